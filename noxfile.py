@@ -1,0 +1,137 @@
+"""Project tasks. `python3 noxfile.py [nox options]` needs only Python and Git.
+
+Sessions that run once per member take a filter: `python3 noxfile.py -s full -k hermes-sim`.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PYTHONS = ["3.11", "3.12", "3.13"]
+TOOLS = ["nox>=2025.5", "uv>=0.8"]
+
+
+def run_nox_in_own_environment() -> None:
+    tools = ROOT / ".nox" / "_tools"
+    scripts = tools / "bin"
+    ready = tools / "ready"
+    if not ready.exists() or ready.read_text() != str(TOOLS):
+        print("Installing nox and uv into .nox/_tools", file=sys.stderr)
+        venv.create(tools, with_pip=True, clear=True)
+        subprocess.run([scripts / "python", "-m", "pip", "install", "-q", *TOOLS], check=True)
+        ready.write_text(str(TOOLS))
+    os.environ["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
+    if shutil.which("pyenv") and "PYENV_VERSION" not in os.environ:
+        # pyenv's shims hide every Python that this variable does not list.
+        installed = subprocess.check_output(["pyenv", "versions", "--bare"], text=True).split()
+        supported = [name for name in installed if name.startswith(tuple(PYTHONS))]
+        os.environ["PYENV_VERSION"] = ":".join([*supported, "system"])
+    os.execv(scripts / "nox", ["nox", "--noxfile", str(ROOT / "noxfile.py"), *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    run_nox_in_own_environment()
+
+import nox  # noqa: E402 - present only after the bootstrap above
+
+nox.options.default_venv_backend = "uv"
+nox.options.reuse_venv = "yes"
+nox.options.sessions = ["lint", "types", "imports", "tests", "integration"]
+
+MEMBERS = {
+    tomllib.loads(path.read_text())["project"]["name"]: path.parent
+    for path in sorted(
+        [*ROOT.glob("packages/*/pyproject.toml"), *ROOT.glob("apps/*/pyproject.toml")]
+    )
+}
+BENCHMARKED = [name for name, folder in MEMBERS.items() if (folder / "benchmarks").is_dir()]
+EVERYTHING = ("--all-packages", "--all-extras")
+
+
+def each(names: list[str]) -> list[nox.param]:
+    return [nox.param(name, id=name) for name in names]
+
+
+def install(session: nox.Session, *selection: str) -> None:
+    """Make the session's environment hold exactly this part of the workspace."""
+    locked = ["--locked"] if os.environ.get("CI") else []
+    location = session.virtualenv.location
+    session.run_install(
+        *("uv", "sync", "--quiet", "--compile-bytecode", f"--python={location}"),
+        *locked,
+        *selection,
+        env={"UV_PROJECT_ENVIRONMENT": location},
+    )
+
+
+def test_member(session: nox.Session, member: str, *options: str) -> None:
+    install(session, "--package", member, "--all-extras", "--group", "test")
+    session.chdir(MEMBERS[member])
+    session.run("pytest", "-q", "tests", *options, *session.posargs)
+
+
+def test_together(session: nox.Session, *options: str) -> None:
+    install(session, *EVERYTHING, "--group", "test")
+    session.run("pytest", "-q", "tests-integration", *options, *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code."""
+    install(session, "--only-group", "lint")
+    session.run("ruff", "check", ".")
+    session.run("ruff", "format", "--check", ".")
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """Run strict mypy on the source."""
+    install(session, *EVERYTHING, "--group", "lint")
+    session.run("mypy", *(str(folder / "src") for folder in MEMBERS.values()))
+
+
+@nox.session
+def imports(session: nox.Session) -> None:
+    """Check which package may import which."""
+    install(session, "--all-packages", "--group", "lint")
+    session.run("lint-imports")
+
+
+@nox.session
+@nox.parametrize("member", each(list(MEMBERS)))
+def tests(session: nox.Session, member: str) -> None:
+    """Test one member with only its own dependencies installed."""
+    test_member(session, member)
+
+
+@nox.session
+def integration(session: nox.Session) -> None:
+    """Test the members together."""
+    test_together(session)
+
+
+@nox.session(python=PYTHONS)
+@nox.parametrize("member", each([*MEMBERS, "integration"]))
+def full(session: nox.Session, member: str) -> None:
+    """Test on every supported Python; whole suites and studies run on the first."""
+    markers = ("-m", "" if session.python == PYTHONS[0] else "not full")
+    if member == "integration":
+        test_together(session, *markers)
+    else:
+        test_member(session, member, *markers)
+
+
+@nox.session
+@nox.parametrize("member", each(BENCHMARKED))
+def bench(session: nox.Session, member: str) -> None:
+    """Run a member's benchmarks/bench_*.py beside their peers."""
+    install(session, "--package", member, "--all-extras", "--group", "bench")
+    for script in sorted((MEMBERS[member] / "benchmarks").glob("bench_*.py")):
+        session.run("python", str(script), *session.posargs)
