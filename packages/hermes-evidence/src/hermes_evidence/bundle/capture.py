@@ -1,0 +1,139 @@
+"""Read a folder through no-follow, directory-relative descriptors. It judges nothing."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import io
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from hermes_evidence.bundle.manifest import FileEntry
+from hermes_evidence.encoding import sha256
+from hermes_evidence.errors import HermesError, OperationalError, UsageError, invalid
+
+MAX_FILES = 200_000
+MAX_FILE_BYTES = 2 * 2**30
+MAX_DEPTH = 8
+
+_CHANGED = "it changed while it was being read"
+_Identity = tuple[int, int, int, int, int]
+
+
+@frozen
+class Folder:
+    """`parts` below `root`. Links are followed in `root`, never in `parts`."""
+
+    root: Path
+    parts: tuple[str, ...]
+
+    @property
+    def path(self) -> Path:
+        return self.root.joinpath(*self.parts)
+
+    def below(self, relative: str) -> Folder:
+        return Folder(self.root, (*self.parts, *relative.split("/")))
+
+    def capture(self) -> dict[str, FileEntry]:
+        """The digest of every file, all taken from one unchanged state of the folder."""
+        try:
+            with self._open() as descriptor:
+                before = dict(_walk(descriptor, ""))
+            names = [name for name, identity in before.items() if stat.S_ISREG(identity[0])]
+            entries = {name: self._digest(name) for name in names}
+            with self._open() as descriptor:
+                after = dict(_walk(descriptor, ""))
+        except OSError as error:
+            raise self._explain(error) from None
+        if changed := sorted({name for name, _ in before.items() ^ after.items()}):
+            raise invalid(_CHANGED, file=changed[-1] or None)
+        return entries
+
+    def read(self, name: str, captured: FileEntry) -> bytes:
+        """The captured bytes of one file. They are read again so that large bundles fit memory."""
+        try:
+            with self._open_file(name) as stream:
+                data = stream.read(captured.size_bytes + 1)
+        except OSError as error:
+            raise self._explain(error) from None
+        if sha256(data) != captured.sha256:
+            raise invalid(_CHANGED, file=name)
+        return data
+
+    def _digest(self, name: str) -> FileEntry:
+        with self._open_file(name) as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+            return FileEntry(digest, stream.tell())
+
+    def _explain(self, error: OSError) -> HermesError:
+        if isinstance(error, PermissionError):
+            return OperationalError(f"cannot read {self.path}", "permission is denied")
+        if not self.path.is_dir():
+            why = "it is a file" if self.path.exists() else "there is no such folder"
+            return UsageError(f"cannot open {self.path}", why, fix="name a bundle's folder")
+        if any(
+            Folder(self.root, self.parts[: n + 1]).path.is_symlink() for n in range(len(self.parts))
+        ):
+            return invalid("its path holds a symbolic link, and links are never followed")
+        return invalid(_CHANGED, file=error.filename)
+
+    @contextlib.contextmanager
+    def _open(self, *below: str) -> Iterator[int]:
+        with contextlib.ExitStack() as stack:
+            descriptor = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
+            for part in (*self.parts, *below):
+                descriptor = stack.enter_context(_open_directory(part, descriptor))
+            yield descriptor
+
+    def _open_file(self, name: str) -> io.BufferedReader:
+        *folders, leaf = name.split("/")
+        with self._open(*folders) as parent:
+            # Non-blocking, so that a file swapped for a pipe cannot hang the reader.
+            descriptor = os.open(leaf, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            os.close(descriptor)
+            raise invalid(_CHANGED, file=name)
+        return os.fdopen(descriptor, "rb")
+
+
+@contextlib.contextmanager
+def _open_directory(name: str, parent: int) -> Iterator[int]:
+    descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
+    try:
+        yield descriptor
+    finally:
+        os.close(descriptor)
+
+
+def _identity(status: os.stat_result) -> _Identity:
+    return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _walk(descriptor: int, prefix: str) -> Iterator[tuple[str, _Identity]]:
+    yield prefix, _identity(os.fstat(descriptor))
+    names = sorted(os.listdir(descriptor))
+    if prefix and not names:
+        raise invalid("an empty folder is not part of any bundle", file=prefix)
+    if prefix.count("/") > MAX_DEPTH:
+        raise invalid(f"folders nest deeper than {MAX_DEPTH} levels", file=prefix)
+    count = 0
+    for name in names:
+        status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+        if stat.S_ISDIR(status.st_mode):
+            with _open_directory(name, descriptor) as child:
+                found = list(_walk(child, f"{prefix}{name}/"))
+        elif not stat.S_ISREG(status.st_mode):
+            what = "a symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file"
+            raise invalid(f"it is {what}", file=prefix + name)
+        elif status.st_size > MAX_FILE_BYTES:
+            raise invalid(f"it is larger than {MAX_FILE_BYTES // 2**30} GiB", file=prefix + name)
+        else:
+            found = [(prefix + name, _identity(status))]
+        if (count := count + len(found)) > MAX_FILES:
+            raise invalid(f"it holds more than {MAX_FILES:,} files")
+        yield from found

@@ -1,0 +1,49 @@
+"""Hash-chained event logs: each line's digest covers its event and every line before it."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from hermes_evidence.encoding import decode, encode
+from hermes_evidence.errors import invalid
+
+_LINE = b'{"sha256":"%b","event":%b}\n'
+_EVENT_OFFSET = len(b'{"sha256":"","event":') + 64
+
+
+def _link(previous: bytes, event: bytes) -> bytes:
+    return hashlib.sha256(previous + event).hexdigest().encode()
+
+
+class ChainWriter:
+    """Appends events after `genesis`, a hex digest. Without `write` it only computes the root."""
+
+    def __init__(self, genesis: str, write: Callable[[bytes], object] | None = None) -> None:
+        self._head = genesis.encode()
+        self._write = write
+
+    def append(self, event: object) -> None:
+        data = encode(event)
+        self._head = _link(self._head, data)
+        if self._write:
+            self._write(_LINE % (self._head, data))
+
+    @property
+    def root(self) -> str:
+        return self._head.decode()
+
+
+def read_chain(lines: Iterable[bytes], *, genesis: str, root: str, file: str) -> Iterator[Any]:
+    """Yield each event once its link holds. Only a reader that reaches the end has seen `root`."""
+    head = genesis.encode()
+    for number, line in enumerate(lines, 1):
+        event = line[_EVENT_OFFSET:-2]
+        head = _link(head, event)
+        if line != _LINE % (head, event):
+            why = "the hash chain breaks here: an event was changed, moved or removed"
+            raise invalid(why, file=file, line=number)
+        yield decode(event, file=file, line=number)
+    if head.decode() != root:
+        raise invalid("the log does not end at the recorded root", file=file)

@@ -1,0 +1,18 @@
+"""What every lab command shares: options, output, progress, error reports and exit codes."""
+
+from hermes_evidence.cli import options
+from hermes_evidence.cli.output import Format, emit, progress_bar
+from hermes_evidence.cli.running import Command, command, library_main, new_app
+from hermes_evidence.exit_codes import ExitCode
+
+__all__ = [
+    "Command",
+    "ExitCode",
+    "Format",
+    "command",
+    "emit",
+    "library_main",
+    "new_app",
+    "options",
+    "progress_bar",
+]

@@ -1,0 +1,177 @@
+"""The commands that work on any kind of evidence."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hermes_evidence as evidence
+from hermes_evidence.cli import options
+from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence.cli.output import Format, emit, print_json
+from hermes_evidence.cli.running import command
+from hermes_evidence.exit_codes import ExitCode
+from hermes_evidence.kinds import Outcome
+from hermes_evidence.parallel import open_executor
+from hermes_evidence.tables import printable
+
+BundlePath = Annotated[Path, Argument(help="A bundle's folder, or its id in the artifact root.")]
+Selection = Annotated[str, Argument(help="An exact path below the artifact root.")]
+Axis = Annotated[
+    str | None,
+    Option(
+        "--variation-axis",
+        metavar="AXIS",
+        help="The one thing that may differ. For driving: policy, shield (the default), faults, "
+        "vehicle or simulator.",
+    ),
+]
+FailOnRegression = Annotated[
+    bool, Option("--fail-on-regression", help="Exit 20 if anything got worse.")
+]
+
+
+def _locate(path: Path, root: Path) -> Path:
+    return root / path if not path.exists() and (root / path).exists() else path
+
+
+def _finish_comparison(result: evidence.Comparison, output: Format, strict: bool) -> int:
+    emit(result, output)
+    return ExitCode.HOLD if strict and result.having(Outcome.REGRESSED) else result.exit_code
+
+
+def _announce(key: str, path: Path, output: Format) -> int:
+    if output is Format.JSON:
+        print_json({key: str(path)})
+    else:
+        print(printable(f"Wrote {path}"))
+    return 0
+
+
+@command("verify-artifact")
+def verify_artifact(
+    bundle: BundlePath,
+    gate_config: options.GateConfig = None,
+    trust: options.Trust = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Check a bundle and judge it again from its stored bytes. Nothing is run."""
+    review = evidence.verify(_locate(bundle, artifact_root), gate=gate_config, trust=trust)
+    emit(review, output)
+    return review.exit_code
+
+
+@command("review-artifact")
+def review_artifact(
+    selection: Selection,
+    gate_config: options.GateConfig = None,
+    trust: options.Trust = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Review one bundle inside the artifact root."""
+    review = evidence.ArtifactRoot(artifact_root).review(selection, gate=gate_config, trust=trust)
+    emit(review, output)
+    return review.exit_code
+
+
+@command("compare")
+def compare(
+    baseline: BundlePath,
+    candidate: BundlePath,
+    axis: Axis = None,
+    fail_on_regression: FailOnRegression = False,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify two bundles and list what improved, regressed and stayed."""
+    paths = _locate(baseline, artifact_root), _locate(candidate, artifact_root)
+    return _finish_comparison(evidence.compare(*paths, axis=axis), output, fail_on_regression)
+
+
+@command("review-compare")
+def review_compare(
+    baseline: Selection,
+    candidate: Selection,
+    axis: Axis = None,
+    fail_on_regression: FailOnRegression = False,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Compare two bundles inside the artifact root."""
+    result = evidence.ArtifactRoot(artifact_root).compare(baseline, candidate, axis=axis)
+    return _finish_comparison(result, output, fail_on_regression)
+
+
+@command("reproduce")
+def reproduce(
+    bundle: BundlePath,
+    policy: Annotated[
+        list[str] | None,
+        Option(metavar="POLICY", help="Your own policy, named again. Only this code is run."),
+    ] = None,
+    case: Annotated[
+        list[str] | None, Option(metavar="ID", help="Of a suite, only this case; repeatable.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Of a suite, N cases drawn by --seed.")
+    ] = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Run a bundle's own inputs again and compare. A match exits by the verdict."""
+    with open_executor(jobs, scheduler) as executor:
+        result = evidence.reproduce(
+            _locate(bundle, artifact_root),
+            policy=policy or (),
+            cases=case or (),
+            sample=sample,
+            seed=seed,
+            executor=executor,
+        )
+    emit(result, output)
+    return result.exit_code
+
+
+@command("sign")
+def sign(
+    bundle: BundlePath,
+    key: Annotated[Path, Option(metavar="FILE", help="An Ed25519 private key, OpenSSH or PEM.")],
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify a bundle, then write a signature beside it."""
+    return _announce("signature", evidence.sign(_locate(bundle, artifact_root), key), output)
+
+
+@command("export")
+def export(
+    bundle: BundlePath,
+    to: Annotated[str, Option(metavar="FORMAT", help="A run: csv or mcap. A suite: csv or junit.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
+    ] = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify a bundle, then write it in another program's format."""
+    return _announce("file", evidence.export(_locate(bundle, artifact_root), to, out), output)
+
+
+@command("init")
+def init(
+    folder: Annotated[Path, Argument(help="Where to put them; created if needed.")],
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Copy the shipped scenarios, configuration and sample policies. Nothing is overwritten."""
+    files = evidence.init(folder)
+    if output is Format.JSON:
+        print_json({"created": list(map(str, files.created)), "kept": list(map(str, files.kept))})
+    else:
+        kept = f"; kept {len(files.kept)} that were there" if files.kept else ""
+        print(printable(f"Copied {len(files.created)} files into {folder}{kept}."))
+    return 0

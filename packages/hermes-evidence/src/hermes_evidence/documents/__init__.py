@@ -1,0 +1,23 @@
+"""Strict YAML and JSON documents, read into frozen attrs classes and written back."""
+
+from hermes_evidence.documents.loading import load, parse, read_file, structure
+from hermes_evidence.documents.structuring import FieldError, Scalar, limits
+from hermes_evidence.documents.syntax import Document, decode_text, parse_scalar
+from hermes_evidence.documents.units import to_si
+from hermes_evidence.documents.writing import dump_yaml, to_plain
+
+__all__ = [
+    "Document",
+    "FieldError",
+    "Scalar",
+    "decode_text",
+    "dump_yaml",
+    "limits",
+    "load",
+    "parse",
+    "parse_scalar",
+    "read_file",
+    "structure",
+    "to_plain",
+    "to_si",
+]

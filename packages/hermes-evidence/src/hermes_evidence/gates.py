@@ -1,0 +1,161 @@
+"""Gate files: which verifiers judge the evidence, with which limits and severities."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol
+
+import attrs
+from attrs import field, frozen
+
+from hermes_evidence import documents
+from hermes_evidence.documents import Document
+from hermes_evidence.encoding import sha256
+from hermes_evidence.errors import (
+    ConfigurationError,
+    HermesError,
+    InvalidEvidenceError,
+    OperationalError,
+    suggest,
+)
+from hermes_evidence.findings import Finding, Severity
+from hermes_evidence.plugins import installed
+
+GATE_FILE = "gate-config.resolved.yaml"
+
+
+@frozen
+class Unavailable:
+    """A metric that was not measured. It is stored as null with its reason, never as zero."""
+
+    reason: str
+
+
+@frozen
+class Judgement:
+    """What one verifier found. Metric names start with a namespace of its own."""
+
+    findings: tuple[Finding, ...] = field(default=(), converter=tuple[Finding, ...])
+    metrics: Mapping[str, float | Unavailable] = field(factory=dict)
+
+
+class Verifier(Protocol):
+    """A frozen attrs class whose fields are its parameters, registered in `hermes.verifiers`.
+
+    `judge` is pure: no clock, file or simulator. Raise `version` whenever its results change.
+    """
+
+    id: ClassVar[str]
+    version: ClassVar[int]
+    evidence_kind: ClassVar[str]
+    finding_ids: ClassVar[tuple[str, ...]]
+
+    def judge(self, evidence: Any, /) -> Judgement: ...
+
+
+@frozen(kw_only=True)
+class GateFile:
+    kind: Literal["hermes.gate"] = "hermes.gate"
+    schema_version: Literal[1] = 1
+    name: str
+    description: str | None = None
+    verifiers: dict[str, dict[str, Any] | None]
+    severity: dict[str, Severity] = field(factory=dict)
+
+
+@frozen
+class GateInfo:
+    """Which exam was sat. `shipped` is true only if it equals an installed package's gate."""
+
+    name: str
+    sha256: str
+    shipped: bool
+
+
+@frozen
+class Gate:
+    """A gate file with its verifiers built. `resolved` is its text with every default written."""
+
+    name: str
+    verifiers: tuple[Verifier, ...]
+    severity: Mapping[str, Severity]
+    resolved: bytes = field(repr=False)
+
+    @property
+    def sha256(self) -> str:
+        return sha256(self.resolved)
+
+    @property
+    def info(self) -> GateInfo:
+        shipped = self.name in installed("gates") and _shipped(self.name).resolved == self.resolved
+        return GateInfo(self.name, self.sha256, shipped)
+
+    def require_kind(self, kind: str) -> None:
+        for verifier in self.verifiers:
+            if verifier.evidence_kind != kind:
+                why = f"its verifier {verifier.id} judges a {verifier.evidence_kind}, not a {kind}"
+                raise ConfigurationError(f"cannot use the gate {self.name}", why)
+
+
+def load_gate(source: str | os.PathLike[str] | Gate) -> Gate:
+    """A gate from a file, or a shipped one by name."""
+    if isinstance(source, Gate):
+        return source
+    if isinstance(source, str) and not Path(source).is_file():
+        if source in installed("gates"):
+            return _shipped(source)
+        if not Path(source).suffix:
+            why = "it is neither a file nor a shipped gate"
+            fix = suggest(source, installed("gates"))
+            raise ConfigurationError(f"cannot use the gate {source}", why, fix=fix)
+    return parse_gate(documents.read_file(source), str(source))
+
+
+def parse_gate(data: bytes, file: str) -> Gate:
+    document = documents.parse(data, file)
+    return _build(document, documents.structure(document, GateFile))
+
+
+def stored_gate(data: bytes, packages: Mapping[str, str]) -> Gate:
+    """A bundle's own gate. `packages` says where each verifier came from."""
+    try:
+        document = documents.parse(data, GATE_FILE)
+        file = documents.structure(document, GateFile)
+        for name in file.verifiers.keys() - installed("verifiers").keys():
+            package = packages.get(name, "its package")
+            why = f"it needs the verifier {name}, which is not installed"
+            raise OperationalError("cannot judge the bundle", why, fix=f"install {package}")
+        return _build(document, file)
+    except ConfigurationError as error:
+        raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
+
+
+@functools.cache
+def _shipped(name: str) -> Gate:
+    return load_gate(Path(installed("gates")[name].load()))
+
+
+def _build(document: Document, file: GateFile) -> Gate:
+    def refuse(why: str, fix: str, *path: str) -> HermesError:
+        where = {"file": document.file, "field": ".".join(path)}
+        what = f"{document.file} is not valid"
+        return ConfigurationError(what, why, fix=fix, line=document.line_of(path), **where)
+
+    verifiers: list[Verifier] = []
+    for name in file.verifiers:
+        if name not in installed("verifiers"):
+            fix = suggest(name, installed("verifiers"))
+            raise refuse("no installed package has this verifier", fix, "verifiers", name)
+        cls = installed("verifiers")[name].load()
+        verifiers.append(documents.structure(document, cls, at=("verifiers", name)))
+    known = [name for verifier in verifiers for name in verifier.finding_ids]
+    for name in file.severity:
+        if name not in known:
+            why = "none of this gate's verifiers gives this finding"
+            raise refuse(why, suggest(name, known), "severity", name)
+    parameters = {verifier.id: documents.to_plain(verifier) for verifier in verifiers}
+    resolved = documents.dump_yaml(attrs.evolve(file, verifiers=parameters))
+    return Gate(file.name, tuple(verifiers), file.severity, resolved)

@@ -1,0 +1,134 @@
+"""What a kind of evidence must do (verify) and may do (reproduce, compare, export)."""
+
+from __future__ import annotations
+
+import abc
+import enum
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from types import MappingProxyType
+from typing import Any, BinaryIO, ClassVar
+
+from attrs import field, frozen
+
+from hermes_evidence.bundle import Bundle
+from hermes_evidence.documents import Scalar
+from hermes_evidence.errors import IncompatibleEvidenceError, OperationalError
+from hermes_evidence.findings import Finding
+from hermes_evidence.gates import Gate, GateInfo
+from hermes_evidence.plugins import installed
+
+
+def read_only(value: Any) -> Any:
+    """A deep copy that cannot be changed."""
+    if isinstance(value, Mapping):
+        return MappingProxyType({key: read_only(item) for key, item in value.items()})
+    if isinstance(value, list | tuple):
+        return tuple(read_only(item) for item in value)
+    return value
+
+
+@frozen(kw_only=True)
+class Conclusion:
+    """What sound evidence shows.
+
+    `verdict` is a Verdict or a word of the kind's own, which exits 0 unless `exit_code` is set.
+    `facts` are plain data about the evidence; `notes` are sentences that a reader must see.
+    """
+
+    verdict: str
+    reason: str
+    exit_code: int | None = None
+    findings: tuple[Finding, ...] = ()
+    metrics: Mapping[str, float | None] = field(factory=dict, converter=read_only)
+    unavailable: Mapping[str, str] = field(factory=dict, converter=read_only)
+    gate: GateInfo | None = None
+    trace_sha256: str | None = None
+    facts: Mapping[str, Any] = field(factory=dict, converter=read_only)
+    notes: tuple[str, ...] = ()
+
+
+class Outcome(enum.StrEnum):
+    """CHANGED is for what has no better or worse direction."""
+
+    REGRESSED = "REGRESSED"
+    IMPROVED = "IMPROVED"
+    BECAME_UNAVAILABLE = "BECAME_UNAVAILABLE"
+    BECAME_AVAILABLE = "BECAME_AVAILABLE"
+    CHANGED = "CHANGED"
+    UNCHANGED = "UNCHANGED"
+
+
+@frozen
+class Change:
+    subject: str
+    baseline: Scalar | None
+    candidate: Scalar | None
+    outcome: Outcome
+
+
+@frozen(kw_only=True)
+class RerunOptions:
+    """`policies` is the only user code that a rerun may load."""
+
+    policies: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    sample: int | None = None
+    seed: int = 0
+    executor: Executor | None = None
+
+
+@frozen(kw_only=True)
+class Rerun:
+    """`differences` is empty when running again gave the stored result."""
+
+    summary: str
+    differences: tuple[str, ...] = ()
+    facts: Mapping[str, Any] = field(factory=dict, converter=read_only)
+
+
+class EvidenceKind(abc.ABC):
+    """Register a subclass in `hermes.evidence_kinds` under the manifest's `evidence_kind`."""
+
+    version: ClassVar[int] = 1
+    scope: ClassVar[str] = "SIMULATION_ONLY"
+    limitations: ClassVar[tuple[str, ...]] = ()
+
+    @abc.abstractmethod
+    def verify(self, bundle: Bundle, gate: Gate | None) -> Conclusion:
+        """Derive every stored claim again, or raise InvalidEvidenceError.
+
+        Never import or run anything that the bundle names. `gate` is the reviewer's own.
+        """
+
+    def reproduce(self, bundle: Bundle, options: RerunOptions) -> Rerun:
+        """Run a verified bundle's inputs again."""
+        raise _unsupported("reproduce", bundle)
+
+    def compare(self, baseline: Bundle, candidate: Bundle, axis: str | None) -> Sequence[Change]:
+        """List the changes between verified bundles, or raise IncompatibleEvidenceError."""
+        raise _unsupported("compare", baseline)
+
+    def export(self, bundle: Bundle, to: str, stream: BinaryIO) -> None:
+        """Write a verified bundle in the format `to`."""
+        raise _unsupported("export", bundle)
+
+
+def _unsupported(verb: str, bundle: Bundle) -> IncompatibleEvidenceError:
+    why = f"a {bundle.manifest.evidence_kind} does not support it"
+    return IncompatibleEvidenceError(f"cannot {verb} {bundle.path}", why)
+
+
+def kind_of(bundle: Bundle) -> EvidenceKind:
+    name, version = bundle.manifest.evidence_kind, bundle.manifest.evidence_version
+    what = f"cannot verify {bundle.path}"
+    if name not in installed("evidence_kinds"):
+        makers = [key for key in bundle.manifest.provenance if key.startswith("hermes-")]
+        missing = [key for key in makers if key != "hermes-evidence"]
+        fix = f"install the package that made it: {' or '.join(missing) or 'it is not recorded'}"
+        raise OperationalError(what, f"no installed package reads a {name}", fix=fix)
+    kind: EvidenceKind = installed("evidence_kinds")[name].load()()
+    if not 1 <= version <= kind.version:
+        why = f"this release does not read version {version} of a {name}"
+        raise IncompatibleEvidenceError(what, why, fix="upgrade Hermes")
+    return kind

@@ -1,0 +1,3 @@
+name: oven
+verifiers:
+  oven.peak: {limit_c: 250}

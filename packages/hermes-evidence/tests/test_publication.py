@@ -1,0 +1,82 @@
+import errno
+import os
+import subprocess
+import sys
+
+import pytest
+from oven_log import record
+
+from hermes_evidence import OperationalError, UsageError, verify
+from hermes_evidence.bundle import BundleWriter, publish, write_new_file
+
+KILLED_AT_NTH_SYNC = """
+import os, sys
+from oven_log import record
+remaining, sync = [int(sys.argv[2])], os.fsync
+def dying(descriptor):
+    remaining[0] -= 1
+    if remaining[0] < 0:
+        os.kill(os.getpid(), 9)
+    sync(descriptor)
+os.fsync = dying
+record(sys.argv[1], "bake", [200.0])
+"""
+
+
+@pytest.mark.parametrize(("syncs", "published"), [(0, False), (8, False), (9, True)])
+def test_a_kill_leaves_a_whole_bundle_or_none(tmp_path, syncs, published):
+    environment = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", KILLED_AT_NTH_SYNC, tmp_path, str(syncs)]
+    assert subprocess.run(command, env=environment).returncode == -9
+    (left,) = tmp_path.iterdir()
+    assert (left.name == "bake") == published
+    assert verify(left).verdict == ("PASS" if published else "INVALID_EVIDENCE")
+
+
+def test_a_full_disk_leaves_nothing(tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(OperationalError, match="No space left"):
+        record(tmp_path, "bake", [200.0])
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_existing_bundle_is_never_overwritten(bundle):
+    with pytest.raises(OperationalError, match="nothing is overwritten"):
+        record(bundle.parent, bundle.name, [999.0])
+    assert verify(bundle).metrics["oven.peak_c"] == 240
+
+
+def test_even_an_empty_folder_that_appears_meanwhile_is_not_replaced(tmp_path):
+    def race():
+        with BundleWriter(tmp_path, "bake", kind="oven.log") as writer:
+            writer.path.mkdir()
+            writer.publish()
+
+    with pytest.raises(OperationalError, match="nothing is overwritten"):
+        race()
+    assert [path.name for path in tmp_path.rglob("*")] == ["bake"]
+
+
+def test_without_the_atomic_rename_nothing_is_published(tmp_path, monkeypatch):
+    monkeypatch.setattr(publish.ctypes, "CDLL", lambda *_, **__: object())
+    with pytest.raises(OperationalError, match="no atomic no-replace rename"):
+        record(tmp_path, "bake", [200.0])
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    "name", ["../up", "a/b", "", ".hidden", "x.partial", "x.attachments", "a\n"]
+)
+def test_an_unsafe_name_is_refused(tmp_path, name):
+    with pytest.raises(UsageError):
+        BundleWriter(tmp_path, name, kind="oven.log")
+
+
+def test_a_new_file_never_replaces_another(tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(OperationalError, match="exists"), write_new_file(tmp_path / "notes"):
+        pass
+    assert (tmp_path / "notes").read_text() == "mine"
