@@ -60,9 +60,7 @@ class Review(Conclusion):
         return self.verdict != Verdict.INVALID_EVIDENCE
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {
-            name: to_plain(value) for name, value in attrs.asdict(self, recurse=False).items()
-        }
+        fields = {a.name: to_plain(getattr(self, a.name)) for a in attrs.fields(Review)}
         states = {name: fields.pop(name) for name in _STATES}
         fields["findings"] = self.to_rows()
         return {"kind": "hermes.review", "schema_version": 1, **states, **fields}

@@ -140,9 +140,9 @@ def _shipped(name: str) -> Gate:
 
 def _build(document: Document, file: GateFile) -> Gate:
     def refuse(why: str, fix: str, *path: str) -> HermesError:
-        where = {"file": document.file, "field": ".".join(path)}
-        what = f"{document.file} is not valid"
-        return ConfigurationError(what, why, fix=fix, line=document.line_of(path), **where)
+        return ConfigurationError(
+            f"{document.file} is not valid", [document.problem(path, why, fix)]
+        )
 
     verifiers: list[Verifier] = []
     for name in file.verifiers:

@@ -17,7 +17,7 @@ from attrs import frozen
 
 from hermes_evidence.documents import read_file
 from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import ConfigurationError, OperationalError, suggest
+from hermes_evidence.errors import ConfigurationError, HermesError, OperationalError, suggest
 
 
 @functools.cache
@@ -57,6 +57,8 @@ def user_code_errors(what: str) -> Iterator[None]:
     """Turn an exception in the user's code into an error that shows their own traceback."""
     try:
         yield
+    except HermesError:
+        raise
     except (Exception, SystemExit) as error:
         raise user_code_error(what, error) from None
 
@@ -66,12 +68,17 @@ def user_code_error(what: str, error: BaseException) -> OperationalError:
     ours = ("hermes_evidence/", "hermes_sim/", "hermes_fleet/", "contextlib.py", "importlib")
     while summary.stack and any(part in summary.stack[0].filename for part in ours):
         del summary.stack[0]
+    while summary.stack and any(part in summary.stack[-1].filename for part in (*ours, "<attrs")):
+        del summary.stack[-1]
     why = f"it raised {type(error).__name__}: {error}"
     return OperationalError(what, why, details="".join(summary.format()))
 
 
-def load_user_code(reference: str) -> UserCode:
-    """Import `file.py:Name` or `module:Name`. Call it only with what the user typed."""
+def load_user_code(reference: str, content: bytes | None = None) -> UserCode:
+    """Import `file.py:Name` or `module:Name`. Call it only with what the user typed.
+
+    `content` stands in for the file, in a worker that cannot read it.
+    """
     source, _, name = reference.rpartition(":")
     what = f"cannot load {reference}"
     if not source or not name.isidentifier():
@@ -81,7 +88,7 @@ def load_user_code(reference: str) -> UserCode:
     digest: str | None
     if source.lower().endswith(".py"):
         path = Path(source)
-        data = read_file(path)
+        data = read_file(path) if content is None else content
         module, label, digest = _run_file(path.resolve(), data, what), path.name, sha256(data)
     else:
         module, label = _import_module(source, what), source

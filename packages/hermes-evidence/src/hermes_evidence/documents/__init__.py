@@ -3,7 +3,7 @@
 from hermes_evidence.documents.loading import load, parse, read_file, structure
 from hermes_evidence.documents.structuring import FieldError, Scalar, limits
 from hermes_evidence.documents.syntax import Document, decode_text, parse_scalar
-from hermes_evidence.documents.units import to_si
+from hermes_evidence.documents.units import quantity, to_si
 from hermes_evidence.documents.writing import dump_yaml, to_plain
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "load",
     "parse",
     "parse_scalar",
+    "quantity",
     "read_file",
     "structure",
     "to_plain",

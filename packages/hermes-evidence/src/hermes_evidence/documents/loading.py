@@ -14,11 +14,10 @@ from hermes_evidence.documents.syntax import (
     Document,
     FieldPath,
     decode_text,
-    field_name,
     parse_json,
     parse_yaml,
 )
-from hermes_evidence.errors import ConfigurationError, Problem, suggest
+from hermes_evidence.errors import ConfigurationError, suggest
 
 T = TypeVar("T")
 
@@ -62,10 +61,7 @@ def structure(source: Document | Any, cls: type[T], *, at: FieldPath = ()) -> T:
         _check_header(data, cls)
         return converter.structure(data, cls)
     except (ValueError, ExceptionGroup) as error:
-        problems = [
-            Problem(e.why, e.fix, document.file, document.line_of(at + p), field_name(at + p))
-            for p, e in field_errors(error)
-        ]
+        problems = [document.problem(at + p, e.why, e.fix) for p, e in field_errors(error)]
     problems.sort(key=lambda problem: problem.line or 0)
     raise ConfigurationError(f"{document.file or cls.__name__} is not valid", problems[:50])
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence.errors import ConfigurationError, Problem
 
 MAX_DEPTH = 64
 MAX_VALUES = 1_000_000
@@ -41,6 +41,9 @@ class Document:
         """The line of the value at `path`, or of its nearest ancestor that was written."""
         lines = self.lines()
         return next((lines[path[:n]] for n in range(len(path), -1, -1) if path[:n] in lines), None)
+
+    def problem(self, path: FieldPath, why: str, fix: str | None = None) -> Problem:
+        return Problem(why, fix, self.file, self.line_of(path), field_name(path))
 
 
 def field_name(path: FieldPath) -> str | None:

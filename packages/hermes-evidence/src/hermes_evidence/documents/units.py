@@ -30,6 +30,14 @@ def units_for(name: str) -> tuple[str, ...]:
     return tuple(_UNITS.get(name.rpartition("_")[2], ())) if "_" in name else ()
 
 
+def quantity(text: str) -> tuple[float, str] | None:
+    """The value of `text` in its own base unit, and the field suffix for that unit."""
+    for suffix in _UNITS:
+        if (value := to_si(text, f"_{suffix}")) is not None:
+            return value, suffix
+    return None
+
+
 def to_si(text: str, name: str) -> float | None:
     """The value of `text` in the unit of field `name`, or None if it is no such quantity."""
     match = _QUANTITY.fullmatch(text.strip().lower().translate(_SPELLINGS)[:100])

@@ -1,0 +1,10 @@
+# The default gate. Its limits are illustrative: copy it and set your own.
+kind: hermes.gate
+schema_version: 1
+name: driving
+verifiers:
+  collision: {}
+  boundary: {min_margin_m: 0}
+  progress: {min_fraction: 0.95}
+  comfort: {max_decel_mps2: 4, max_accel_mps2: 3, max_lateral_accel_mps2: 4, max_jerk_mps3: 6}
+  latency: {max_observation_age_s: 0.5}

@@ -1,0 +1,35 @@
+"""Scenario in, driving evidence out. Simulation only: nothing here connects to a vehicle.
+
+Authors of policies, verifiers and simulators also use the submodules `bodies`, `cli.options`,
+`figures`, `observation`, `runs.trace`, `scenario`, `simulators`, `suites` and `vehicle`.
+"""
+
+from hermes_sim.faults.config import Faults
+from hermes_sim.observation import Action, DetectedObject, Observation
+from hermes_sim.policies import Policy, PolicyContext
+from hermes_sim.runs.results import Run, open_run, run
+from hermes_sim.runs.trace import Step, Trace
+from hermes_sim.scenario.loading import load_scenario
+from hermes_sim.scenario.model import Scenario
+from hermes_sim.shield import ShieldConfig
+from hermes_sim.vehicle import Vehicle
+
+__version__ = "0.1.0+hermes"
+
+__all__ = [
+    "Action",
+    "DetectedObject",
+    "Faults",
+    "Observation",
+    "Policy",
+    "PolicyContext",
+    "Run",
+    "Scenario",
+    "ShieldConfig",
+    "Step",
+    "Trace",
+    "Vehicle",
+    "load_scenario",
+    "open_run",
+    "run",
+]

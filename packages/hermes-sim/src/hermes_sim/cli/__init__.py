@@ -1,0 +1,1 @@
+"""The commands of hermes-sim. `options` holds those that other packages' commands share."""

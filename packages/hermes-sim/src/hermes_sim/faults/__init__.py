@@ -1,0 +1,1 @@
+"""Deterministic faults between the sensor, the controller and the actuators."""

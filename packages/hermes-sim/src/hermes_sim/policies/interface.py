@@ -1,0 +1,36 @@
+"""What a policy is given, and what it must provide."""
+
+from __future__ import annotations
+
+from typing import Any, Protocol
+
+from attrs import frozen
+
+from hermes_sim.observation import Action, Observation
+from hermes_sim.vehicle import Vehicle
+
+
+@frozen(kw_only=True)
+class PolicyContext:
+    """`config` is the policy's configuration: a dict, or an instance of its `Config` class.
+
+    `simulator` is set only for an installed policy that declares `native_simulator`.
+    """
+
+    step_s: float
+    seed: int
+    vehicle: Vehicle
+    config: Any
+    simulator: Any = None
+
+
+class Policy(Protocol):
+    """A class that takes no arguments; each run gets a new instance.
+
+    It may also have `close()`, and a frozen attrs class `Config` to check its configuration.
+    An installed one has a `version`, which rises with any change of behaviour.
+    """
+
+    def reset(self, context: PolicyContext) -> None: ...
+
+    def act(self, observation: Observation) -> Action: ...

@@ -1,0 +1,181 @@
+"""The step loop."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Iterator
+
+from attrs import frozen
+
+from hermes_evidence.chain import ChainWriter
+from hermes_evidence.documents import to_plain
+from hermes_evidence.encoding import encode_document, sha256
+from hermes_evidence.errors import ConfigurationError, HermesError, OperationalError, suggest
+from hermes_evidence.plugins import user_code_error, user_code_errors
+from hermes_sim import storyboard
+from hermes_sim.faults.config import combine
+from hermes_sim.observation import Action, Observation
+from hermes_sim.policies import Policy, PolicyContext
+from hermes_sim.runs.context import (
+    CONTEXT_FILE,
+    MAX_STEPS,
+    SCENARIO_FILE,
+    TRACE_FILE,
+    Behaviour,
+    ExecutionContext,
+    SimulatorIdentity,
+)
+from hermes_sim.runs.events import end_to_json, to_event
+from hermes_sim.runs.options import RunOptions
+from hermes_sim.runs.pipeline import REPLAYED_VERSIONS, Pipeline
+from hermes_sim.runs.trace import Trace
+from hermes_sim.scenario.loading import dump_scenario
+from hermes_sim.scenario.model import Scenario
+from hermes_sim.simulators import Simulator, simulator_class
+from hermes_sim.stage import Stage, set_stage
+
+
+def current_behaviour() -> Behaviour:
+    return Behaviour(storyboard=storyboard.VERSION, **REPLAYED_VERSIONS)
+
+
+@frozen
+class Played:
+    """`files` are the inputs and the trace root, as a bundle stores them."""
+
+    trace: Trace
+    files: dict[str, bytes]
+
+
+def play(
+    scenario: Scenario, options: RunOptions, write: Callable[[bytes], object] | None = None
+) -> Played:
+    """Run to the end, passing each line of the event log to `write`. It judges nothing."""
+    stage = set_stage(scenario, options.vehicle)
+    _check(stage, options)
+    board = storyboard.Storyboard(scenario, stage.network, stage.boxes, stage.wheelbase_m)
+    resolved = dump_scenario(scenario)
+    with contextlib.closing(simulator_class(options.simulator)(stage, options.seed)) as simulator:
+        context = ExecutionContext(
+            scenario_sha256=sha256(resolved),
+            seed=options.seed,
+            max_time_s=options.max_time_s,
+            behaviour=current_behaviour(),
+            simulator=SimulatorIdentity(
+                name=simulator.name, version=simulator.version, settings=dict(simulator.settings)
+            ),
+            policy=options.policy.identity,
+            vehicle=options.vehicle,
+            shield=options.shield,
+            faults=options.faults,
+        )
+        stored_context = encode_document(to_plain(context))
+        chain = ChainWriter(sha256(stored_context), write)
+        simulator.place(board.bodies, ego_too=True)
+        with _started_policy(stage, options, simulator) as policy:
+            trace = _loop(stage, board, simulator, policy, Pipeline(stage, context), chain)
+    root = f"{trace.sha256}\n".encode()
+    return Played(trace, {SCENARIO_FILE: resolved, CONTEXT_FILE: stored_context, TRACE_FILE: root})
+
+
+def _check(stage: Stage, options: RunOptions) -> None:
+    what, policy = "cannot run", options.policy
+    if options.max_time_s / stage.scenario.step_s > MAX_STEPS:
+        why = f"{options.max_time_s:g} s is more than {MAX_STEPS:,} steps"
+        raise ConfigurationError(what, why, fix="lower --max-time")
+    faults = combine(stage.scenario.faults, options.faults)
+    for missed in (faults.missed_objects if faults else None) or ():
+        if missed.actor is not None and missed.actor not in stage.names[1:]:
+            why = f"a fault names {missed.actor}, which is not another actor of this scenario"
+            raise ConfigurationError(what, why, fix=suggest(missed.actor, stage.names[1:]))
+    if native := policy.native_simulator:
+        name = policy.identity.name
+        if native != options.simulator:
+            raise ConfigurationError(
+                what, f"{name} runs only on {native}", fix=f"add --simulator {native}"
+            )
+        if faults and faults.on_observations:
+            unseen = ", ".join(faults.on_observations)
+            why = f"{name} reads the simulator, so the observation faults {unseen} would miss it"
+            raise ConfigurationError(what, why, fix="use action faults only, or another policy")
+
+
+@contextlib.contextmanager
+def _started_policy(stage: Stage, options: RunOptions, simulator: Simulator) -> Iterator[Policy]:
+    spec = options.policy
+    context = PolicyContext(
+        step_s=stage.scenario.step_s,
+        seed=options.seed,
+        vehicle=stage.vehicle,
+        config=spec.config(),
+        simulator=simulator if spec.native_simulator else None,
+    )
+    with user_code_errors("the policy failed to start"):
+        policy = spec.factory()
+    close = getattr(policy, "close", lambda: None)
+    try:
+        with user_code_errors("the policy failed to start"):
+            policy.reset(context)
+        yield policy
+    except BaseException:
+        with contextlib.suppress(Exception):  # The first failure is the one to report.
+            close()
+        raise
+    with user_code_errors("the policy failed to close"):
+        close()
+
+
+def _ask(policy: Policy, observation: Observation) -> Action:
+    try:
+        action = policy.act(observation)
+    except HermesError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise user_code_error(f"the policy failed at {observation.time_s:g} s", error) from None
+    if not isinstance(action, Action):
+        why = f"act() returned {type(action).__name__}"
+        fix = "return hermes_sim.Action(...); Action() leaves the driving to the script"
+        raise OperationalError(f"the policy failed at {observation.time_s:g} s", why, fix=fix)
+    return action
+
+
+def _loop(
+    stage: Stage,
+    board: storyboard.Storyboard,
+    simulator: Simulator,
+    policy: Policy,
+    pipeline: Pipeline,
+    chain: ChainWriter,
+) -> Trace:
+    world, names, driver = board.world, stage.names, board.driver
+    crashed = False
+    while True:
+        # No event runs on the step of a crash, so none can teleport the evidence away.
+        if not crashed:
+            board.update()
+        bodies, placed = board.bodies, tuple(world.placed)
+        if placed:
+            simulator.place(bodies, ego_too=names[0] in placed)
+        inputs = driver.decide()
+        observation = pipeline.observe(bodies, inputs, placed)
+        end = pipeline.ending(may_stop=board.stop_requested and not board.action_pending)
+        if end is not None:
+            step = pipeline.complete(None, tuple(board.started))
+            chain.append(to_event(step, names, end_to_json(end, pipeline.never_fired())))
+            return pipeline.trace(end, chain.root)
+        step = pipeline.complete(_ask(policy, observation), tuple(board.started))
+        chain.append(to_event(step, names))
+
+        executed = step.executed
+        accel, steer = executed.accel_mps2, executed.steer_rad
+        if accel is not None:
+            driver.yield_pedals()
+        board.move_others()
+        ego = simulator.step(
+            inputs.accel_mps2 if accel is None else accel,
+            inputs.steer_rad if steer is None else steer,
+            inputs.set_speed_mps < 0,
+            board.bodies,
+        )
+        board.finish_step(ego, executed.warning)
+        crashed = pipeline.contacts.find(world.step, bodies, board.bodies, ()) is not None

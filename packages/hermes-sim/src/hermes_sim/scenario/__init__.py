@@ -1,0 +1,1 @@
+"""The scenario model: `model`, `actions`, `conditions` and `positions`."""

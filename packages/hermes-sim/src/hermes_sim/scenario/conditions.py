@@ -1,0 +1,181 @@
+"""What can start or stop a part of a scenario."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from attrs import field, frozen
+
+from hermes_evidence.documents import Scalar, limits
+from hermes_sim.scenario.actions import Axes, at_most_one
+from hermes_sim.scenario.positions import Position
+
+Rule = Literal["above", "at_least", "below", "at_most", "equal", "not_equal"]
+Level = Literal["story", "act", "group", "maneuver", "event", "action"]
+Direction = Literal["longitudinal", "lateral", "straight_line"]
+
+
+@frozen(kw_only=True)
+class _Timed:
+    """The result is taken through `edge` and then held back by `delay_s`."""
+
+    delay_s: float | None = field(default=None, validator=limits(ge=0))
+    edge: Literal["rising", "falling", "either"] | None = None
+
+
+@frozen(kw_only=True)
+class AllOf(_Timed):
+    type: Literal["all"] = "all"
+    of: tuple[Condition, ...]
+
+
+@frozen(kw_only=True)
+class AnyOf(_Timed):
+    type: Literal["any"] = "any"
+    of: tuple[Condition, ...]
+
+
+@frozen(kw_only=True)
+class TimeIs(_Timed):
+    type: Literal["time"] = "time"
+    rule: Rule = "at_least"
+    value_s: float
+
+
+@frozen(kw_only=True)
+class VariableIs(_Timed):
+    type: Literal["variable"] = "variable"
+    name: str
+    rule: Rule = "equal"
+    value: Scalar
+
+
+@frozen(kw_only=True)
+class StateIs(_Timed):
+    """`started`, `ended`, `stopped` and `skipped` are true for one step."""
+
+    type: Literal["state"] = "state"
+    event: str
+    level: Level | None = None
+    state: Literal["standby", "running", "complete", "started", "ended", "stopped", "skipped"] = (
+        "complete"
+    )
+
+
+@frozen(kw_only=True)
+class WarningIs(_Timed):
+    """The warning level that the controller's last executed action gave."""
+
+    type: Literal["warning"] = "warning"
+    rule: Rule = "at_least"
+    value: int = 1
+
+
+@frozen(kw_only=True)
+class SpeedIs(_Timed):
+    """With `other`, the actor's speed less the other's."""
+
+    type: Literal["speed"] = "speed"
+    actor: str
+    other: str | None = None
+    direction: Direction = "straight_line"
+    rule: Rule
+    value_mps: float
+
+
+@frozen(kw_only=True)
+class AccelerationIs(_Timed):
+    type: Literal["acceleration"] = "acceleration"
+    actor: str
+    rule: Rule
+    value_mps2: float
+
+
+@frozen(kw_only=True)
+class _Between(_Timed):
+    """Between boxes if `freespace`, and otherwise between reference points."""
+
+    actor: str
+    other: str | None = None
+    position: Position | None = None
+    direction: Direction = "longitudinal"
+    axes: Axes = "actor"
+    freespace: bool = True
+    rule: Rule = "below"
+
+    def __attrs_post_init__(self) -> None:
+        at_most_one(self, "other", "position", required=True)
+
+
+@frozen(kw_only=True)
+class DistanceIs(_Between):
+    type: Literal["distance"] = "distance"
+    value_m: float
+
+
+@frozen(kw_only=True)
+class HeadwayIs(_Between):
+    type: Literal["headway"] = "headway"
+    value_s: float
+
+
+@frozen(kw_only=True)
+class TimeToCollisionIs(_Between):
+    type: Literal["ttc"] = "ttc"
+    value_s: float
+
+
+@frozen(kw_only=True)
+class Collides(_Timed):
+    """With `other`, with any actor of one of `kinds`, or with anything."""
+
+    type: Literal["collision"] = "collision"
+    actor: str
+    other: str | None = None
+    kinds: tuple[str, ...] = ()
+
+
+@frozen(kw_only=True)
+class HasBeen(_Timed):
+    type: Literal["has_been"] = "has_been"
+    actor: str
+    state: Literal["still", "off_road", "past_road_end"]
+    for_s: float = field(default=0.0, validator=limits(ge=0))
+
+
+@frozen(kw_only=True)
+class HasTravelled(_Timed):
+    type: Literal["travelled"] = "travelled"
+    actor: str
+    value_m: float
+
+
+@frozen(kw_only=True)
+class HeadingIs(_Timed):
+    """In world axes, or against `other` or the road."""
+
+    type: Literal["heading"] = "heading"
+    actor: str
+    other: str | None = None
+    axes: Literal["world", "road"] = "world"
+    value_rad: float
+    tolerance_rad: float = field(validator=limits(ge=0))
+
+
+Condition = (
+    TimeIs
+    | AllOf
+    | AnyOf
+    | VariableIs
+    | StateIs
+    | WarningIs
+    | SpeedIs
+    | AccelerationIs
+    | DistanceIs
+    | HeadwayIs
+    | TimeToCollisionIs
+    | Collides
+    | HasBeen
+    | HasTravelled
+    | HeadingIs
+)

@@ -1,0 +1,113 @@
+"""The files that scenarios refer to: on disk, or in a closed set that travels with a suite."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from attrs import frozen
+
+from hermes_evidence.documents import read_file
+from hermes_evidence.errors import ConfigurationError
+
+MAX_XML_BYTES = 128 * 2**20
+CATALOG_PATH = "--catalog-path"
+# Before a reference, it asks for every scenario and suite below a folder.
+EVERYTHING_IN = "**:"
+
+# referring file -> the reference as written -> the files that it led to
+Links = dict[str, dict[str, tuple[str, ...]]]
+
+
+class Files(Protocol):
+    def read(self, name: str) -> bytes: ...
+
+    def follow(self, origin: str, reference: str) -> tuple[str, ...]:
+        """The file, or the scenario files of the folder, that `origin` names. Empty if missing."""
+
+
+def scenario_files(folder: Path, *suffixes: str, deep: bool) -> list[str]:
+    found = _walk(folder) if deep else folder.iterdir()
+    wanted = (path for path in found if path.suffix.lower() in suffixes and path.is_file())
+    return sorted(str(path) for path in wanted if not path.name.startswith("."))
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Hidden folders and stored evidence hold no inputs."""
+    for root, folders, names in os.walk(folder):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        if "bundle.sha256" in names or root.endswith(".partial"):
+            folders.clear()
+        else:
+            yield from (Path(root, name) for name in names)
+
+
+class DiskFiles:
+    """Reads each file once, and remembers where each reference led."""
+
+    def __init__(self, catalog_paths: Sequence[str | os.PathLike[str]] = ()) -> None:
+        self.contents: dict[str, bytes] = {}
+        self.links: Links = {}
+        for folder in map(Path, catalog_paths):
+            if not folder.is_dir():
+                raise ConfigurationError(
+                    f"cannot search {folder} for catalogs", "it is not a folder"
+                )
+        self._catalogs = [
+            name for p in catalog_paths for name in scenario_files(Path(p), ".xosc", deep=True)
+        ]
+
+    def read(self, name: str) -> bytes:
+        if name not in self.contents:
+            is_xml = name.lower().endswith((".xosc", ".xodr", ".xml"))
+            self.contents[name] = read_file(name, MAX_XML_BYTES) if is_xml else read_file(name)
+        return self.contents[name]
+
+    def follow(self, origin: str, reference: str) -> tuple[str, ...]:
+        known = self.links.setdefault(origin, {})
+        if reference not in known:
+            known[reference] = tuple(
+                self._catalogs if reference == CATALOG_PATH else _find(origin, reference)
+            )
+        return known[reference]
+
+
+def _find(origin: str, reference: str) -> list[str]:
+    deep = reference.startswith(EVERYTHING_IN)
+    written = Path(origin).parent / reference.removeprefix(EVERYTHING_IN).strip().replace("\\", "/")
+    path = Path(os.path.normpath(written))
+    if not os.path.exists(path):  # noqa: PTH110 - unlike Path.exists, it accepts any text
+        path = Path(os.path.realpath(written))
+    if not os.path.exists(path):  # noqa: PTH110
+        path = _ignoring_case(Path(os.path.normpath(written)))
+    if os.path.isdir(path):  # noqa: PTH112
+        return scenario_files(path, ".xosc", *((".yaml", ".yml") if deep else ()), deep=deep)
+    return [str(path)] if os.path.isfile(path) else []  # noqa: PTH113
+
+
+def _ignoring_case(path: Path) -> Path:
+    """Files written on Windows often spell a path in another case than the disk has it."""
+    if path.parent == path or os.path.exists(path):  # noqa: PTH110
+        return path
+    parent = _ignoring_case(path.parent)
+    entries = parent.iterdir() if os.path.isdir(parent) else ()  # noqa: PTH112
+    matches = [entry for entry in entries if entry.name.lower() == path.name.lower()]
+    return matches[0] if len(matches) == 1 else path
+
+
+@frozen
+class StoredFiles:
+    """It never touches the disk."""
+
+    contents: dict[str, bytes]
+    links: Links
+
+    def read(self, name: str) -> bytes:
+        if name not in self.contents:
+            raise ConfigurationError(f"cannot read {name}", "it is not among the suite's sources")
+        return self.contents[name]
+
+    def follow(self, origin: str, reference: str) -> tuple[str, ...]:
+        return self.links.get(origin, {}).get(reference, ())

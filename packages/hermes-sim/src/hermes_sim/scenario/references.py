@@ -1,0 +1,101 @@
+"""Check that every actor, variable, event and road that a scenario names exists."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from hermes_evidence.documents import FieldError
+from hermes_evidence.errors import suggest
+from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetVariable, Teleport
+from hermes_sim.scenario.conditions import StateIs, VariableIs
+from hermes_sim.scenario.model import Scenario, all_events, find_events
+
+FieldPath = tuple[str | int, ...]
+
+_ACTOR_FIELDS = ("actor", "other", "master", "relative_to")
+
+
+def parts(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
+    """Every attrs instance inside `value`, with its path."""
+    if isinstance(value, tuple):
+        for index, item in enumerate(value):
+            yield from parts(item, (*path, index))
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from parts(item, (*path, key))
+    elif hasattr(value, "__attrs_attrs__"):
+        yield path, value
+        for attribute in value.__attrs_attrs__:
+            item = getattr(value, attribute.name)
+            if item is not None and not isinstance(item, str | float | int):
+                yield from parts(item, (*path, attribute.name))
+
+
+def actors_named(value: Any) -> set[str]:
+    names = (getattr(part, name, None) for _, part in parts(value) for name in _ACTOR_FIELDS)
+    return {name for name in names if name is not None}
+
+
+def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[FieldError]:
+    actors = scenario.actors
+    if scenario.ego not in actors:
+        fix = f"name one of {', '.join(actors)} with `ego:` or --ego"
+        yield FieldError(f"no actor is called '{scenario.ego}'", "ego", fix=fix)
+    placed = {scenario.ego} if ego_has_default else set()
+    for path, part in parts(attrs.evolve(scenario, road_map=None)):
+        for name in _ACTOR_FIELDS:
+            if (actor := getattr(part, name, None)) is not None and actor not in actors:
+                yield FieldError(
+                    f"no actor is called '{actor}'", *path, name, fix=suggest(actor, actors)
+                )
+        if isinstance(part, Teleport | FollowTrajectory):
+            placed.add(part.actor)
+        elif isinstance(part, Remove) and part.actor == scenario.ego:
+            yield FieldError("the ego cannot be removed", *path, fix="stop the scenario instead")
+        elif isinstance(part, SetVariable | VariableIs):
+            yield from _variable_mistakes(scenario, part, path)
+        elif isinstance(part, StateIs):
+            found = find_events(scenario.events, part.event, part.level)
+            if not found:
+                fix = suggest(
+                    part.event, (e.name for _, e in all_events(scenario.events) if e.name)
+                )
+                yield FieldError(
+                    f"no {part.level or 'event'} is called '{part.event}'", *path, "event", fix=fix
+                )
+            elif len(found) > 1:
+                fix = f"write one of {', '.join(found[:4])}"
+                yield FieldError(f"'{part.event}' is ambiguous", *path, "event", fix=fix)
+    for name, actor in actors.items():
+        if name == scenario.ego and actor.gap_m is not None:
+            yield FieldError(
+                "gaps are measured from the ego", "actors", name, "gap_m", fix="use s_m"
+            )
+        if name not in placed and (actor.position, actor.s_m, actor.gap_m) == (None, None, None):
+            yield FieldError(
+                "it is never placed", "actors", name, fix="give it gap_m, s_m or position"
+            )
+    for name, count in Counter(requirement.id for requirement in scenario.requirements).items():
+        if count > 1:
+            yield FieldError(
+                f"the id {name} is used {count} times", "requirements", fix="rename one"
+            )
+
+
+def _variable_mistakes(
+    scenario: Scenario, part: SetVariable | VariableIs, path: FieldPath
+) -> Iterator[FieldError]:
+    if part.name not in scenario.variables:
+        fix = suggest(part.name, scenario.variables)
+        yield FieldError(f"no variable is called '{part.name}'", *path, "name", fix=fix)
+        return
+    is_text = isinstance(scenario.variables[part.name], str)
+    if is_text != isinstance(part.value, str):
+        why = f"{part.name} holds {'text' if is_text else 'no text'}"
+        yield FieldError(why, *path, "value", fix="use a value of its type")
+    elif is_text and isinstance(part, SetVariable) and part.operation != "set":
+        yield FieldError(f"{part.name} holds text", *path, "operation", fix="use set")

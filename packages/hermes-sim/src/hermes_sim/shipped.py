@@ -1,0 +1,6 @@
+"""Where the files that this package ships are."""
+
+from pathlib import Path
+
+STARTER_FILES = Path(__file__).with_name("starter")
+DRIVING_GATE = STARTER_FILES / "config" / "sim" / "gate.yaml"

@@ -1,0 +1,67 @@
+"""The built-in simulator: a bicycle model about the rear axle, limited by grip."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+from hermes_evidence.portable import sincos, sqrt, tan, wrap_angle
+from hermes_sim.bodies import Body, make_body
+from hermes_sim.stage import Stage
+from hermes_sim.vehicle import Actuators
+
+
+class Kinematic:
+    name: ClassVar[str] = "kinematic"
+    version: ClassVar[int] = 1
+
+    def __init__(self, stage: Stage, seed: int) -> None:
+        self._step_s = stage.scenario.step_s
+        self._wheelbase_m = stage.wheelbase_m
+        self._grip_mps2 = stage.vehicle.grip_mps2
+        self._actuators = Actuators(stage.vehicle, self._step_s)
+        self._ego = make_body(0.0, 0.0, 0.0, 0.0)
+
+    @property
+    def settings(self) -> Mapping[str, Any]:
+        return {"actors": "scripted_kinematic_replay"}
+
+    def place(self, bodies: Sequence[Body | None], *, ego_too: bool) -> None:
+        if ego_too and bodies[0] is not None:
+            self._ego = bodies[0]
+
+    def step(
+        self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]
+    ) -> Body:
+        ego, step_s = self._ego, self._step_s
+        accel, steer = self._actuators.accelerate(accel_mps2), self._actuators.steer(steer_rad)
+        before = abs(ego.speed_mps)
+        after = before + accel * step_s
+        if after > 0.0:
+            distance = 0.5 * (before + after) * step_s
+        else:  # It stops inside the step, and brakes never push it backwards.
+            after, distance = 0.0, before * before / (-2.0 * accel) if before else 0.0
+        sign = -1.0 if (ego.speed_mps < 0.0 if before else reverse) else 1.0
+        curvature = tan(steer) / self._wheelbase_m if steer else 0.0
+        if curvature and before:
+            # Braking has first call on the tyres, short of the last tenth; the rest can turn.
+            grip = self._grip_mps2
+            spare = sqrt(max(grip * grip - accel * accel, 0.01 * grip * grip)) / (before * before)
+            curvature = min(max(curvature, -spare), spare)
+        turn = sign * distance * curvature
+        sin, cos = sincos(ego.heading_rad + 0.5 * turn) if turn else (ego.sin, ego.cos)
+        chord = sign * distance * (1.0 - turn * turn / 24.0)
+        self._ego = make_body(
+            ego.x_m + chord * cos,
+            ego.y_m + chord * sin,
+            wrap_angle(ego.heading_rad + turn),
+            sign * after + 0.0,
+            accel if after else 0.0 - before / step_s,
+            sign * after * curvature + 0.0,
+            0.0,
+            steer,
+        )
+        return self._ego
+
+    def close(self) -> None:
+        pass
