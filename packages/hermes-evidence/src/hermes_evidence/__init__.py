@@ -1,8 +1,8 @@
 """Evidence that outlives the code: sealed bundles, verdicts, and ways to check both.
 
 Authors of evidence kinds also use the submodules `assessment`, `bundle`, `chain`, `cli`,
-`documents`, `draws`, `encoding`, `errors`, `findings`, `gates`, `kinds`, `parallel`, `plugins`,
-`portable`, `review` and `tables`.
+`documents`, `draws`, `encoding`, `errors`, `exit_codes`, `exporting`, `findings`, `gates`, `kinds`,
+`parallel`, `plugins`, `portable`, `review` and `tables`.
 """
 
 from hermes_evidence.envelopes import Comparison, Reproduction, Review

@@ -13,9 +13,16 @@ from hermes_evidence.documents import to_plain
 from hermes_evidence.encoding import encode_document
 from hermes_evidence.errors import invalid
 from hermes_evidence.findings import Finding, Verdict, decide, deciding, explain
-from hermes_evidence.gates import GATE_FILE, Gate, Judgement, Unavailable, Verifier, stored_gate
+from hermes_evidence.gates import (
+    GATE_FILE,
+    Gate,
+    Judgement,
+    Unavailable,
+    Verifier,
+    package_of,
+    stored_gate,
+)
 from hermes_evidence.kinds import Conclusion
-from hermes_evidence.plugins import installed
 
 METRICS_FILE = "metrics.json"
 FINDINGS_FILE = "findings.json"
@@ -104,13 +111,11 @@ class Assessment:
             else:
                 self.metrics[name] = value
         self.findings += judgement.findings
-        point = installed("verifiers").get(verifier.id)
-        module = type(verifier).__module__.partition(".")[0].replace("_", "-")
         self._records.append(
             _VerifierRecord(
                 id=verifier.id,
                 version=verifier.version,
-                package=point.dist.name if point and point.dist else module,
+                package=package_of(verifier),
                 findings=judgement.findings,
                 metrics=tuple(judgement.metrics),
             )
@@ -119,10 +124,6 @@ class Assessment:
     @property
     def verdict(self) -> Verdict:
         return decide(self.findings)
-
-    @property
-    def versions(self) -> dict[str, int]:
-        return {record.id: record.version for record in self._records}
 
     def files(self) -> dict[str, bytes]:
         stored = {

@@ -21,9 +21,11 @@ def encode(value: object) -> bytes:
     return _dump(value, 0)
 
 
-def encode_document(value: object) -> bytes:
-    """Indented JSON with sorted keys and a final newline."""
-    return _dump(value, orjson.OPT_SORT_KEYS | orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
+def encode_document(value: object, *, sort_keys: bool = True) -> bytes:
+    """Indented JSON with a final newline."""
+    return _dump(
+        value, orjson.OPT_SORT_KEYS * sort_keys | orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE
+    )
 
 
 def digest_of(value: object) -> str:

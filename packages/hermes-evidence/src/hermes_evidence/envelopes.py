@@ -62,11 +62,14 @@ class Review(Conclusion):
     def to_dict(self) -> dict[str, Any]:
         fields = {a.name: to_plain(getattr(self, a.name)) for a in attrs.fields(Review)}
         states = {name: fields.pop(name) for name in _STATES}
-        fields["findings"] = self.to_rows()
+        fields["findings"] = self._finding_rows()
         return {"kind": "hermes.review", "schema_version": 1, **states, **fields}
 
     def to_rows(self) -> list[dict[str, Any]]:
         """One row per finding, hard ones first."""
+        return self._finding_rows()
+
+    def _finding_rows(self) -> list[dict[str, Any]]:
         ordered = sorted(self.findings, key=lambda finding: finding.severity is not Severity.HARD)
         return [to_plain(attrs.asdict(finding)) for finding in ordered]
 
@@ -83,7 +86,7 @@ class Review(Conclusion):
 
     def _repr_html_(self) -> str:
         notes = [{"": "Note", " ": note} for note in self.notes]
-        findings = html_table(self.to_rows()) if self.findings else ""
+        findings = html_table(self._finding_rows()) if self.findings else ""
         return html_table(self._summary() + notes, f"{self.verdict}: {self.reason}") + findings
 
     def _summary(self) -> list[dict[str, str]]:

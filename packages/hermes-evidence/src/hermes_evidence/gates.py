@@ -100,6 +100,17 @@ class Gate:
                 raise ConfigurationError(f"cannot use the gate {self.name}", why)
 
 
+def package_of(verifier: Verifier) -> str:
+    """The distribution to install to get this verifier."""
+    return _package(verifier.id, type(verifier).__module__.partition(".")[0])
+
+
+@functools.cache  # Reading a distribution's name parses its whole metadata.
+def _package(verifier_id: str, module: str) -> str:
+    point = installed("verifiers").get(verifier_id)
+    return point.dist.name if point and point.dist else module.replace("_", "-")
+
+
 def load_gate(source: str | os.PathLike[str] | Gate) -> Gate:
     """A gate from a file, or a shipped one by name."""
     if isinstance(source, Gate):

@@ -12,6 +12,7 @@ from hermes_sim.runs.trace import Step, Trace
 from hermes_sim.scenario.loading import load_scenario
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.shield import ShieldConfig
+from hermes_sim.suites import Suite, SuiteResult, open_suite, run_suite
 from hermes_sim.vehicle import Vehicle
 
 __version__ = "0.1.0+hermes"
@@ -27,9 +28,13 @@ __all__ = [
     "Scenario",
     "ShieldConfig",
     "Step",
+    "Suite",
+    "SuiteResult",
     "Trace",
     "Vehicle",
     "load_scenario",
     "open_run",
+    "open_suite",
     "run",
+    "run_suite",
 ]

@@ -72,25 +72,25 @@ def _staging_path(target: Path) -> Path:
 
 def _cannot_write(target: Path, error: OSError) -> OperationalError:
     what = f"cannot write {target}"
-    if os.path.lexists(target):
+    if isinstance(error, FileExistsError) and os.path.lexists(target):
         return OperationalError(what, "it exists, and nothing is overwritten", fix="use a new name")
     fix = "choose a writable local folder with free space"
     return OperationalError(what, error.strerror or str(error), fix=fix)
 
 
 @contextlib.contextmanager
-def write_new_file(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Open a file that appears whole when the block ends, and never replaces another."""
+def write_new_file(path: str | os.PathLike[str], *, replace: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that appears whole when the block ends, and replaces another only if told to."""
     target = Path(path)
     staging = _staging_path(target)
     try:
-        if os.path.lexists(target):
+        if os.path.lexists(target) and not replace:
             raise FileExistsError
         target.parent.mkdir(parents=True, exist_ok=True)
         with staging.open("xb") as stream:
             yield stream
         _sync(staging)
-        rename_no_replace(staging, target)
+        (Path.replace if replace else rename_no_replace)(staging, target)
     except OSError as error:
         raise _cannot_write(target, error) from None
     finally:
@@ -115,10 +115,14 @@ class BundleWriter:
         self.staging = _staging_path(self.path)
         self._kind, self._version = kind, version
 
+    def require_new(self) -> None:
+        """Fail now, rather than after long work, if the name is taken."""
+        if os.path.lexists(self.path):
+            raise _cannot_write(self.path, FileExistsError())
+
     def __enter__(self) -> Self:
+        self.require_new()
         try:
-            if os.path.lexists(self.path):
-                raise FileExistsError
             self.staging.mkdir(parents=True)
         except OSError as error:
             raise _cannot_write(self.path, error) from None

@@ -31,10 +31,6 @@ FailOnRegression = Annotated[
 ]
 
 
-def _locate(path: Path, root: Path) -> Path:
-    return root / path if not path.exists() and (root / path).exists() else path
-
-
 def _finish_comparison(result: evidence.Comparison, output: Format, strict: bool) -> int:
     emit(result, output)
     return ExitCode.HOLD if strict and result.having(Outcome.REGRESSED) else result.exit_code
@@ -57,7 +53,7 @@ def verify_artifact(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Check a bundle and judge it again from its stored bytes. Nothing is run."""
-    review = evidence.verify(_locate(bundle, artifact_root), gate=gate_config, trust=trust)
+    review = evidence.verify(options.locate(bundle, artifact_root), gate=gate_config, trust=trust)
     emit(review, output)
     return review.exit_code
 
@@ -86,7 +82,7 @@ def compare(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Verify two bundles and list what improved, regressed and stayed."""
-    paths = _locate(baseline, artifact_root), _locate(candidate, artifact_root)
+    paths = options.locate(baseline, artifact_root), options.locate(candidate, artifact_root)
     return _finish_comparison(evidence.compare(*paths, axis=axis), output, fail_on_regression)
 
 
@@ -126,7 +122,7 @@ def reproduce(
     """Run a bundle's own inputs again and compare. A match exits by the verdict."""
     with open_executor(jobs, scheduler) as executor:
         result = evidence.reproduce(
-            _locate(bundle, artifact_root),
+            options.locate(bundle, artifact_root),
             policy=policy or (),
             cases=case or (),
             sample=sample,
@@ -145,7 +141,7 @@ def sign(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Verify a bundle, then write a signature beside it."""
-    return _announce("signature", evidence.sign(_locate(bundle, artifact_root), key), output)
+    return _announce("signature", evidence.sign(options.locate(bundle, artifact_root), key), output)
 
 
 @command("export")
@@ -155,11 +151,16 @@ def export(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
     ] = None,
+    force: options.Force = False,
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Verify a bundle, then write it in another program's format."""
-    return _announce("file", evidence.export(_locate(bundle, artifact_root), to, out), output)
+    return _announce(
+        "file",
+        evidence.export(options.locate(bundle, artifact_root), to, out, replace=force),
+        output,
+    )
 
 
 @command("init")

@@ -36,3 +36,10 @@ Jobs = Annotated[
 Scheduler = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 ]
+Force = Annotated[bool, Option("--force", help="Replace an output file. Never a bundle.")]
+
+
+def locate(bundle: Path, artifact_root: Path) -> Path:
+    """A bundle named by its path, or by its id in the artifact root."""
+    in_root = artifact_root / bundle
+    return in_root if not bundle.exists() and in_root.exists() else bundle

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from hermes_evidence.assessment import Assessment
-from hermes_evidence.gates import Gate
+from hermes_evidence.gates import Gate, Verifier
 from hermes_sim.judging.mandatory import Completeness, FaultCoverage, Integrity, Requirements
 from hermes_sim.judging.measurements import Measurements
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.trace import Trace
 
-__all__ = ["judge"]
+DEFAULT_GATE = "driving"
+
+_MANDATORY: tuple[Verifier, ...] = Integrity(), Completeness(), FaultCoverage(), Measurements()
 
 
 def judge(trace: Trace, gate: Gate) -> Assessment:
     """The mandatory verifiers, the gate's, then the scenario's requirements on their metrics."""
     gate.require_kind(RUN_KIND)
     assessment = Assessment(gate)
-    for verifier in Integrity(), Completeness(), FaultCoverage(), Measurements():
+    for verifier in _MANDATORY:
         assessment.apply(verifier, trace)
     assessment.apply_gate(trace)
     assessment.apply(Requirements(trace.stage.scenario.requirements), assessment)
     return assessment
+
+
+def verifier_versions(gate: Gate) -> dict[str, int]:
+    """The version of each verifier that `judge` would use."""
+    return {v.id: v.version for v in (*_MANDATORY, *gate.verifiers, Requirements(()))}

@@ -254,10 +254,14 @@ class Element:
 
     def literal(self, name: str) -> str:
         """A name of a parameter, which OpenSCENARIO 1.0 files write with a `$`."""
+        return self.written(name).strip().removeprefix("$")
+
+    def written(self, name: str) -> str:
+        """An attribute as it stands, to be evaluated in another scope."""
         if name not in self.node.attributes:
             raise self.wrong("it is required", "add it", name)
         self._read.add(name)
-        return self.node.attributes[name].strip().removeprefix("$")
+        return self.node.attributes[name]
 
     def look_up(self, name: str) -> Scalar:
         try:

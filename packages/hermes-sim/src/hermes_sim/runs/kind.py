@@ -54,7 +54,7 @@ def confirmed(bundle: Bundle) -> tuple[Trace, Assessment, tuple[str, ...]]:
 
 
 class DrivingRun(EvidenceKind):
-    """All but `verify` import late, so that verifying loads nothing that can run a policy."""
+    """Its other verbs are imported late, since they build on `confirmed`."""
 
     limitations = LIMITATIONS
 

@@ -109,5 +109,13 @@ class StoredFiles:
             raise ConfigurationError(f"cannot read {name}", "it is not among the suite's sources")
         return self.contents[name]
 
+    def needed_by(self, scenario: str) -> StoredFiles:
+        """Only a scenario and the files that it refers to."""
+        links = self.links.get(scenario, {})
+        names = {scenario, *(name for found in links.values() for name in found)}
+        return StoredFiles(
+            {n: self.contents[n] for n in names & self.contents.keys()}, {scenario: links}
+        )
+
     def follow(self, origin: str, reference: str) -> tuple[str, ...]:
         return self.links.get(origin, {}).get(reference, ())

@@ -1,0 +1,6 @@
+# Judges a suite's rows together: it is as good as its worst case.
+kind: hermes.gate
+schema_version: 1
+name: suite
+verifiers:
+  suite.cases: {max_held: 0, max_conditional: 0}

@@ -1,0 +1,26 @@
+"""Many cases, run in parallel to one sealed bundle."""
+
+from hermes_sim.suites.definition import Draw, Entry, RandomCases, Range, Suite
+from hermes_sim.suites.planning import SuiteCount, count_cases
+from hermes_sim.suites.results import SuiteResult, open_suite
+from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
+from hermes_sim.suites.running import run_suite
+from hermes_sim.suites.validation import Validation, validate
+
+__all__ = [
+    "SUITE_KIND",
+    "CaseRow",
+    "CaseRows",
+    "Draw",
+    "Entry",
+    "RandomCases",
+    "Range",
+    "Suite",
+    "SuiteCount",
+    "SuiteResult",
+    "Validation",
+    "count_cases",
+    "open_suite",
+    "run_suite",
+    "validate",
+]

@@ -1,0 +1,93 @@
+"""One case as a job that carries all it needs to a worker."""
+
+from __future__ import annotations
+
+import functools
+import io
+from collections.abc import Iterable, Iterator, Mapping
+
+from attrs import frozen
+
+from hermes_evidence.encoding import sha256
+from hermes_evidence.gates import GATE_FILE, parse_gate
+from hermes_sim.judging import judge
+from hermes_sim.runs.context import EVENTS_FILE, SCENARIO_FILE
+from hermes_sim.runs.options import RunOptions
+from hermes_sim.runs.playing import play
+from hermes_sim.scenario.files import StoredFiles
+from hermes_sim.scenario.model import Requirement
+from hermes_sim.scenario.reading import ReadOptions
+from hermes_sim.suites.expansion import Case, build_case
+from hermes_sim.suites.planning import Plan
+from hermes_sim.suites.rows import CaseRow
+
+DEFAULT_CASE_TIMEOUT_S = 300.0
+
+_gate = functools.lru_cache(maxsize=64)(parse_gate)
+
+
+@frozen(kw_only=True)
+class CaseJob:
+    """`row` is the case before it is judged. `keep` are the verdicts whose files are wanted."""
+
+    row: CaseRow
+    files: StoredFiles
+    reading: ReadOptions
+    requirements: tuple[Requirement, ...]
+    options: RunOptions
+    gate: bytes
+    keep: frozenset[str] = frozenset()
+
+
+@frozen
+class CaseOutcome:
+    """`files` are a whole run bundle's, and `log` is what an outside controller printed."""
+
+    row: CaseRow
+    files: dict[str, bytes] | None = None
+    log: bytes = b""
+
+
+def run_case(job: CaseJob) -> CaseOutcome:
+    scenario = build_case(
+        job.files, job.row.scenario, job.reading, job.row.parameters, job.requirements
+    )
+    events = io.BytesIO()
+    played = play(scenario, job.options, events.write if job.keep else None)
+    assessment = judge(played.trace, _gate(job.gate, GATE_FILE))
+    row = job.row.judged(assessment, sha256(played.files[SCENARIO_FILE]), played.trace.sha256)
+    if row.verdict not in job.keep:
+        return CaseOutcome(row)
+    return CaseOutcome(
+        row,
+        played.files | assessment.files() | {EVENTS_FILE: events.getvalue()},
+        getattr(played, "log", b""),
+    )
+
+
+def blank_row(plan: Plan, case: Case) -> CaseRow:
+    group = plan.expansion.groups[case.group]
+    return CaseRow(
+        case=case.id,
+        source=group.source,
+        scenario=group.scenario,
+        parameters=case.values,
+        labels=group.labels,
+        gate_sha256=plan.record.gates[case.group],
+    )
+
+
+def jobs_for(
+    plan: Plan, cases: Iterable[Case], options: RunOptions, gates: Mapping[str, bytes]
+) -> Iterator[CaseJob]:
+    needed = functools.cache(plan.files.needed_by)
+    for case in cases:
+        row = blank_row(plan, case)
+        yield CaseJob(
+            row=row,
+            files=needed(row.scenario),
+            reading=plan.record.reading,
+            requirements=plan.expansion.groups[case.group].requirements,
+            options=options,
+            gate=gates[row.gate_sha256],
+        )
