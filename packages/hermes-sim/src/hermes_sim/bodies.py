@@ -71,9 +71,20 @@ def make_body(
 ) -> Body:
     sin, cos = sincos(heading_rad)
     along_y, along_x = sincos(heading_rad + slip_rad) if slip_rad else (sin, cos)
-    vx, vy = speed_mps * along_x, speed_mps * along_y
-    pose, rates = (x_m, y_m, heading_rad), (speed_mps, accel_mps2, yaw_rate_radps)
-    return Body._make((*pose, *rates, slip_rad, steer_rad, cos, sin, vx, vy))
+    return Body(
+        x_m,
+        y_m,
+        heading_rad,
+        speed_mps,
+        accel_mps2,
+        yaw_rate_radps,
+        slip_rad,
+        steer_rad,
+        cos,
+        sin,
+        speed_mps * along_x,
+        speed_mps * along_y,
+    )
 
 
 def centre(body: Body, box: Box) -> Point:

@@ -85,7 +85,8 @@ class Actuators:
     def accelerate(self, demand_mps2: float) -> float:
         """The mean acceleration over the next step."""
         waiting = self._waiting
-        waiting.append(min(max(demand_mps2, self._least), self._most))
+        within = self._least <= demand_mps2 <= self._most
+        waiting.append(demand_mps2 if within else min(max(demand_mps2, self._least), self._most))
         target = waiting[1] + self._fraction * (waiting[0] - waiting[1])
         start, change = self.accel_mps2, target - self.accel_mps2
         if abs(change) <= self._max_change:
@@ -96,6 +97,8 @@ class Actuators:
 
     def steer(self, demand_rad: float) -> float:
         """The wheel angle for the next step."""
+        if demand_rad == self.steer_rad:
+            return self.steer_rad
         target = min(max(demand_rad, -self._max_angle), self._max_angle)
         self.steer_rad = min(
             max(target, self.steer_rad - self._max_turn), self.steer_rad + self._max_turn

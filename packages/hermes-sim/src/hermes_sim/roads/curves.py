@@ -55,6 +55,7 @@ class Curve:
         self.length = 0.0
         self._pieces: list[_Piece] = []
         self._starts: list[float] = []
+        self._line: _Piece | None = None
 
     @classmethod
     def ray(cls, x: float, y: float, heading: float) -> Curve:
@@ -130,11 +131,16 @@ class Curve:
 
     def close(self) -> Curve:
         x, y, heading, *_ = _along(self._pieces[-1], self.length - self._starts[-1])
+        if len(self._pieces) == 1 and not any(self._pieces[0][6:]):
+            self._line = self._pieces[0]
         # Just past the end, so that the end itself keeps the last curvature.
         self._add(self.length + 1e-9, x, y, heading, 0.0, 0.0)
         return self
 
     def at(self, s: float) -> CurvePoint:
+        if self._line is not None:
+            start, x, y, heading, cosine, sine, k, _ = self._line
+            return x + cosine * (s - start), y + sine * (s - start), heading, cosine, sine, k
         index = bisect_right(self._starts, s) - 1
         piece = self._pieces[index if index > 0 else 0]
         return _along(piece, s - piece[0])
@@ -143,6 +149,10 @@ class Curve:
         self, x: float, y: float, near_s: float | None = None
     ) -> tuple[float, float, float, float]:
         """(s, offset to the left, heading, curvature) of the foot point, by Newton's method."""
+        if self._line is not None:
+            s, px, py, heading, cosine, sine, k, _ = self._line
+            dx, dy = x - px, y - py
+            return s + dx * cosine + dy * sine, dy * cosine - dx * sine, heading, k
         s = self._nearest(x, y) if near_s is None else near_s
         starts, last = self._starts, len(self._starts) - 1
         for _ in range(12):

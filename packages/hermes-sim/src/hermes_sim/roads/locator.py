@@ -31,6 +31,7 @@ class Locator:
         self._road: Road | None = None
         self._s = 0.0
         self._steps_lost = 0
+        self._last: tuple[object, RoadPlace] | None = None
         self._junction_hints: dict[Road, float] = {}
 
     def update(self, ego: Body, *, jumped: bool) -> RoadPlace | None:
@@ -90,6 +91,18 @@ class Locator:
         return RoadPlace(road.id, road.lane_at(s, t).id, s, margin, None)
 
     def _on_road(
+        self, ego: Body, road: Road, s: float, t: float, heading: float, curvature: float
+    ) -> RoadPlace:
+        """A car that holds its line on an even road has the same lane state step after step."""
+        situation = road, t, ego.heading_rad - heading, curvature
+        if road.constant_lanes and self._last and self._last[0] == situation:
+            _, lane_id, _, margin, lane = self._last[1]
+            return RoadPlace(road.id, lane_id, s, margin, lane)
+        place = self._measure(ego, road, s, t, heading, curvature)
+        self._last = situation, place
+        return place
+
+    def _measure(
         self, ego: Body, road: Road, s: float, t: float, heading: float, curvature: float
     ) -> RoadPlace:
         span, edges = road.lane_at(s, t), road.drivable_edges(s, t)

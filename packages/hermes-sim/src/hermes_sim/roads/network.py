@@ -61,6 +61,11 @@ class Road:
             self._spans(section, section.s_m) if self._never_changes(section) else None
             for section in description.sections
         ]
+        # Most roads have the same lanes all along, which spares every query a search.
+        self.constant_lanes = self._fixed[0] if len(self._fixed) == 1 else None
+        self._centres = {
+            n: 0.5 * (span.right_m + span.left_m) for n, span in (self.constant_lanes or {}).items()
+        }
 
     @functools.cached_property
     def curve(self) -> Curve:
@@ -105,15 +110,19 @@ class Road:
         return max(bisect_right(self._section_starts, s) - 1, 0)
 
     def is_uniform(self, s: float) -> bool:
-        return self._fixed[self.section_index(s)] is not None
+        return bool(self.constant_lanes or self._fixed[self.section_index(s)])
 
     def lanes(self, s: float) -> dict[int, LaneSpan]:
         """The lanes at `s` by id, from right to left."""
+        if self.constant_lanes:
+            return self.constant_lanes
         index = self.section_index(s)
         section = self.description.sections[index]
         return self._fixed[index] or self._spans(section, min(max(s, section.s_m), self.length))
 
     def centre(self, lane: int, s: float) -> float:
+        if lane in self._centres:
+            return self._centres[lane]
         lanes = self.lanes(s)
         if lane == 0:
             return _value(self.description.lane_offsets, s)

@@ -38,6 +38,10 @@ class ContactFinder:
             if (other := after[index]) is None:
                 continue
             ego_before, other_before = before[0], before[index]
+            if ego_before and other_before:
+                was, now = other_before.x_m - ego_before.x_m, other.x_m - ego.x_m
+                if (was > reach and now > reach) or (was < -reach and now < -reach):
+                    continue
             jumped = bool(placed) and (stage.names[0] in placed or stage.names[index] in placed)
             if jumped or ego_before is None or other_before is None:
                 ego_before, other_before = ego, other

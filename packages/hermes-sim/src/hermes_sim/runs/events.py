@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from hermes_sim.bodies import Body
-from hermes_sim.observation import Action, Observation
+from hermes_sim.observation import Action, DetectedObject, Observation
 from hermes_sim.runs.trace import Step
 
 Json = dict[str, Any]
@@ -24,16 +24,57 @@ def _body(body: Body) -> Json:
     return stored
 
 
+# Spelt out, since `_asdict` takes three times as long and this runs at every step.
+def _object(o: DetectedObject) -> Json:
+    return {
+        "id": o.id,
+        "kind": o.kind,
+        "x_m": o.x_m,
+        "y_m": o.y_m,
+        "heading_rad": o.heading_rad,
+        "vx_mps": o.vx_mps,
+        "vy_mps": o.vy_mps,
+        "speed_mps": o.speed_mps,
+        "accel_mps2": o.accel_mps2,
+        "length_m": o.length_m,
+        "width_m": o.width_m,
+        "height_m": o.height_m,
+        "gap_m": o.gap_m,
+        "closing_mps": o.closing_mps,
+        "in_path": o.in_path,
+    }
+
+
 def _observation(observation: Observation) -> Json:
-    _, age_s, ego, driver, lane, objects = observation
+    _, age_s, (speed, accel, yaw_rate, steer), driver, lane, objects = observation
     stored = {
         "age_s": age_s,
-        "ego": ego._asdict(),
-        "driver": driver._asdict(),
-        "objects": [seen._asdict() for seen in objects],
+        "ego": {
+            "speed_mps": speed,
+            "accel_mps2": accel,
+            "yaw_rate_radps": yaw_rate,
+            "steer_rad": steer,
+        },
+        "driver": {
+            "accel_mps2": driver.accel_mps2,
+            "steer_rad": driver.steer_rad,
+            "set_speed_mps": driver.set_speed_mps,
+            "longitudinal_engaged": driver.longitudinal_engaged,
+            "lateral_engaged": driver.lateral_engaged,
+        },
+        "objects": list(map(_object, objects)),
     }
     if lane is not None:
-        stored["lane"] = lane._asdict()
+        stored["lane"] = {
+            "offset_m": lane.offset_m,
+            "heading_rad": lane.heading_rad,
+            "curvature_per_m": lane.curvature_per_m,
+            "width_m": lane.width_m,
+            "left_edge_m": lane.left_edge_m,
+            "right_edge_m": lane.right_edge_m,
+            "left_marking": lane.left_marking,
+            "right_marking": lane.right_marking,
+        }
     return stored
 
 

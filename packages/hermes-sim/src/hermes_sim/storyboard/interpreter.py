@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from hermes_sim.bodies import Body, Box
 from hermes_sim.roads import Network
 from hermes_sim.scenario.conditions import Condition, StateIs
@@ -27,6 +29,7 @@ class _Node:
 
     def reset(self) -> None:
         self._runs = 0
+        self._updated_at = -1
         self.state = "complete" if self.event.max_runs == 0 else "standby"
         self._arm()
 
@@ -38,8 +41,27 @@ class _Node:
     def _mark(self, transition: str, state: str) -> None:
         self.transitions[transition] = self._board.world.step
         self.state = state
+        self._board.changed = True
+
+    def watched(self) -> Iterator[_Node]:
+        """The nodes at or below this one that can change state by themselves, in order."""
+        unfinished = [child for child in self.children if child.state != "complete"]
+        passive = self._until is None and not self._repeats and not self._motions
+        if self.state == "running" and passive and unfinished:
+            for child in unfinished:
+                yield from child.watched()
+        elif self.state != "complete":
+            yield self
 
     def update(self) -> None:
+        """At most once a step, as a trigger must be tested no more often."""
+        if self._updated_at != (step := self._board.world.step):
+            self._updated_at = step
+            self._step()
+        elif self.state == "running":
+            self._carry_on()
+
+    def _step(self) -> None:
         if self._until is not None and self._until.test():
             self.stop()
             return
@@ -49,6 +71,9 @@ class _Node:
         )
         if self.state == "standby" and not (fires and self._start()):
             return
+        self._carry_on()
+
+    def _carry_on(self) -> None:
         unfinished = False
         for child in self.children:
             if child.state != "complete":
@@ -117,6 +142,8 @@ class Storyboard:
         self.driver = Driver(world, wheelbase_m)
         self.started: list[str] = []
         self.stop_requested = False
+        self.changed = True
+        self._watched: list[_Node] = []
         self._nodes: dict[str, _Node] = {}
         self._top = self.build(scenario.events, "")
         self._stop = self.trigger(scenario.stop)
@@ -152,9 +179,17 @@ class Storyboard:
 
     def update(self) -> None:
         world = self.world
-        for node in self._top:
-            if node.state != "complete":
-                node.update()
+        # While nothing changes, only the nodes that are waiting for something need a look.
+        for node in self._watched:
+            if self.changed:
+                break
+            node.update()
+        if self.changed:
+            for node in self._top:
+                if node.state != "complete":
+                    node.update()
+            self._watched = [inner for node in self._top for inner in node.watched()]
+            self.changed = False
         if not self.stop_requested:
             duration_s = world.scenario.duration_s
             timed_out = duration_s is not None and world.time_s >= duration_s - 1e-9
@@ -203,8 +238,7 @@ class Storyboard:
         world.step += 1
         world.time_s = time_at(world.step, world.step_s)
         for actor in self._actors:
-            for motion in actor.longitudinal, actor.lateral:
-                if motion is not None:
-                    motion.settle()
-                    if motion.done:
-                        actor.release(motion)
+            if actor.longitudinal is not None:
+                actor.settle(actor.longitudinal)
+            if actor.lateral is not None:
+                actor.settle(actor.lateral)

@@ -84,11 +84,7 @@ class Trigger:
         match c:
             case conditions.AllOf() | conditions.AnyOf():
                 tests = [self._compile(inner) for inner in c.of]
-                if len(tests) == 1:
-                    return tests[0]
-                combine = all if isinstance(c, conditions.AllOf) else any
-                # No short cut: edges and delays must see every step.
-                return lambda: combine([test() for test in tests])
+                return _combined(tests, isinstance(c, conditions.AllOf))
             case conditions.TimeIs():
                 rule, value_s = RULES[c.rule], c.value_s
                 if c.rule == "equal":
@@ -96,6 +92,8 @@ class Trigger:
                 return lambda: rule(world.time_s, value_s)
             case conditions.VariableIs():
                 rule, variables, name, value = RULES[c.rule], world.variables, c.name, c.value
+                if isinstance(value, bool) and c.rule == "equal":
+                    return lambda: variables[name] == value
                 return lambda: rule(variables[name], value)
             case conditions.WarningIs():
                 return lambda: RULES[c.rule](world.warning, c.value)
@@ -126,6 +124,17 @@ class Trigger:
             return fresh
 
         return transition
+
+
+def _combined(tests: list[Test], needs_all: bool) -> Test:
+    """No short cut is taken: edges and delays must see every step."""
+    if len(tests) == 1:
+        return tests[0]
+    if len(tests) == 2:
+        first, second = tests
+        return (lambda: first() & second()) if needs_all else (lambda: first() | second())
+    combine = all if needs_all else any
+    return lambda: combine([test() for test in tests])
 
 
 def _edge(test: Test, edge: str) -> Test:

@@ -70,6 +70,11 @@ class LiveActor:
         if lateral:
             self.lateral = motion
 
+    def settle(self, motion: Motion) -> None:
+        motion.settle()
+        if motion.done:
+            self.release(motion)
+
     def release(self, motion: Motion) -> None:
         if self.longitudinal is motion:
             self.longitudinal = None
