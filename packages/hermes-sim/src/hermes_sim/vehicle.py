@@ -87,12 +87,19 @@ class Actuators:
         waiting = self._waiting
         within = self._least <= demand_mps2 <= self._most
         waiting.append(demand_mps2 if within else min(max(demand_mps2, self._least), self._most))
-        target = waiting[1] + self._fraction * (waiting[0] - waiting[1])
+        share = self._fraction
+        if not share:
+            return self._ramp(waiting[1], self._max_change)
+        # A delay that is no whole number of steps switches demands inside the step.
+        early = share * self._ramp(waiting[0], share * self._max_change)
+        return early + (1.0 - share) * self._ramp(waiting[1], (1.0 - share) * self._max_change)
+
+    def _ramp(self, target: float, max_change: float) -> float:
         start, change = self.accel_mps2, target - self.accel_mps2
-        if abs(change) <= self._max_change:
+        if abs(change) <= max_change:
             self.accel_mps2 = target
-            return target - 0.5 * change * abs(change) / self._max_change
-        self.accel_mps2 += self._max_change if change > 0 else -self._max_change
+            return target - 0.5 * change * abs(change) / max_change
+        self.accel_mps2 += max_change if change > 0 else -max_change
         return 0.5 * (start + self.accel_mps2)
 
     def steer(self, demand_rad: float) -> float:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import hermes_evidence as evidence
 from hermes_evidence.cli import options
 from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.cli.output import Format, emit, print_json
+from hermes_evidence.cli.output import Format, emit, print_json, prints_to_stderr
 from hermes_evidence.cli.running import command
 from hermes_evidence.exit_codes import ExitCode
 from hermes_evidence.kinds import Outcome
@@ -120,7 +120,7 @@ def reproduce(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Run a bundle's own inputs again and compare. A match exits by the verdict."""
-    with open_executor(jobs, scheduler) as executor:
+    with open_executor(jobs, scheduler) as executor, prints_to_stderr():
         result = evidence.reproduce(
             options.locate(bundle, artifact_root),
             policy=policy or (),

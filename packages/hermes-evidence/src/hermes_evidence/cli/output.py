@@ -37,6 +37,11 @@ def emit(result: Result, output: Format) -> None:
         print(result.to_text())
 
 
+def prints_to_stderr() -> contextlib.AbstractContextManager[object]:
+    """For while the user's code runs, so that its prints cannot corrupt the result."""
+    return contextlib.redirect_stdout(sys.stderr)
+
+
 def report_error(error: HermesError, exit_code: int, output: Format) -> None:
     lines = [f"[{error.category}] {error.what}"]
     for problem in error.problems:

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 import hermes_sim
-from hermes_evidence.cli import Format, command, emit
+from hermes_evidence.cli import Format, command, emit, prints_to_stderr
 from hermes_evidence.cli import options as shared
 from hermes_sim.cli import options
 from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
@@ -44,20 +44,21 @@ def main(
         ignore=ignore or (),
         synchronize=synchronize.value if synchronize else None,
     )
-    result = hermes_sim.run(
-        loaded,
-        policy=policy,
-        policy_config=policy_config,
-        simulator=simulator,
-        vehicle=vehicle,
-        shield=shield,
-        shield_config=shield_config,
-        faults=faults,
-        gate=gate_config,
-        seed=seed,
-        max_time_s=max_time,
-        run_id=run_id,
-        artifact_root=artifact_root,
-    )
+    with prints_to_stderr():
+        result = hermes_sim.run(
+            loaded,
+            policy=policy,
+            policy_config=policy_config,
+            simulator=simulator,
+            vehicle=vehicle,
+            shield=shield,
+            shield_config=shield_config,
+            faults=faults,
+            gate=gate_config,
+            seed=seed,
+            max_time_s=max_time,
+            run_id=run_id,
+            artifact_root=artifact_root,
+        )
     emit(result, output)
     return result.exit_code

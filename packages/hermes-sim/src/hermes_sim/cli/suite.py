@@ -9,7 +9,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_evidence
-from hermes_evidence.cli import Command, Format, emit, new_app, progress_bar
+from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
 from hermes_evidence.cli import options as shared
 from hermes_evidence.parallel import open_executor
 from hermes_sim import suites
@@ -96,7 +96,7 @@ def run(
             )
     cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
     try:
-        with cluster as executor, progress_bar("Cases") as progress:
+        with cluster as executor, progress_bar("Cases") as progress, prints_to_stderr():
             result = suites.run_suite(
                 paths,
                 policy=policy,
@@ -144,6 +144,7 @@ def rebuild(
 ) -> int:
     """Rebuild one case's whole bundle, bit for bit, from the suite's bundle alone."""
     opened = suites.open_suite(shared.locate(suite, artifact_root))
-    result = opened.rebuild(case, policy=policy, run_id=run_id, artifact_root=artifact_root)
+    with prints_to_stderr():
+        result = opened.rebuild(case, policy=policy, run_id=run_id, artifact_root=artifact_root)
     emit(result, output)
     return result.exit_code

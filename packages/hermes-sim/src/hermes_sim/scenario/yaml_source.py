@@ -82,7 +82,10 @@ class YamlSource:
             default = declaration.default if isinstance(declaration, _Bounded) else declaration
             try:
                 value = _like(default, given[name]) if name in given else default
-                values[name] = value if self._is_resolved else _substitute(value, values)
+                value = value if self._is_resolved else _substitute(value, values)
+                # 10 and 10.0 are one value, and must give one trace.
+                is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
+                values[name] = int(value) if is_whole else value
             except FieldError as error:
                 raise self._refuse(
                     [FieldError(error.why, "parameters", name, fix=error.fix)]

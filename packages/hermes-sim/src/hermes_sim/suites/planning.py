@@ -153,7 +153,7 @@ def make_plan(
     expansion = Expansion(suite, disk, reading, seed)
     counts = _count_and_check(expansion)
     suite_gate, case_gates = _gates(expansion, gate)
-    label = _Labeller(disk, suite)
+    label = _Labeller(disk)
     own = (
         expansion.suites[1][1]
         if len(suite.scenarios) == 1 and _is_named(expansion, suite)
@@ -301,11 +301,10 @@ def _stored_name(index: int, name: str) -> str:
 class _Labeller:
     """Names files from the folder that holds them all, so that no host path is stored."""
 
-    def __init__(self, disk: DiskFiles, suite: Suite) -> None:
+    def __init__(self, disk: DiskFiles) -> None:
         self._disk = disk
-        paths = [*disk.contents, *(entry.path for entry in suite.scenarios)]
         # Not Path.resolve: a file keeps the name that it was reached by, link or not.
-        folders = [Path(os.path.normpath(Path(path).absolute())).parent for path in paths]
+        folders = [Path(os.path.normpath(Path(name).absolute())).parent for name in disk.contents]
         self._root = os.path.commonpath(folders)
 
     def __call__(self, name: str) -> str:

@@ -1,0 +1,18 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder with the public NCAP and ALKS sets."""
+    checkout = Path(__file__).resolve().parents[3]
+    data = checkout / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data")
+    if not data.is_dir():
+        pytest.skip("set HERMES_PUBLIC_DATA to the public scenario sets; see docs/openscenario.md")
+    return data.resolve() / "driving"

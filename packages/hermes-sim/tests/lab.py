@@ -1,0 +1,100 @@
+"""Short ways for tests to play scenarios and to forge bundles."""
+
+import hashlib
+import json
+import textwrap
+
+from hermes_evidence.documents import parse
+from hermes_evidence.gates import load_gate
+from hermes_sim import Action, Scenario
+from hermes_sim.judging import judge
+from hermes_sim.runs.options import run_options
+from hermes_sim.runs.playing import play
+from hermes_sim.scenario.reading import ReadOptions
+from hermes_sim.scenario.yaml_source import YamlSource
+from hermes_sim.shipped import STARTER_FILES
+
+SHIPPED = STARTER_FILES / "scenarios" / "sim"
+CONFIG = STARTER_FILES / "config" / "sim"
+SAMPLE_POLICY = f"{STARTER_FILES / 'policies' / 'my_policy.py'}:BrakeOnTtc"
+
+# The default car's bumpers, from its rear axle.
+FRONT, REAR = 3.6, -0.9
+
+
+def scenario(text, **values):
+    document = parse(textwrap.dedent(text).encode(), "test.yaml")
+    return YamlSource(document, ReadOptions()).build(values)
+
+
+def trace(source, policy="cruise", **choices):
+    loaded = source if isinstance(source, Scenario) else scenario(source)
+    return play(loaded, run_options(policy=policy, **choices)).trace
+
+
+def assess(played):
+    return judge(played, load_gate("driving"))
+
+
+def failed(played):
+    return {finding.id for finding in assess(played).findings if finding.status != "pass"}
+
+
+def policy(decide):
+    """A policy class from a function of the observation that returns an Action's fields."""
+
+    class Scripted:
+        def reset(self, context):
+            pass
+
+        def act(self, observation):
+            return Action(**(decide(observation) or {}))
+
+    return Scripted
+
+
+def body(played, name, time_s):
+    step = played.steps[round(time_s / played.stage.scenario.step_s)]
+    return step.bodies[played.stage.names.index(name)]
+
+
+def start_time(played, event):
+    return next((s.time_s for s in played.steps if any(p.endswith(event) for p in s.started)), None)
+
+
+def sha256(data):
+    return hashlib.sha256(data).hexdigest()
+
+
+def reseal(bundle):
+    manifest = json.loads((bundle / "manifest.json").read_text())
+    files = [path for path in bundle.rglob("*") if path.is_file()]
+    manifest["files"] = {
+        name: {"sha256": sha256(path.read_bytes()), "size_bytes": path.stat().st_size}
+        for path in files
+        if (name := path.relative_to(bundle).as_posix()) not in ("manifest.json", "bundle.sha256")
+    }
+    (bundle / "manifest.json").write_text(json.dumps(manifest))
+    (bundle / "bundle.sha256").write_text(sha256((bundle / "manifest.json").read_bytes()) + "\n")
+
+
+def read_events(bundle):
+    return [
+        json.loads(line)["event"] for line in (bundle / "events.jsonl").read_text().splitlines()
+    ]
+
+
+def rechain(bundle, events):
+    """Store these events with every digest recomputed."""
+    head, lines = sha256((bundle / "execution-context.json").read_bytes()), []
+    for event in map(json.dumps, events):
+        head = sha256((head + event).encode())
+        lines.append(f'{{"sha256":"{head}","event":{event}}}\n')
+    (bundle / "events.jsonl").write_text("".join(lines))
+    (bundle / "trace.sha256").write_text(head + "\n")
+    reseal(bundle)
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
