@@ -16,10 +16,15 @@ from attrs import field, frozen
 from hermes_evidence import documents
 from hermes_evidence.errors import ConfigurationError, suggest
 from hermes_evidence.plugins import installed, load_user_code, source_digest
+from hermes_sim.policies.external.command import load_command
+from hermes_sim.policies.external.controller import Controller, External
+from hermes_sim.policies.external.fmu import load_fmu
 from hermes_sim.policies.interface import Policy
 
 PolicyLike = str | type[Any]
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | None
+
+_EXTERNAL = {"exec": load_command, "fmu": load_fmu}
 
 
 @frozen(kw_only=True)
@@ -37,12 +42,14 @@ class PolicySpec:
     """It can be pickled. `source` is a policy file's bytes, so that workers need no shared disk."""
 
     identity: PolicyIdentity
-    reference: PolicyLike
+    reference: PolicyLike | External
     source: bytes | None = field(default=None, repr=False)
 
     @property
     def factory(self) -> Callable[[], Policy]:
         reference = self.reference
+        if isinstance(reference, External):
+            return functools.partial(Controller, reference)
         cls: Callable[[], Policy] = (
             _resolve(reference, self.source)[0] if isinstance(reference, str) else reference
         )
@@ -57,7 +64,7 @@ class PolicySpec:
     def portable(self) -> bool:
         """Whether another process can load it. A class defined in a notebook or function is not."""
         cls = self.reference
-        return isinstance(cls, str) or (
+        return isinstance(cls, str | External) or (
             cls.__module__ != "__main__" and "<" not in cls.__qualname__
         )
 
@@ -73,9 +80,17 @@ def _config_class(factory: object) -> type[Any] | None:
 
 
 def load_policy(policy: PolicyLike, config: ConfigLike = None) -> PolicySpec:
-    """`policy` is an installed policy's name, `file.py:Class`, `module:Class` or a class."""
+    """`policy` is a class, or text: an installed policy's name, `file.py:Class`, `module:Class`,
+    `exec:COMMAND` or `fmu:FILE`.
+    """
     source = None
     if isinstance(policy, str):
+        scheme, colon, target = policy.partition(":")
+        if colon and scheme.lower() in _EXTERNAL:
+            external = _EXTERNAL[scheme.lower()](target, _document(config))
+            stored = external.settings.stored()
+            identity = PolicyIdentity(name=external.name, sha256=external.sha256, config=stored)
+            return PolicySpec(identity, external)
         file = policy.rpartition(":")[0]
         if file.lower().endswith(".py"):
             source = documents.read_file(file)
@@ -99,7 +114,7 @@ def _resolve(reference: str, source: bytes | None) -> tuple[Any, PolicyIdentity]
         return code.target, PolicyIdentity(name=code.name, sha256=code.sha256)
     points, name = installed("policies"), reference.lower()
     if name not in points:
-        fix = f"{suggest(name, points)}; or write file.py:Class"
+        fix = f"{suggest(name, points)}; or write file.py:Class, exec:COMMAND or fmu:FILE"
         raise ConfigurationError(
             f"cannot use the policy {reference}", "it is not installed", fix=fix
         )
@@ -110,11 +125,14 @@ def _resolve(reference: str, source: bytes | None) -> tuple[Any, PolicyIdentity]
 _load_file = functools.lru_cache(maxsize=16)(load_user_code)
 
 
-def _read_config(factory: Any, config: ConfigLike) -> dict[str, Any]:
+def _document(config: ConfigLike) -> documents.Document:
     if config is None or isinstance(config, Mapping):
-        document = documents.Document(dict(config or {}), "the policy's configuration")
-    else:
-        document = documents.parse(documents.read_file(config), str(config))
+        return documents.Document(dict(config or {}), "the policy's configuration")
+    return documents.parse(documents.read_file(config), str(config))
+
+
+def _read_config(factory: Any, config: ConfigLike) -> dict[str, Any]:
+    document = _document(config)
     if cls := _config_class(factory):
         plain: dict[str, Any] = documents.to_plain(documents.structure(document, cls))
         return plain

@@ -16,6 +16,7 @@ from hermes_sim import storyboard
 from hermes_sim.faults.config import combine
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies import Policy, PolicyContext
+from hermes_sim.policies.external.controller import Controller
 from hermes_sim.runs.context import (
     CONTEXT_FILE,
     MAX_STEPS,
@@ -41,10 +42,14 @@ def current_behaviour() -> Behaviour:
 
 @frozen
 class Played:
-    """`files` are the inputs and the trace root, as a bundle stores them."""
+    """`files` are the inputs and the trace root, as a bundle stores them.
+
+    `log` is the start and end of an external controller's standard error. It is not evidence.
+    """
 
     trace: Trace
     files: dict[str, bytes]
+    log: bytes = b""
 
 
 def play(
@@ -75,7 +80,8 @@ def play(
         with _started_policy(stage, options, simulator) as policy:
             trace = _loop(stage, board, simulator, policy, Pipeline(stage, context), chain)
     root = f"{trace.sha256}\n".encode()
-    return Played(trace, {SCENARIO_FILE: resolved, CONTEXT_FILE: stored_context, TRACE_FILE: root})
+    files = {SCENARIO_FILE: resolved, CONTEXT_FILE: stored_context, TRACE_FILE: root}
+    return Played(trace, files, policy.log if isinstance(policy, Controller) else b"")
 
 
 def _check(stage: Stage, options: RunOptions) -> None:

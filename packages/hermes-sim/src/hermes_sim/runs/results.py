@@ -11,7 +11,8 @@ from attrs import field, frozen
 
 from hermes_evidence import Review, UsageError
 from hermes_evidence.assessment import Assessment
-from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
+from hermes_evidence.bundle import BundleWriter, new_name, open_bundle, write_new_file
+from hermes_evidence.bundle.manifest import ATTACHMENTS
 from hermes_evidence.gates import Gate, load_gate
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.judging import judge
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 DEFAULT_GATE = "driving"
+LOG_FILE = "controller-stderr.log"
 
 
 @frozen(kw_only=True)
@@ -95,6 +97,9 @@ def record(
             played = play(scenario, options, events.write)
         assessment = judge(played.trace, gate)
         writer.write(played.files | assessment.files())
+        if played.log:
+            with write_new_file(root / f"{name}{ATTACHMENTS}" / LOG_FILE) as stream:
+                stream.write(played.log)
         writer.publish()
     return played.trace, assessment
 

@@ -1,0 +1,160 @@
+"""`exec:COMMAND`: a program that speaks the JSON-lines protocol."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import attrs
+from attrs import frozen
+
+from hermes_evidence.documents import Document, to_plain
+from hermes_evidence.encoding import digest_of
+from hermes_evidence.errors import ConfigurationError, suggest
+from hermes_sim.observation import Action, Observation
+from hermes_sim.policies.external.controller import External, Json
+from hermes_sim.policies.external.files import PinnedFile
+from hermes_sim.policies.external.process import ControllerError
+from hermes_sim.policies.external.settings import Settings, read_settings
+from hermes_sim.policies.interface import PolicyContext
+
+PROTOCOL = 1
+
+_ACTION_KEYS = tuple(attrs.fields_dict(Action))
+_OPTION_AND_VALUE = re.compile(r"([\w.-]+=|-\w(?=/)|)(.*)", re.DOTALL)
+_SHELL_OPERATORS = {"|", "||", "&", "&&", "<", ">", ">>", "2>", "2>&1"}
+
+
+@frozen
+class _Argument:
+    """`--table=data/a.csv` has the option `--table=`, and a file if its value names one."""
+
+    option: str
+    value: str
+    file: PinnedFile | None
+
+    @property
+    def label(self) -> str:
+        """Without the folders of this machine."""
+        is_path = self.file or self.value.startswith("/")
+        return self.option + (Path(self.value).name if is_path else self.value)
+
+    @property
+    def fingerprint(self) -> str | list[str]:
+        return [self.option, self.file.sha256] if self.file else self.label
+
+    def word(self, folder: Path, scratch: Path) -> str:
+        if self.file is None or self.file.is_at(folder / self.value):
+            return self.option + self.value
+        return f"{self.option}{self.file.place(scratch)}"
+
+
+@frozen(kw_only=True)
+class Command(External):
+    program: PinnedFile
+    arguments: tuple[_Argument, ...]
+    folder: Path
+
+    def launch(self, scratch: Path) -> tuple[list[str], Path]:
+        folder = self.folder if self.folder.is_dir() else scratch
+        words = (argument.word(folder, scratch) for argument in self.arguments)
+        return [str(self.program.place(scratch)), *words], folder
+
+    def greeting(self, context: PolicyContext, cycle_s: float) -> Json:
+        vehicle = to_plain(context.vehicle)
+        del vehicle["kind"], vehicle["schema_version"]
+        return {
+            "type": "reset",
+            "protocol": PROTOCOL,
+            "cycle_s": cycle_s,
+            "seed": context.seed,
+            "vehicle": vehicle,
+            "parameters": context.config["parameters"],
+        }
+
+    def check_ready(self, reply: Json) -> None:
+        if reply != {"protocol": PROTOCOL}:
+            fix = f'answer the reset message with {{"protocol": {PROTOCOL}}}'
+            raise ControllerError(f"its first reply is {str(reply)[:200]}", fix)
+
+    def question(self, cycle: int, observation: Observation) -> Json:
+        time_s, age_s, ego, driver, lane, objects = observation
+        lead = observation.lead
+        return {
+            "type": "step",
+            "cycle": cycle,
+            "time_s": time_s,
+            "age_s": age_s,
+            "ego": ego._asdict(),
+            "driver": driver._asdict(),
+            "lane": lane._asdict() if lane else None,
+            "objects": [seen._asdict() for seen in objects],
+            "lead": objects.index(lead) if lead else None,
+        }
+
+    def action(self, cycle: int, reply: Json) -> Action:
+        given = {key: value for key, value in reply.items() if value is not None}
+        if (answered := given.pop("cycle", None)) != cycle:
+            found = "no cycle" if answered is None else f"cycle {answered!r:.40}"
+            fix = "answer each step once, and repeat its cycle"
+            raise ControllerError(f"its reply to cycle {cycle} names {found}", fix)
+        for key in given:
+            if key not in _ACTION_KEYS:
+                why = f"its reply has the unknown key {key!r:.80}"
+                raise ControllerError(why, suggest(key, _ACTION_KEYS))
+        signals = given.pop("signals", {})
+        if not isinstance(signals, dict):
+            raise TypeError("signals must be an object")
+        # Sorted, since many languages write a map's keys in a new order on every run.
+        return Action(**given, signals=dict(sorted(signals.items())))
+
+
+def load_command(command: str, config: Document) -> Command:
+    what = f"cannot use the policy exec:{command}"
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise ConfigurationError(what, str(error).lower(), fix="quote as in a shell") from None
+    if not words:
+        raise ConfigurationError(what, "it names no program", fix='write exec:"./controller"')
+    if operators := sorted(_SHELL_OPERATORS.intersection(words)):
+        why = f"no shell runs the command, so {operators[0]} would be a plain argument"
+        raise ConfigurationError(what, why, fix="put the command in a script")
+    program = _program(words[0], what)
+    arguments = tuple(map(_argument, words[1:]))
+    fingerprints = [program.sha256, *(argument.fingerprint for argument in arguments)]
+    return Command(
+        name=f"exec:{shlex.join([program.path.name, *(each.label for each in arguments)])}",
+        sha256=digest_of(fingerprints) if arguments else program.sha256,
+        settings=read_settings(config, Settings),
+        program=program,
+        arguments=arguments,
+        folder=Path.cwd(),
+    )
+
+
+def _program(word: str, what: str) -> PinnedFile:
+    word = os.path.expanduser(word)  # noqa: PTH111 - Path would drop a leading ./
+    if found := shutil.which(word):
+        # What is installed on the PATH seldom runs as a lone copy.
+        return PinnedFile.read(Path(found), carry="/" in word)
+    if not _is_file(word):
+        why, fix = f"there is no program {word}", "build it, and quote a path that has spaces"
+    elif "/" in word:
+        why, fix = f"{word} is not executable", "chmod +x it, or put its interpreter before it"
+    else:
+        why, fix = f"{word} is not on the PATH", f"write ./{word}"
+    raise ConfigurationError(what, why, fix=fix)
+
+
+def _argument(word: str) -> _Argument:
+    match = _OPTION_AND_VALUE.fullmatch(word)
+    option, value = ("", word) if _is_file(word) or not match else match.groups()
+    return _Argument(option, value, PinnedFile.read(Path(value)) if _is_file(value) else None)
+
+
+def _is_file(word: str) -> bool:
+    return os.path.isfile(word)  # noqa: PTH113 - Path raises for a word too long to be a name
