@@ -1,0 +1,54 @@
+"""What the tests of external controllers share."""
+
+import fcntl
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from hermes_sim import load_scenario
+from hermes_sim.runs.options import run_options
+from hermes_sim.runs.playing import play
+from hermes_sim.shipped import STARTER_FILES
+
+FILES = Path(__file__).with_name("external_files")
+SCENARIOS = STARTER_FILES / "scenarios" / "sim"
+BRAKING_LEAD = SCENARIOS / "braking_lead.yaml"
+SCRIPTED = f"exec:{shlex.join([sys.executable, '-IS', str(FILES / 'scripted.py')])}"
+
+
+def played(policy, config=None, scenario=BRAKING_LEAD, max_time_s=0.2, **choices):
+    options = run_options(policy=policy, policy_config=config, max_time_s=max_time_s, **choices)
+    return play(load_scenario(scenario), options)
+
+
+def candidates(result):
+    """The last step asks the policy nothing."""
+    return [step.candidate for step in result.trace.steps[:-1]]
+
+
+def compile_with(compiler, *arguments):
+    if not shutil.which(compiler):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs apt-get install g++")
+    subprocess.run([compiler, *map(str, arguments)], check=True)
+
+
+def is_locked(path):
+    with path.open("a") as stream:
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False
+
+
+def eventually(condition):
+    end = time.monotonic() + 30
+    while not condition() and time.monotonic() < end:
+        time.sleep(0.02)
+    return condition()
