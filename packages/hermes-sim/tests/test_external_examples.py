@@ -13,6 +13,7 @@ import hermes_sim
 from hermes_evidence import Verdict, documents
 from hermes_evidence.errors import OperationalError
 from hermes_sim.shipped import STARTER_FILES
+from hermes_sim.suites import run_suite
 
 CPP = STARTER_FILES / "policies" / "cpp"
 PYTHON = f"{STARTER_FILES / 'policies' / 'my_policy.py'}:BrakeOnTtc"
@@ -74,14 +75,20 @@ def test_the_three_forms_get_the_same_verdict(three_forms, name, brake_ttc_s, ve
 
 
 @pytest.mark.full
-def test_the_three_forms_agree_over_scenarios_and_thresholds(three_forms, tmp_path):
-    names = ("nominal", "braking_lead", "near_cut_in", "hidden_pedestrian", "fault_injection")
-    verdicts = {
-        agreed_verdict(three_forms(brake_ttc_s), SCENARIOS / f"{name}.yaml", tmp_path)
-        for name in names
-        for brake_ttc_s in (0.3, 1.0, 2.0, 4.0)
-    }
-    assert verdicts == {Verdict.PASS, Verdict.CONDITIONAL, Verdict.HOLD}
+def test_the_three_forms_give_the_same_rows_in_a_suite(three_forms, tmp_path):
+    names = ("braking_suite", "nominal", "hidden_pedestrian", "fault_injection")
+    sources = [SCENARIOS / f"{name}.yaml" for name in names]
+
+    def rows(policy, config):
+        result = run_suite(
+            sources, policy=policy, policy_config=config, jobs=1, artifact_root=tmp_path
+        )
+        return [row | {"trace_sha256": None} for row in result.to_rows()]
+
+    python, cpp, fmu = (rows(*form) for form in three_forms(2.0))
+    assert python == cpp == fmu
+    assert len(python) == 39
+    assert {row["verdict"] for row in python} == {"PASS", "CONDITIONAL", "HOLD"}
 
 
 def test_the_header_reads_every_field_exactly(mirror):

@@ -1,6 +1,5 @@
 """`exec:` policies: the protocol, the cycle, failures, and what is kept."""
 
-import functools
 import hashlib
 import io
 import json
@@ -14,6 +13,7 @@ import tempfile
 from fractions import Fraction
 
 import pytest
+from distributed import LocalCluster
 from external_support import (
     BRAKING_LEAD,
     FILES,
@@ -28,13 +28,14 @@ from hypothesis import strategies as st
 
 import hermes_sim
 from hermes_evidence.errors import ConfigurationError, IncompatibleEvidenceError, OperationalError
-from hermes_evidence.parallel import JobFailure, in_order, open_executor
+from hermes_evidence.parallel import open_executor
 from hermes_evidence.reproduction import reproduce
 from hermes_sim.policies.external import files
 from hermes_sim.policies.external.process import LOG_END_BYTES, Log
 from hermes_sim.policies.loading import load_policy
 from hermes_sim.runs.options import run_options
 from hermes_sim.runs.playing import play
+from hermes_sim.suites import run_suite
 
 
 @pytest.fixture
@@ -189,17 +190,46 @@ def test_killing_hermes_and_its_process_group_ends_the_controller(tmp_path, scra
     assert eventually(lambda: not is_locked(lock) and not list(scratch.iterdir()))
 
 
-def test_on_a_worker_a_failure_costs_one_case():
-    jobs = [
-        run_options(policy=SCRIPTED, policy_config={"parameters": parameters}, max_time_s=0.2)
-        for parameters in ({"do": "die", "say": "oh"}, {"say": "fine"})
-    ]
-    function = functools.partial(play, hermes_sim.load_scenario(BRAKING_LEAD))
-    with open_executor(1) as executor:
-        failed, good = in_order(function, jobs, executor)
-    assert isinstance(failed, JobFailure)
-    assert failed.error.details.endswith("oh")
-    assert (good.log, good.trace.sha256) == (b"fine", function(jobs[1]).trace.sha256)
+def test_in_a_suite_a_crash_costs_one_case_and_logs_are_kept(tmp_path):
+    # Of these two, only the braking lead lasts until cycle 75.
+    (short := tmp_path / "short.yaml").write_text("name: short\nactors: {ego: {}}\nduration_s: 1\n")
+    config = {"parameters": {"at": 75, "do": "die", "say": "oh", "echo": True}}
+    result = run_suite(
+        [BRAKING_LEAD, short],
+        policy=SCRIPTED,
+        policy_config=config,
+        jobs=1,
+        keep="all",
+        artifact_root=tmp_path,
+        run_id="suite",
+    )
+    crashed, good = result.cases
+    assert "at 1.5 s: it was ended by signal 9" in crashed.error
+    assert good.error is None
+    logs = tmp_path / "suite.attachments" / "logs"
+    assert (logs / f"{crashed.case}.error.txt").read_text().endswith("oh")
+    assert (logs / f"{good.case}.stderr.txt").read_text().startswith('{"type": "reset"')
+
+
+@pytest.mark.full
+def test_a_suites_case_timeout_ends_the_controller_on_a_dask_worker(tmp_path):
+    lock = tmp_path / "lock"
+    config = {"parameters": {"lock": str(lock), "do": "hang"}, "deadline_s": None}
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=1, dashboard_address=None) as dask,
+        open_executor(scheduler=dask.scheduler_address) as executor,
+    ):
+        result = run_suite(
+            [BRAKING_LEAD],
+            policy=SCRIPTED,
+            policy_config=config,
+            executor=executor,
+            case_timeout_s=8,
+            artifact_root=tmp_path,
+        )
+        assert "did not finish within 8 s" in next(iter(result.cases)).error
+        assert lock.read_text()
+        assert eventually(lambda: not is_locked(lock))
 
 
 def test_deadlines_stay_out_of_the_trace_root_and_the_cycle_does_not(monkeypatch, capsys):

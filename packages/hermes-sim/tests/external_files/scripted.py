@@ -44,7 +44,7 @@ parameters = reset["parameters"]
 if "lock" in parameters:
     lock = os.open(parameters["lock"], os.O_CREAT | os.O_WRONLY)
     fcntl.flock(lock, fcntl.LOCK_EX)
-    os.write(lock, os.fsencode(os.path.realpath(sys.argv[0])))
+    os.write(lock, b"%d" % os.getpid())
     if not os.fork():
         if parameters.get("do") == "close":
             os.close(1)

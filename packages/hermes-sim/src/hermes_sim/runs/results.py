@@ -11,8 +11,7 @@ from attrs import field, frozen
 
 from hermes_evidence import Review, UsageError
 from hermes_evidence.assessment import Assessment
-from hermes_evidence.bundle import BundleWriter, new_name, open_bundle, write_new_file
-from hermes_evidence.bundle.manifest import ATTACHMENTS
+from hermes_evidence.bundle import ATTACHMENTS, BundleWriter, new_name, open_bundle, write_new_file
 from hermes_evidence.gates import Gate, load_gate
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.judging import judge
