@@ -7,11 +7,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from hermes_evidence.errors import ConfigurationError
-from hermes_sim.bodies import Body
+from hermes_sim.bodies import Body, make_body
 from hermes_sim.simulators.metadrive.calibration import Calibration, refusals
 from hermes_sim.simulators.metadrive.installation import RELEASE, require_metadrive
 from hermes_sim.stage import Stage
 from hermes_sim.vehicle import Actuators
+
+
+def _denoised(value: float, decimals: int) -> float:
+    """Without the digits that are only float32's rounding, which a comparison would report."""
+    return round(value, decimals) + 0.0
 
 
 class MetaDrive:
@@ -63,8 +68,17 @@ class MetaDrive:
         for _ in range(self._calibration.substeps):
             car.advance(accel, steer, reverse)
         self.actors.move(bodies, car.origin)
-        gained = abs(car.body.speed_mps) - before
-        return car.body._replace(accel_mps2=gained / self.stage.scenario.step_s, steer_rad=steer)
+        body = car.body
+        return make_body(
+            _denoised(body.x_m, 4),
+            _denoised(body.y_m, 4),
+            _denoised(body.heading_rad, 5),
+            _denoised(body.speed_mps, 5),
+            _denoised((abs(body.speed_mps) - before) / self.stage.scenario.step_s, 3),
+            _denoised(body.yaw_rate_radps, 5),
+            _denoised(body.slip_rad, 5),
+            steer,
+        )
 
     def close(self) -> None:
         self._open.close()

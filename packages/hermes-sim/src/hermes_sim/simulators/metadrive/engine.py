@@ -14,7 +14,7 @@ from metadrive.engine.base_engine import BaseEngine
 from metadrive.engine.core import engine_core
 from metadrive.engine.engine_utils import close_engine, engine_initialized
 from metadrive.envs.base_env import BaseEnv
-from panda3d.core import loadPrcFileData, unloadPrcFile
+from panda3d.core import EventQueue, loadPrcFileData, unloadPrcFile
 
 from hermes_evidence.errors import OperationalError
 
@@ -25,6 +25,15 @@ _TURN = threading.RLock()
 class _OfflineEngine(BaseEngine):  # type: ignore[misc]
     def try_pull_asset(self) -> None:
         """MetaDrive would download its 3D models into site-packages. Only drawing needs them."""
+
+    def close(self) -> None:
+        # Its two full garbage collections would take longer than most runs.
+        with mock.patch.object(engine_core, "gc", SimpleNamespace(collect=lambda: 0)):
+            super().close()
+        # Panda3D's tasks and events would keep every engine alive, unseen by the collector.
+        self.bufferViewer.ignoreAll()
+        self._all_panda_tasks.clear()
+        EventQueue.getGlobalEventQueue().clear()
 
 
 @contextlib.contextmanager
@@ -44,13 +53,7 @@ def running_engine(physics_step_s: float) -> Iterator[Any]:
         }
         # Panda3D would swap a pose for a nearly equal one that it has cached, from any run.
         stack.callback(unloadPrcFile, loadPrcFileData("hermes", "transform-cache 0"))
-        stack.callback(_close)
+        stack.callback(close_engine)
         engine = _OfflineEngine(BaseEnv(config).config)
         engine.terrain.reset((0, 0))
         yield engine
-
-
-def _close() -> None:
-    # Its two full garbage collections would take longer than most runs.
-    with mock.patch.object(engine_core, "gc", SimpleNamespace(collect=lambda: 0)):
-        close_engine()

@@ -16,16 +16,16 @@ _WHAT = "cannot use the simulator metadrive"
 _LIBRARIES = "on Debian or Ubuntu, run: apt-get install libgl1 libglib2.0-0"
 
 
-def installed_version(distribution: str) -> str | None:
+def installed_version() -> str | None:
     try:
-        return importlib.metadata.version(distribution)
+        return importlib.metadata.version("metadrive-simulator")
     except importlib.metadata.PackageNotFoundError:
         return None
 
 
 def require_metadrive() -> None:
     """Import MetaDrive, or raise an OperationalError that says what is missing."""
-    found, install = installed_version("metadrive-simulator"), install_hint("hermes-sim", "metadrive")
+    found, install = installed_version(), install_hint("hermes-sim", "metadrive")
     if found is None and sys.version_info >= (3, 12):
         why = f"MetaDrive {RELEASE} does not support Python 3.12 or later"
         raise OperationalError(_WHAT, why, fix=f"with Python 3.11, {install}")
@@ -48,7 +48,7 @@ def doctor_checks() -> Iterator[tuple[str, str, str]]:
     try:
         require_metadrive()
     except OperationalError as error:
-        status = "FAIL" if installed_version("metadrive-simulator") else "NOT_AVAILABLE"
+        status = "FAIL" if installed_version() else "NOT_AVAILABLE"
         yield "MetaDrive", status, str(error.problems[0])
     else:
         yield "MetaDrive", "PASS", f"{RELEASE} loads; hermes sim-smoke drives it"
