@@ -208,7 +208,8 @@ def test_only_unshielded_cruising_crashes(simulator, name, policy, shield, tmp_p
 @pytest.mark.parametrize("bend", ["", ", radius_m: 250", ", radius_m: -250"])
 def test_following_and_lane_keeping_agree_across_simulators(bend, tmp_path):
     text = f"""
-road: {{segments: [{{length_m: 40}}, {{length_m: 80, spiral: true{bend}}}, {{length_m: 900{bend}}}]}}
+road:
+  segments: [{{length_m: 40}}, {{length_m: 80, spiral: true{bend}}}, {{length_m: 900{bend}}}]
 actors: {{ego: {{speed_mps: 25, offset_m: 0.4}}, lead: {{gap_m: 50, speed_mps: 22}}}}
 events:
   - when: {{type: time, value_s: 8}}

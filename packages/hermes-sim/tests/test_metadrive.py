@@ -2,13 +2,16 @@
 
 import contextlib
 import gc
+import hashlib
 import json
 import os
+import platform
 import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import attrs
 import pytest
 
 import hermes_sim
@@ -16,10 +19,17 @@ from hermes_evidence.errors import ConfigurationError, OperationalError
 from hermes_sim import Faults, Scenario, Vehicle
 from hermes_sim.bodies import Box, make_body, overlap_interval
 from hermes_sim.cli.smoke import main as sim_smoke
+from hermes_sim.roads import RoadMap, SimpleRoad, network_of
 from hermes_sim.scenario.model import Actor
 from hermes_sim.shipped import STARTER_FILES
 from hermes_sim.simulators.kinematic import Kinematic
-from hermes_sim.simulators.metadrive import MetaDrive, calibration, doctor_checks, installation
+from hermes_sim.simulators.metadrive import (
+    MetaDrive,
+    MetaDriveIdm,
+    calibration,
+    doctor_checks,
+    installation,
+)
 from hermes_sim.simulators.smoke import smoke_test
 from hermes_sim.stage import set_stage
 from hermes_sim.vehicle import Steering
@@ -111,6 +121,16 @@ def test_the_idm_refuses_other_simulators_and_observation_faults(trace_of):
         trace_of("nominal", simulator="kinematic")
     with pytest.raises(ConfigurationError, match="observation_delay_s"):
         trace_of("nominal", faults=Faults(observation_delay_s=0.1))
+
+
+@real
+@pytest.mark.skipif(sys.platform != "linux", reason="it hides a Linux library")
+def test_a_missing_system_library_is_explained(tmp_path):
+    (tmp_path / "libGL.so.1").touch()
+    code = "from hermes_sim.simulators.metadrive import doctor_checks; print(*doctor_checks())"
+    printed = python(code, LD_LIBRARY_PATH=str(tmp_path)).stdout
+    assert "FAIL" in printed
+    assert "apt-get install libgl1" in printed
 
 
 @real
@@ -268,6 +288,31 @@ def test_the_idm_refuses_a_map_without_a_road_and_frees_the_engine(trace_of):
     with pytest.raises(ConfigurationError, match="no road"):
         trace_of(text)
     assert trace_of(text, policy="cruise").end == "stop_trigger"
+
+
+@real
+def test_the_idm_refuses_junctions(tmp_path):
+    [road] = network_of(SimpleRoad()).description.roads
+    roads = RoadMap(roads=(road, attrs.evolve(road, id="1", junction="crossing")))
+    scenario = attrs.evolve(
+        hermes_sim.load_scenario(SCENARIOS / "braking_lead.yaml"), road=None, road_map=roads
+    )
+    with pytest.raises(ConfigurationError, match="has a junction"):
+        hermes_sim.run(scenario, artifact_root=tmp_path, **IDM)
+
+
+@real
+@pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="other builds of Bullet"
+)
+def test_behaviour_changes_only_with_the_versions(trace_of):
+    text = """
+road: {segments: [{length_m: 30}, {length_m: 500, radius_m: 250}]}
+actors: {ego: {speed_mps: 20, offset_m: 0.2}, slow: {gap_m: 90, speed_mps: 8}}
+"""
+    path = [step.ego[:8] for step in trace_of(text, max_time_s=12).steps]
+    digest = hashlib.sha256(repr(path).encode()).hexdigest()[:16]
+    assert (MetaDrive.version, MetaDriveIdm.version, digest) == (1, 1, "4f1e998cc3804a26")
 
 
 def test_sim_smoke_passes_a_sound_simulator_and_stores_nothing(tmp_path, monkeypatch, capsys):

@@ -22,14 +22,14 @@ class Car:
 
     def __init__(self, engine: Any, calibration: Calibration, friction: float) -> None:
         self._engine, self._calibration = engine, calibration
+        config = {
+            "max_engine_force": calibration.engine_force_n,
+            "max_speed_km_h": math.inf,
+            "wheel_friction": friction,
+        }
         self.vehicle = vehicle = engine.spawn_object(
-            StaticDefaultVehicle, vehicle_config={}, position=(0, 0), heading=0.0, random_seed=0
+            StaticDefaultVehicle, vehicle_config=config, position=(0, 0), heading=0.0, random_seed=0
         )
-        vehicle.update_config(
-            {"max_engine_force": calibration.engine_force_n, "max_speed_km_h": math.inf}
-        )
-        for wheel in vehicle.wheels:
-            wheel.setFrictionSlip(friction)
         # It is spawned in the air: let it come to rest on its springs, and keep that stance.
         vehicle.before_step((0.0, COASTING))
         for _ in range(round(_SETTLING_S / calibration.physics_step_s)):

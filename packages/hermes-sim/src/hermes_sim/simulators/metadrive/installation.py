@@ -37,7 +37,7 @@ def require_metadrive() -> None:
     try:
         importlib.import_module("metadrive")
     except ImportError as error:
-        fix = _LIBRARIES if "shared object" in str(error) else install
+        fix = _LIBRARIES if ".so" in str(error) else install
         raise OperationalError(_WHAT, f"MetaDrive does not load: {error}", fix=fix) from None
     if not importlib.import_module("panda3d.core").GraphicsPipeSelection.getGlobalPtr().pipe_types:
         why = "MetaDrive needs OpenGL's libraries to start, even with no window"
