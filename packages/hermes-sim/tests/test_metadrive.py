@@ -21,6 +21,7 @@ from hermes_sim.bodies import Box, make_body, overlap_interval
 from hermes_sim.cli.smoke import main as sim_smoke
 from hermes_sim.roads import RoadMap, SimpleRoad, network_of
 from hermes_sim.scenario.model import Actor
+from hermes_sim.scenario.positions import LanePosition
 from hermes_sim.shipped import STARTER_FILES
 from hermes_sim.simulators.kinematic import Kinematic
 from hermes_sim.simulators.metadrive import (
@@ -294,9 +295,8 @@ def test_the_idm_refuses_a_map_without_a_road_and_frees_the_engine(trace_of):
 def test_the_idm_refuses_junctions(tmp_path):
     [road] = network_of(SimpleRoad()).description.roads
     roads = RoadMap(roads=(road, attrs.evolve(road, id="1", junction="crossing")))
-    scenario = attrs.evolve(
-        hermes_sim.load_scenario(SCENARIOS / "braking_lead.yaml"), road=None, road_map=roads
-    )
+    ego = Actor(position=LanePosition(s_m=10))
+    scenario = Scenario(name="test", actors={"ego": ego}, road_map=roads, duration_s=1)
     with pytest.raises(ConfigurationError, match="has a junction"):
         hermes_sim.run(scenario, artifact_root=tmp_path, **IDM)
 
