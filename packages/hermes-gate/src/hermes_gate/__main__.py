@@ -1,0 +1,3 @@
+from hermes_gate.cli import main
+
+raise SystemExit(main())

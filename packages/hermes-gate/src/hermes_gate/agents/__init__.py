@@ -1,0 +1,1 @@
+"""Where coding agents meet the gate: lifecycle hooks, Codex and the delegate judge."""

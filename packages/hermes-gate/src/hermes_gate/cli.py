@@ -1,0 +1,75 @@
+"""`hermes-gate` and `hermes gate`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+
+from hermes_gate import api
+from hermes_gate.result import Result
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    # The commonest calls skip argparse, which takes longer to import than they take to run.
+    match words:
+        case ["fast"]:
+            return _show(api.fast())
+        case ["boundary", "commit"]:
+            return _show(api.boundary("commit"))
+        case ["hook", *event] if not {"-h", "--help"} & set(event):
+            from hermes_gate.agents.lifecycle import serve
+
+            return serve(" ".join(event))
+        case ["delegate-judge"]:
+            from hermes_gate.agents.judge import serve as serve_judge
+
+            return serve_judge()
+        case ["git-hook", name, *_]:
+            from hermes_gate.setup.git_hooks import serve as serve_git_hook
+
+            return serve_git_hook(name)
+    from hermes_gate.arguments import build_parser
+
+    try:
+        options = vars(build_parser().parse_args(words))
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    command, output = options.pop("command"), options.pop("format", "json")
+    return _show(_run(command, options), output)
+
+
+def _run(command: str, options: dict[str, Any]) -> Result:
+    if command.endswith("-codex"):
+        from hermes_gate.agents import codex
+
+        return api.enveloped(
+            command, codex.install if command == "install-codex" else codex.uninstall
+        )
+    if command.endswith("-git-hooks"):
+        from hermes_gate.setup import git_hooks
+
+        run = git_hooks.install if command == "install-git-hooks" else git_hooks.uninstall
+        return api.in_repository(command, None, run)
+    if command == "uninstall-repo":
+        from hermes_gate.setup.adoption import uninstall
+
+        return api.in_repository(command, None, uninstall)
+    result: Result = getattr(api, command)(**options)
+    return result
+
+
+def _show(result: Result, output: str = "json") -> int:
+    import json
+
+    text = json.dumps(dict(result), indent=2, sort_keys=True) if output == "json" else str(result)
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)
+    except BrokenPipeError:  # As in `hermes-gate fast | head`: the exit code still tells.
+        sys.stdout = None
+    return result.exit_code

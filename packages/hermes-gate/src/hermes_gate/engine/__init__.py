@@ -1,0 +1,1 @@
+"""What the package and the copied runner share: profile, content, scope and running stages."""

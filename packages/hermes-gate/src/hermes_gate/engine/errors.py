@@ -1,0 +1,9 @@
+"""The one exception that commands turn into a result."""
+
+
+class GateError(Exception):
+    """A command cannot go on. The message says why, for the person who ran it."""
+
+    def __init__(self, reason: str, status: str = "ERROR") -> None:
+        super().__init__(reason)
+        self.status = status

@@ -1,0 +1,46 @@
+"""Take credentials out of anything that is about to be stored or printed."""
+
+import os
+import re
+from typing import Any
+
+MASK = "[REDACTED]"
+SHORTEST_SECRET = 6
+SECRET_WORD = (
+    r"(?:token|secret|passw(?:or)?d|passphrase|credentials?|(?:api|access|private)[-_]?key)"
+)
+SECRET_VARIABLE = rf"(?i){SECRET_WORD}(?:_|$)|(?:^|_)(?:key|pass|pat|auth|dsn)$"
+SECRET_OPTION = rf"(?i)--?[\w-]{{0,40}}{SECRET_WORD}"
+# In each pattern the first group stays and the rest is masked.
+SECRET_SHAPES = (
+    r"(://)[^/\s'\"]{1,2000}(?=@)",
+    rf"(?i)({SECRET_WORD}=|\"\w{{0,40}}{SECRET_WORD}\": ?\")[^\s&'\"]+",
+    r"(?i)(authorization: ?(?:bearer |basic |token )?)[^\s'\"]+",
+    r"()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|npm_|pypi-|hf_)[\w-]{20,}",
+    r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[A-Za-z0-9+/=\s]+",
+)
+
+
+def redact(value: Any, argv: tuple[str, ...] = ()) -> Any:
+    """A copy of a JSON value without known secrets, those in `argv` included."""
+    values = [text for name, text in os.environ.items() if re.search(SECRET_VARIABLE, name)]
+    for word, following in zip(argv, (*argv[1:], ""), strict=False):
+        option, has_value, attached = word.partition("=")
+        if re.fullmatch(SECRET_OPTION, option):
+            values.append(attached if has_value else following)
+    lines = {line for text in values for line in text.splitlines() if len(line) >= SHORTEST_SECRET}
+    return _masked(value, sorted(lines, key=len, reverse=True))
+
+
+def _masked(value: Any, secrets: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked(item, secrets) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, secrets) for item in value]
+    if isinstance(value, str) and len(value) >= SHORTEST_SECRET:
+        for secret in secrets:
+            value = value.replace(secret, MASK)
+        for shape in SECRET_SHAPES:
+            value = re.sub(shape, rf"\g<1>{MASK}", value)
+    return value

@@ -1,0 +1,114 @@
+"""`init` and `uninstall-repo`."""
+
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from hermes_gate import __version__
+from hermes_gate.boundaries import UNINSTALLED_MARKER, WORKFLOW_PATH, manifest_path
+from hermes_gate.engine.content import changes_between, working_content
+from hermes_gate.engine.errors import GateError
+from hermes_gate.engine.git import Repository
+from hermes_gate.engine.profile import DEFAULT_EXCLUSIONS, PROFILE_PATH, RUNNER_PATH
+from hermes_gate.engine.scope import head_or_empty
+from hermes_gate.engine.storage import file_digest, read_json, write_atomically, write_json
+from hermes_gate.receipts.latest import repository_facts
+from hermes_gate.setup.bundling import runner_source
+from hermes_gate.setup.detection import detect
+
+INSTALLED_PATHS = (PROFILE_PATH, RUNNER_PATH, WORKFLOW_PATH)
+
+
+def read_manifest(repo: Repository) -> dict[str, Any]:
+    """Empty if there is none, or if it is not one that `init` could have written."""
+    path = manifest_path(repo)
+    manifest = {"backups": {}, **(read_json(path) if path else {})}
+    tables = (manifest.get("files"), manifest["backups"])
+    valid = all(isinstance(table, dict) and table.keys() <= {*INSTALLED_PATHS} for table in tables)
+    return manifest if valid else {}
+
+
+def _backup_folder(repo: Repository) -> Path:
+    shared = manifest_path(repo) == str(Path(repo.shared_state, "install.json"))
+    return Path(repo.shared_state if shared else repo.state, "install-backup")
+
+
+def install(repo: Repository, force: bool, runner_only: bool) -> dict[str, Any]:
+    root = Path(repo.root)
+    texts = {RUNNER_PATH: runner_source()}
+    if not runner_only:
+        texts[PROFILE_PATH], texts[WORKFLOW_PATH] = detect(root)
+    for name in texts:
+        if (root / name).resolve() != root / name or (root / name).is_dir():
+            reason = f"{name} is a folder, a symbolic link or behind one; move that away first"
+            return {"status": "PARKED", "reason": reason, "existing": [name]}
+    existing = [name for name in INSTALLED_PATHS if name in texts and (root / name).exists()]
+    if existing and not force and not runner_only:
+        reason = "these files exist; init --force replaces them and keeps a backup"
+        return {"status": "PARKED", "reason": reason, "existing": existing}
+    earlier, folder = read_manifest(repo), _backup_folder(repo)
+    files, backups = earlier.get("files", {}), earlier.get("backups", {})
+    for name in existing:
+        if (found := file_digest(root / name)) != files.get(name):
+            if (folder / name).exists():  # An older backup steps aside, and is not lost.
+                (folder / name).rename(folder / f"{name}.{file_digest(folder / name)[:12]}")
+            _copy(root / name, folder / name)
+            backups[name] = found
+    files |= {name: hashlib.sha256(text.encode()).hexdigest() for name, text in texts.items()}
+    facts = repository_facts(repo)
+    dirty = changes_between(repo, head_or_empty(repo), working_content(repo, DEFAULT_EXCLUSIONS))
+    baseline = {"repository": facts, "dirty": {path: e.object_id for path, e in dirty.items()}}
+    write_json(folder.with_name("baseline.json"), {"schema": "hermes-gate/baseline-v1", **baseline})
+    manifest = {
+        "schema": "hermes-gate/install-v1",
+        "repository": facts,
+        "files": files,
+        "backups": backups,
+        "runner_sha256": files[RUNNER_PATH],
+        "runner_version": __version__,
+        "rollback": "hermes-gate uninstall-repo",
+    }
+    write_json(folder.with_name("install.json"), manifest)
+    Path(repo.shared_state, UNINSTALLED_MARKER).unlink(missing_ok=True)
+    for name, text in texts.items():
+        write_atomically(root / name, text.encode(), 0o777 if name == RUNNER_PATH else 0o666)
+    return {
+        "status": "PASS",
+        "reason": f"read {PROFILE_PATH}, commit the new files, and run hermes-gate fast",
+        "profile": str(root / PROFILE_PATH),
+        "runner": str(root / RUNNER_PATH),
+        "runner_sha256": files[RUNNER_PATH],
+        "workflow": str(root / WORKFLOW_PATH),
+        "adapter_status": "NATIVE_DEFAULT",
+    }
+
+
+def uninstall(repo: Repository) -> dict[str, Any]:
+    path, manifest = manifest_path(repo), read_manifest(repo)
+    if path is None:
+        advice = "to leave the gate, commit the removal of its files on their own"
+        raise GateError(f"no install manifest; {advice}", "NOT_CONFIGURED")
+    if not manifest:
+        raise GateError(f"{path} is damaged; delete it and the gate's files by hand")
+    root, folder = Path(repo.root), _backup_folder(repo)
+    restored, removed = sorted(manifest["backups"]), []
+    for name, installed in manifest["files"].items():
+        file, known = root / name, (installed, manifest["backups"].get(name))
+        if file.resolve() != file or (file.exists() and file_digest(file) not in known):
+            raise GateError(f"installed file changed: {name}; move or delete it first", "PARKED")
+    for name in restored:
+        if not (folder / name).is_file() or file_digest(folder / name) != manifest["backups"][name]:
+            raise GateError(f"the backup {folder / name} is missing or changed", "PARKED")
+    for name in sorted(manifest["files"]):
+        if name in restored:
+            _copy(folder / name, root / name)
+        elif (root / name).exists():
+            (root / name).unlink()
+            removed.append(name)
+    write_atomically(Path(repo.shared_state, UNINSTALLED_MARKER), b"")
+    Path(path).unlink()
+    return {"status": "PASS", "restored": restored, "removed": removed}
+
+
+def _copy(source: Path, destination: Path) -> None:
+    write_atomically(destination, source.read_bytes(), source.stat().st_mode & 0o777)
