@@ -103,7 +103,6 @@ def last_surroundings(repo: Repository) -> Surroundings | None:
 
 
 def run_repair(repo: Repository, profile: Profile) -> dict[str, Any]:
-    from hermes_gate.engine.process import stopping_on_signals
     from hermes_gate.engine.stages import run_jobs, run_stage
     from hermes_gate.receipts.budget import Budget
 
@@ -113,11 +112,10 @@ def run_repair(repo: Repository, profile: Profile) -> dict[str, Any]:
     jobs = plan_jobs(repo, scope, "repair", profile.stages["repair"], profile.exclusions)
     if jobs and Budget(repo, "repair").spend(change_digest(repo, scope)) > 1:
         raise GateError("this change has had its one repair; fix the rest by hand", "PARKED")
-    with stopping_on_signals():
-        outcomes = run_jobs(
-            jobs,
-            lambda job, timeout: run_stage(job, repo.root, neutral_environment(), timeout),
-            stop_at_failure=True,
+    env = neutral_environment()
+    outcome = combine(
+        run_jobs(
+            jobs, lambda job, limit: run_stage(job, repo.root, env, limit), stop_at_failure=True
         )
-    outcome = combine(outcomes)
+    )
     return {"status": outcome.status, "reason": outcome.reason, "checks": outcome.checks}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 from collections.abc import Sequence
 
@@ -13,26 +14,42 @@ if TYPE_CHECKING:
     from typing import Any
 
 
+def script() -> int:
+    """The console script. It lives for milliseconds, so collecting garbage only delays it."""
+    gc.disable()
+    try:
+        return main()
+    finally:
+        gc.freeze()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if argv is None else argv)
-    # The commonest calls skip argparse, which takes longer to import than they take to run.
+    match words := list(sys.argv[1:] if argv is None else argv):
+        case ["hook", *event] if not {"-h", "--help"} & set(event):
+            from hermes_gate.agents import lifecycle
+
+            return lifecycle.serve(" ".join(event))
+        case ["delegate-judge"]:
+            from hermes_gate.agents import judge
+
+            return judge.serve()
+    from hermes_gate.engine.stopping import stopping_on_signals
+
+    with stopping_on_signals():
+        return _dispatch(words)
+
+
+def _dispatch(words: list[str]) -> int:
     match words:
+        # The commonest calls skip argparse, which takes longer to import than they take to run.
         case ["fast"]:
             return _show(api.fast())
         case ["boundary", "commit"]:
             return _show(api.boundary("commit"))
-        case ["hook", *event] if not {"-h", "--help"} & set(event):
-            from hermes_gate.agents.lifecycle import serve
+        case ["git-hook", name, *_] if not name.startswith("-"):
+            from hermes_gate.setup import git_hooks
 
-            return serve(" ".join(event))
-        case ["delegate-judge"]:
-            from hermes_gate.agents.judge import serve as serve_judge
-
-            return serve_judge()
-        case ["git-hook", name, *_]:
-            from hermes_gate.setup.git_hooks import serve as serve_git_hook
-
-            return serve_git_hook(name)
+            return git_hooks.serve(name)
     from hermes_gate.arguments import build_parser
 
     try:

@@ -8,7 +8,6 @@ from hermes_gate.checking import check
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
-from hermes_gate.engine.process import stopping_on_signals
 from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Scope, Target, outgoing_base, resolve_scope, scope_of
 from hermes_gate.providers.reviewers import Request, ask_reviewers
@@ -78,7 +77,7 @@ def _review(
         reason = f"this change has had its {REVIEWS_PER_CHANGE} reviews; fix it, or run full"
         raise GateError(reason, "PARKED")
     stages = review_stages(profile)
-    with stopping_on_signals(), open_workspace(repo, profile, scope, stages) as workspace:
+    with open_workspace(repo, profile, scope, stages) as workspace:
         request = Request(
             root=workspace.root,
             base=None if scope.base == repo.empty_tree else scope.base,
@@ -86,7 +85,7 @@ def _review(
             output_dir=f"{repo.state}/providers/hermes-pr-review/{change}",
         )
         report, checks, provenance = ask_reviewers(profile.review, request, keys.find)
-        spoilt, warnings = disturbance(workspace, same_tools=True)
+        spoilt, warnings = disturbance(workspace)
     if report.problem:
         status, reason = "REVIEW_UNAVAILABLE", report.problem
     elif report.findings:

@@ -1,6 +1,6 @@
 """Hooks for Claude Code and Codex. They fail open; the boundary that one consults does not."""
 
-# ruff: noqa: PTH100, PTH110, PTH111, PTH118, PTH120 - pathlib is slow.
+# ruff: noqa: PTH100, PTH110, PTH111, PTH112, PTH118, PTH120 - pathlib is slow.
 import json
 import os
 import sys
@@ -85,6 +85,8 @@ def _stop(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
             return {"status": "NOT_APPLICABLE"}
         return check(repo, profile, "fast", scope).outcome._asdict()
 
+    if not os.path.isdir(cwd):
+        return {"continue": True}
     result = api.with_profile("fast", cwd, run)
     if result.status not in ("FAIL", "ERROR"):
         return {"continue": True}

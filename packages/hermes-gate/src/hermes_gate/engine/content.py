@@ -1,6 +1,6 @@
 """What is checked: the working tree, the index or a commit, each as a Git tree."""
 
-# ruff: noqa: PTH110, PTH114, PTH118 - pathlib is slow.
+# ruff: noqa: PTH110, PTH114, PTH118, PTH123 - pathlib is slow.
 import os
 import re
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
     dirty = {}
     for path, submodule in submodules(repo, facts["submodules"]):
         inner = working_content(submodule, exclusions)
-        if inner.identity != submodule.tree_id(submodule.head or submodule.empty_tree):
+        if inner.identity != submodule.head_tree:
             dirty[path] = inner.identity
     return Content("working", tree, dirty, index_tree=facts["tree"])
 
@@ -105,11 +105,20 @@ def _index_facts(repo: Repository, index: str) -> dict[str, Any]:
             "submodules": sorted({path for _, mode, path in rows if mode == SUBMODULE}),
         }
 
-    key = file_digest(index) if os.path.exists(index) else repo.empty_tree
-    facts: dict[str, Any] = remember(repo.shared_state, "index", key, read)
-    if facts["tree"] and not repo.ask("cat-file", "-t", facts["tree"]):  # `git gc` took it.
-        return read()
-    return facts
+    facts: dict[str, Any] = remember(repo.shared_state, "index", _index_checksum(repo, index), read)
+    return read() if facts["tree"] and not repo.has_tree(facts["tree"]) else facts  # After a gc.
+
+
+def _index_checksum(repo: Repository, index: str) -> str:
+    """Git ends an index with its checksum, or with zeros under `index.skipHash`."""
+    if not os.path.exists(index):
+        return repo.empty_tree
+    with open(index, "rb") as stream:
+        size = stream.seek(0, os.SEEK_END)
+        stream.seek(max(size - 20, 0))
+        ending = stream.read()
+        written = os.fstat(stream.fileno()).st_mtime_ns  # Damage leaves the checksum as it was.
+    return f"{size} {written} {ending.hex()}" if any(ending) else file_digest(index)
 
 
 def _reveal_hidden_entries(repo: Repository, index: str, facts: dict[str, Any]) -> bool:
@@ -140,7 +149,11 @@ def _update_index(repo: Repository, index: str, paths: list[str], *options: str)
 def changes_between(repo: Repository, base: str, content: Content) -> dict[str, Entry]:
     """Each path that differs from `base`, as it is now. A rename is a deletion and an addition."""
     options = ("-r", "-z", "--no-renames", "--ignore-submodules=none")
-    fields = split_names(repo.run("diff-tree", *options, base, content.tree))
+    raw = remember(
+        *(repo.shared_state, "changes", f"{base} {content.tree}"),
+        lambda: os.fsdecode(repo.run("diff-tree", *options, base, content.tree)),
+    )
+    fields = raw.split("\0")[:-1]
     changes = {
         path: Entry(*status.split()[1:4:2])
         for status, path in zip(fields[::2], fields[1::2], strict=True)

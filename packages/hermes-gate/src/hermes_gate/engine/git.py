@@ -1,12 +1,12 @@
 """A Git repository, read without touching the user's index or files."""
 
-# ruff: noqa: PTH103, PTH106, PTH108, PTH118, PTH123 - pathlib is slow.
+# ruff: noqa: PTH103, PTH106, PTH108, PTH110, PTH118, PTH123 - pathlib is slow.
 import os
-import subprocess
 from collections.abc import Callable, Iterable, Mapping
 from typing import Self
 
 from hermes_gate.engine.errors import GateError
+from hermes_gate.engine.spawn import GitProcess
 
 EMPTY_TREES = {
     "sha1": "4b825dc642cb6eb9a060e54bf8d69288fbee4904",
@@ -37,18 +37,6 @@ def join_names(names: Iterable[str]) -> bytes:
     return os.fsencode("".join(f"{name}\0" for name in names))
 
 
-def _spawn(argv: list[str], env: Mapping[str, str]) -> "subprocess.Popen[bytes]":
-    pipe = subprocess.PIPE
-    try:
-        return subprocess.Popen(["git", *argv], env=env, stdin=pipe, stdout=pipe, stderr=pipe)
-    except FileNotFoundError:
-        raise GateError("git is not on PATH; install Git 2.31 or newer") from None
-
-
-def _complaint(stderr: bytes) -> str:
-    return " ".join(stderr.decode(errors="replace").split())[:500]
-
-
 class Repository:
     """Use it as a context manager, which removes its private indexes and objects."""
 
@@ -59,17 +47,19 @@ class Repository:
         env = {**(os.environ if path is None else neutral_environment()), **(located or {})}
         query = ["-C", os.fspath(path or "."), "rev-parse", "--path-format=absolute"]
         query += ["--show-toplevel", "--git-dir", "--git-common-dir", "--git-path", "index"]
-        query += ["--show-object-format", "--verify", "--quiet", "HEAD"]
-        output, stderr = _spawn(query, {**env, "LC_ALL": "C"}).communicate()
-        if b"not a git repository" in stderr or b"must be run in a work tree" in stderr:
+        query += ["--show-object-format", "--revs-only", "HEAD", "HEAD^{tree}"]
+        env |= {"LC_ALL": "C", "GIT_NO_REPLACE_OBJECTS": "1"}
+        _, output, complaint = GitProcess(query, env).finish()
+        if "not a git repository" in complaint or "must be run in a work tree" in complaint:
             raise GateError("not a Git repository", "NOT_APPLICABLE")
         lines = os.fsdecode(output).split("\n")[:-1]
-        if len(lines) not in (5, 6) or lines[4] not in EMPTY_TREES:
-            problem = _complaint(stderr) or "it needs Git 2.31 or newer"
+        if len(lines) not in (5, 7) or lines[4] not in EMPTY_TREES:
+            problem = complaint or "HEAD is damaged, or Git is older than 2.31"
             raise GateError(f"the repository cannot be opened: {problem}")
         self.root, self.git_dir, self.common_dir, self.index = lines[:4]
         self.empty_tree = EMPTY_TREES[lines[4]]
-        self.head = lines[5] if len(lines) == 6 else None
+        self.head = lines[5] if len(lines) == 7 else None
+        self.head_tree = lines[6] if self.head else self.empty_tree
         self.state = os.path.join(self.git_dir, "hermes-gate")
         self.shared_state = os.path.join(self.common_dir, "hermes-gate")
         self._scratch = os.path.join(self.shared_state, "tmp", os.urandom(8).hex())
@@ -105,13 +95,12 @@ class Repository:
         if index:
             env["GIT_INDEX_FILE"] = index
         settings = [word for setting in STRICT_SETTINGS for word in ("-c", setting)]
-        process = _spawn(["-C", self.root, *settings, *args], env)
+        process = GitProcess(["-C", self.root, *settings, *args], env)
 
         def finish() -> bytes:
-            output, stderr = process.communicate(stdin)
-            if process.returncode not in accept:
-                problem = _complaint(stderr) or f"exit {process.returncode}"
-                raise GateError(f"git {args[0]} failed: {problem}")
+            code, output, complaint = process.finish(stdin)
+            if code not in accept:
+                raise GateError(f"git failed: {complaint or f'exit {code}'}")
             return output
 
         return finish
@@ -130,7 +119,17 @@ class Repository:
         return self.ask("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
 
     def tree_id(self, revision: str) -> str:
+        if revision == (self.head or self.empty_tree):
+            return self.head_tree
         return self.run("rev-parse", "--verify", f"{revision}^{{tree}}").decode().strip()
+
+    def has_tree(self, tree: str) -> bool:
+        loose = os.path.join(self.common_dir, "objects", tree[:2], tree[2:])
+        return (
+            tree == self.head_tree
+            or os.path.exists(loose)
+            or bool(self.ask("cat-file", "-t", tree))
+        )
 
     def scratch_path(self) -> str:
         os.makedirs(self._scratch, exist_ok=True)

@@ -1,23 +1,18 @@
 """Run one command under a time limit, keeping the head and the tail of what it prints."""
 
-import contextlib
 import os
 import re
 import selectors
-import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hermes_gate.engine.reaper import REAPER_ARGV
+from hermes_gate.engine.stopping import stop_reason
 
 OUTPUT_LIMIT = 32 * 1024
 CUT_MARK = b"\n[... output cut ...]\n"
-STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-# While this holds a signal number, running commands are ended and no other starts.
-stop_requests: list[int] = []
 
 
 class Capture:
@@ -66,24 +61,6 @@ class Execution(NamedTuple):
             "unavailable": self.reason == "executable unavailable",
             "reason": self.reason,
         }
-
-
-@contextlib.contextmanager
-def stopping_on_signals() -> Iterator[None]:
-    """Let a signal end the running commands, so that their output can still be reported."""
-    previous = {}
-    with contextlib.suppress(ValueError):  # Only the main thread may handle signals.
-        for number in STOP_SIGNALS:
-            if (handler := signal.getsignal(number)) not in (signal.SIG_IGN, None):
-                signal.signal(number, lambda received, _: stop_requests.append(received))
-                previous[number] = handler
-    try:
-        yield
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-        if previous:
-            stop_requests.clear()
 
 
 def execute(
@@ -150,7 +127,7 @@ def _drain(
 
         while report_fd in selector.get_map():
             read(0.02)
-            if not reason and (stop_requests or time.monotonic() > deadline):
+            if not reason and (stop_reason() or time.monotonic() > deadline):
                 reason = stop_reason() or f"timeout after {timeout:.3g} s"
                 assert reaper.stdin is not None
                 reaper.stdin.close()
@@ -159,7 +136,3 @@ def _drain(
             if not read(0):
                 break
     return reason
-
-
-def stop_reason() -> str:
-    return f"interrupted by {signal.Signals(stop_requests[0]).name}" if stop_requests else ""

@@ -10,10 +10,10 @@ from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, neutral_environment
 from hermes_gate.engine.outcome import combine
 from hermes_gate.engine.plan import plan_jobs
-from hermes_gate.engine.process import stopping_on_signals
 from hermes_gate.engine.profile import load_profile
 from hermes_gate.engine.scope import Target, named_commit, resolve_scope
 from hermes_gate.engine.stages import run_jobs, run_stage
+from hermes_gate.engine.stopping import stopping_on_signals
 from hermes_gate.engine.whitespace import whitespace_problems
 
 RUNNER_USAGE = "usage: runner.py fast|full [--base REV | --all], or runner.py diff-check FILES"

@@ -2,14 +2,16 @@
 
 import os
 import re
+import signal
 import time
 from collections.abc import Callable, Iterator, Mapping
 
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.plan import Job
-from hermes_gate.engine.process import Capture, execute, stop_reason
+from hermes_gate.engine.process import Capture, execute
 from hermes_gate.engine.profile import FILES
 from hermes_gate.engine.redaction import redact
+from hermes_gate.engine.stopping import stop_reason, stop_requests
 
 # Below Linux's 128 KiB for one argument, since npm joins them all into one for its shell.
 BATCH_BYTES = 96 * 1024
@@ -87,7 +89,13 @@ def run_jobs(
     from concurrent.futures import ThreadPoolExecutor
 
     with ThreadPoolExecutor(workers) as pool:
-        return list(pool.map(attempt, jobs))
+        try:
+            return list(pool.map(attempt, jobs))
+        except KeyboardInterrupt:  # Only this thread hears of it.
+            stop_requests.append(signal.SIGINT)
+            pool.shutdown()
+            stop_requests.clear()
+            raise
 
 
 def unstarted(job: Job, status: str, reason: str) -> Outcome:

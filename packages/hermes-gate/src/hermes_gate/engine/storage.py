@@ -1,6 +1,7 @@
 """Small files that are written whole or not at all."""
 
 # ruff: noqa: PTH103, PTH105, PTH108, PTH118, PTH120, PTH123 - pathlib is slow.
+import contextlib
 import hashlib
 import json
 import os
@@ -61,5 +62,6 @@ def remember(folder: str, topic: str, key: str, compute: Callable[[], Any]) -> A
     slot = os.path.join(folder, "memo", f"{topic}-{digest(key)[:2]}.json")
     if (value := read_sealed(slot, "hermes-gate/memo-v1", key)) is None:
         value = compute()
-        write_sealed(slot, "hermes-gate/memo-v1", key, value)
+        with contextlib.suppress(OSError):
+            write_sealed(slot, "hermes-gate/memo-v1", key, value)
     return value

@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from hermes_gate.engine.git import neutral_environment
-from hermes_gate.engine.process import Capture, Execution, execute, stop_reason
+from hermes_gate.engine.process import Capture, Execution, execute
 from hermes_gate.engine.profile import Review
 from hermes_gate.engine.redaction import redact
+from hermes_gate.engine.stopping import stop_reason
 from hermes_gate.engine.storage import read_json
 from hermes_gate.providers.findings import Report, read_events, read_fallback
 from hermes_gate.receipts.reviewed import AUTOMATIC_FALLBACK

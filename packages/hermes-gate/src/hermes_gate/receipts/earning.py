@@ -5,10 +5,10 @@ import functools
 from hermes_gate.engine.git import Repository, neutral_environment
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.plan import Job
-from hermes_gate.engine.process import stop_reason, stopping_on_signals
 from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Scope
 from hermes_gate.engine.stages import run_jobs, run_stage
+from hermes_gate.engine.stopping import stop_reason
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.store import Store
 from hermes_gate.receipts.versions import tool_version
@@ -30,7 +30,7 @@ def earn_passes(
         for key in keys:
             store.revoke(key)
     stages = [job.stage for job in jobs]
-    with stopping_on_signals(), open_workspace(repo, profile, scope, stages) as workspace:
+    with open_workspace(repo, profile, scope, stages) as workspace:
         outcomes = run_jobs(
             jobs,
             functools.partial(_run_job, repo, kind, scope, workspace.root),
@@ -38,9 +38,10 @@ def earn_passes(
             budget=profile.fast_budget if kind == "fast" else float("inf"),
             stop_at_failure=kind == "fast",
         )
-        after, keys_after = look()
-        same_tools = keys_after == keys and after.stamps == before.stamps
-        spoilt, warnings = disturbance(workspace, same_tools=same_tools)
+        spoilt, warnings = disturbance(workspace)
+    after, keys_after = look()
+    if keys_after != keys or after.outside_stamps() != before.outside_stamps():
+        warnings.append("no receipt: a tool or input changed during the run; run it again")
     for position, (key, job, outcome) in enumerate(zip(keys, jobs, outcomes, strict=True)):
         if outcome is None or not job.applies:
             continue
@@ -54,7 +55,7 @@ def earn_passes(
     return [spoilt, *outcomes], warnings
 
 
-def disturbance(workspace: Workspace, *, same_tools: bool) -> tuple[Outcome | None, list[str]]:
+def disturbance(workspace: Workspace) -> tuple[Outcome | None, list[str]]:
     """An error if the run cannot be believed; a warning if it only earns no receipt."""
     if stop_reason():
         return Outcome("ERROR", stop_reason(), [], [], {}), []
@@ -62,13 +63,10 @@ def disturbance(workspace: Workspace, *, same_tools: bool) -> tuple[Outcome | No
     advice = "if a check writes them, list them in .gitignore or gate.exclusions"
     if written:
         reason = f"content changed during the run: {_some(written)}; run it again, or {advice}"
-    elif not same_tools:
-        reason = "a tool or input changed during the run; run it again"
-    else:
-        return None, [f"no receipt: files appeared during the run: {_some(new)}; {advice}"] * bool(
-            new
-        )
-    return Outcome("ERROR", reason, [], [], {}), []
+        return Outcome("ERROR", reason, [], [], {}), []
+    if new:
+        return None, [f"no receipt: files appeared during the run: {_some(new)}; {advice}"]
+    return None, []
 
 
 def _some(paths: list[str]) -> str:

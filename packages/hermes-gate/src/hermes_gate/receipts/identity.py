@@ -66,7 +66,12 @@ class Keys:
     def __init__(self, repo: Repository, surroundings: Surroundings) -> None:
         self._repo, self._surroundings = repo, surroundings
         self._known: dict[str, Any] = {}
-        self.stamps: dict[str, list[int]] = {}
+        self._stamps: dict[str, list[int]] = {}
+
+    def outside_stamps(self) -> dict[str, list[int]]:
+        """Of the files seen so far. Inside the repository, a stage may rebuild its own tools."""
+        inside = f"{self._repo.root}/"
+        return {path: seen for path, seen in self._stamps.items() if not path.startswith(inside)}
 
     def of_stage(self, kind: str, stage: Stage, scope: Scope) -> str:
         links = {path: self._outside(path) for path in link_targets(self._repo, scope.content.tree)}
@@ -151,16 +156,16 @@ class Keys:
                 return digest(list(_folder_stamps(path)))
             if not stat.S_ISREG(status.st_mode):
                 return "special"
-            self.stamps[path] = stamp(status)
+            self._stamps[path] = stamp(status)
             executable = bool(status.st_mode & stat.S_IXUSR)
             # A file written a moment ago could be written again without a new time.
             if status.st_size < LARGE_FILE or time.time_ns() - status.st_ctime_ns < SETTLED_NS:
                 return [executable, file_digest(path)]
-            key = digest([path, self.stamps[path]])
+            key = digest([path, self._stamps[path]])
             state = self._repo.shared_state
             return [executable, remember(state, "file", key, lambda: file_digest(path))]
-        except OSError:
-            return None
+        except OSError:  # Absent; or a program that may be run and not read.
+            return self._stamps.get(path)
 
 
 def _names(folder: str) -> list[str]:

@@ -19,8 +19,7 @@ def tool_version(repo: Repository, keys: Keys, program: str) -> str:
     path = keys.find(program)
     if path is None:
         return "UNAVAILABLE"
-    fingerprint = keys.of_file(path)
-    by_bytes = f"sha256:{fingerprint[1]}" if fingerprint else "UNREADABLE"
+    by_bytes = f"identity:{digest(keys.of_tool(program))[:16]}"
     if not re.fullmatch(ANSWERS_VERSION, program):
         return by_bytes
 
@@ -29,5 +28,4 @@ def tool_version(repo: Repository, keys: Keys, program: str) -> str:
         lines = run.stdout.text().strip().splitlines()
         return redact(lines[0][:200]) if lines and not run.reason else by_bytes
 
-    key = digest([program, keys.of_tool(program)])
-    return str(remember(repo.shared_state, "version", key, probe))
+    return str(remember(repo.shared_state, "version", f"{program} {by_bytes}", probe))

@@ -38,6 +38,8 @@ def install(repo: Repository, force: bool, runner_only: bool) -> dict[str, Any]:
     texts = {RUNNER_PATH: runner_source()}
     if not runner_only:
         texts[PROFILE_PATH], texts[WORKFLOW_PATH] = detect(root)
+    elif not (root / PROFILE_PATH).exists():
+        raise GateError("run hermes-gate init", "NOT_CONFIGURED")
     for name in texts:
         if (root / name).resolve() != root / name or (root / name).is_dir():
             reason = f"{name} is a folder, a symbolic link or behind one; move that away first"

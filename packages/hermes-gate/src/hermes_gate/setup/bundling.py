@@ -7,8 +7,19 @@ from hermes_gate import __version__
 
 # Each after those it imports. The reaper is first: the file starts itself to play that part.
 MODULES = (
-    *("reaper", "errors", "storage", "globs", "profile", "git", "content", "scope", "plan"),
-    *("redaction", "process", "outcome", "stages", "whitespace", "runner"),
+    *(
+        "reaper",
+        "errors",
+        "storage",
+        "globs",
+        "profile",
+        "spawn",
+        "git",
+        "content",
+        "scope",
+        "plan",
+    ),
+    *("redaction", "stopping", "process", "outcome", "stages", "whitespace", "runner"),
 )
 HEADER = f'''#!/usr/bin/env python3
 """Runs the stages of .hermes/gate.toml with nothing but Python 3.11+ and Git.
