@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from gate_project import STAGE, stage
 
-from hermes_gate import boundary, doctor, fast
+from hermes_gate import __version__, boundary, doctor, fast
 
 REQUEST = {"version": 1, "goal": "g", "summary": "s", "attempt": 1, "max_retries": 1}
 REQUEST |= {"task_index": 0, "completed": True, "subagent_id": None, "previous_feedback": ["x"]}
@@ -147,6 +147,7 @@ def test_the_plugin_works_from_a_copy_of_its_folder_with_nothing_installed(proje
     project.tool("python3", f'exec {sys.executable} -S "$@"')
     env = {**os.environ, "CLAUDE_PLUGIN_ROOT": str(plugin)}
     assert project.cli("-c", "import hermes_gate", program=("python3",)).returncode == 1
+    assert json.loads((plugin / ".claude-plugin/plugin.json").read_text())["version"] == __version__
     events = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
 
     def send(event, payload):

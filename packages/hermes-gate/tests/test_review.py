@@ -138,6 +138,14 @@ def test_a_stricter_review_policy_needs_a_new_review(project):
     assert review(project).status == "FAIL"
 
 
+def test_a_repository_without_a_reviewer_can_say_so(project):
+    project.profile(STAGE, '[review]\nrequired = false\nargv = ["absent"]')
+    project.commit("a.py")
+    assert boundary("push", project)["missing"] == ["fast"]
+    fast(project)
+    assert boundary("push", project)
+
+
 def test_the_declared_fallback_is_given_the_base(project):
     project.profile(STAGE, '[review]\nargv = ["absent"]\nfallback_argv = ["second"]')
     project.reviewer(COMPLETE, name="second", then='echo "$HERMES_GATE_BASE" >&2')

@@ -75,9 +75,9 @@ def judge(
     scope = scope_of(repo, content, base, profile.exclusions)
     if not touches_code(profile, scope):
         return {**_allowed("non-code boundary is exempt"), "warnings": profile.warnings}
-    required = ["fast"] if name == "commit" else ["fast", "review"]
-    if name != "commit" and profile.full_required:
-        required.append("full")
+    required = ["fast"]
+    if name != "commit":
+        required += ["review"] * profile.review_required + ["full"] * profile.full_required
     keys = Keys(repo, surroundings or Surroundings.current(profile))
     missing = [kind for kind in required if not has_receipt(repo, profile, keys, kind, scope)]
     fields = {"required": required, "tree": content.tree, "warnings": profile.warnings}

@@ -88,6 +88,8 @@ def _review(
         spoilt, warnings = disturbance(workspace)
     if report.problem:
         status, reason = "REVIEW_UNAVAILABLE", report.problem
+        if checks[0]["unavailable"]:
+            warnings.append("install the reviewer, or set review.required = false in the profile")
     elif report.findings:
         status, reason = "FAIL", f"{len(report.findings)} material finding(s)"
     else:

@@ -54,6 +54,7 @@ class Review(NamedTuple):
 class Profile(NamedTuple):
     fast_budget: float
     full_required: bool
+    review_required: bool
     adapter_status: str
     exclusions: tuple[str, ...]
     dependency_dirs: tuple[str, ...]
@@ -199,7 +200,7 @@ def build_profile(
 ) -> Profile:
     top = Table("", document)
     version = top.get("version", 1, "a number", int, float, str)
-    gate = top.table("gate")
+    gate, review = top.table("gate"), top.table("review")
     stages = {
         kind: [_stage(table, kind, number) for number, table in enumerate(top.tables(kind), 1)]
         for kind in STAGE_KINDS
@@ -210,13 +211,14 @@ def build_profile(
     profile = Profile(
         fast_budget=gate.seconds("fast_budget_seconds", 8.0),
         full_required=gate.flag("full_required_local"),
+        review_required=review.flag("required", True),
         adapter_status=gate.text("adapter_status", "NOT_CONFIGURED"),
         exclusions=gate.globs("exclusions", default_exclusions, required=bool(default_exclusions)),
         dependency_dirs=gate.words("dependency_dirs", ("node_modules", ".venv", "venv")),
         jobs=jobs,
         stages=stages,
         adapter=_adapter(top.table("adapter")),
-        review=_review(top.table("review")),
+        review=_review(review),
         warnings=top.unknown_keys(),
     )
     if version not in (1, "1"):

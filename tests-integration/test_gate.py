@@ -1,0 +1,50 @@
+"""The gate through the `hermes` command, and this repository's own profile."""
+
+import ast
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture
+def hermes(tmp_path):
+    subprocess.run(["git", "init", "-q", tmp_path], check=True)
+
+    def run(*words):
+        command = [sys.executable, "-m", "hermes", *words]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def test_hermes_gate_keeps_the_gates_own_exit_codes(hermes, tmp_path):
+    assert hermes("gate", "fast").returncode == hermes("gate", "bogus").returncode == 2
+    (tmp_path / ".hermes").mkdir()
+    (tmp_path / ".hermes/gate.toml").write_text('[[fast]]\nargv = ["test", "-e", "wanted"]\n')
+    assert hermes("gate", "fast").returncode == 1
+    assert hermes("gate", "review").returncode == 3
+    (tmp_path / "wanted").touch()
+    assert json.loads(hermes("gate", "fast").stdout)["status"] == "PASS"
+
+
+def test_hermes_doctor_finds_this_repositorys_profile_valid(hermes, tmp_path):
+    shutil.copytree(ROOT / ".hermes", tmp_path / ".hermes")
+    checks = json.loads(hermes("doctor", "--format", "json").stdout)["checks"]
+    ours = {check["name"]: check["status"] for check in checks if check["name"].startswith("gate")}
+    assert ours == {"gate: Git": "PASS", "gate: profile": "PASS"}
+
+
+def test_this_repositorys_full_gate_runs_the_sessions_that_ci_runs():
+    listed = re.search(
+        r"nox\.options\.sessions = (\[.*?\])", (ROOT / "noxfile.py").read_text(), re.S
+    )
+    profile = tomllib.loads((ROOT / ".hermes/gate.toml").read_text())
+    assert [stage["argv"][-1] for stage in profile["full"]] == ast.literal_eval(listed[1])
