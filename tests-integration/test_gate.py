@@ -42,6 +42,21 @@ def test_hermes_doctor_finds_this_repositorys_profile_valid(hermes, tmp_path):
     assert ours == {"gate: Git": "PASS", "gate: profile": "PASS"}
 
 
+def test_the_guides_profile_and_program_work(hermes, tmp_path):
+    blocks = dict(
+        re.findall(r"(?s)```(toml|python)\n(.*?)```", (ROOT / "docs/gate.md").read_text())
+    )
+    (tmp_path / ".hermes").mkdir()
+    (tmp_path / ".hermes/gate.toml").write_text(blocks["toml"])
+    (tmp_path / "a.py").write_text("import os\n")
+    subprocess.run(["git", "add", "-A"], cwd=tmp_path, check=True)
+    output = subprocess.check_output(
+        [sys.executable, "-c", blocks["python"]], cwd=tmp_path, text=True
+    )
+    assert re.fullmatch(r"FAIL False .*'reason': 'exit 1'.*\nnot ready to commit\n", output)
+    assert "warnings" not in json.loads(hermes("gate", "fast").stdout)
+
+
 def test_this_repositorys_full_gate_runs_the_sessions_that_ci_runs():
     listed = re.search(
         r"nox\.options\.sessions = (\[.*?\])", (ROOT / "noxfile.py").read_text(), re.S

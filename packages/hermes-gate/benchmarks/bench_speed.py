@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-FOLDERS, FILES_PER_FOLDER, ROUNDS = 200, 100, 15
+FOLDERS, FILES_PER_FOLDER, ROUNDS = 200, 100, 11
 PROFILE = """[gate]
 fast_budget_seconds = 120
 [[fast]]
@@ -90,6 +90,7 @@ def measure(cases: list[Case], top: Path, changed: int) -> dict[str, list[float]
     make_repository(top / "original", changed)
     for copy in {case.copy for case in cases}:
         run("cp", "-a", "original", copy, cwd=top)
+    (top / "export" / "untracked.txt").touch()
     time.sleep(1.1)  # Git reads again any file that is as new as its index.
     for copy in {case.copy for case in cases}:
         run("git", "status", cwd=top / copy)
@@ -112,6 +113,7 @@ def main() -> None:
             Case("fast, cached", "ours", [ours, "fast"]),
             Case("boundary commit", "ours", [ours, "boundary", "commit"]),
             Case("boundary commit, no memo", "ours", [ours, "boundary", "commit"], forget="memo"),
+            Case("fast --staged, export", "export", [ours, "fast", "--staged"], forget="passes"),
             Case("0.1.7 fast, cold", "theirs", [theirs, "fast"], forget="receipts"),
             Case("0.1.7 fast, cached", "theirs", [theirs, "fast"]),
             Case("0.1.7 boundary commit", "theirs", [theirs, "boundary", "commit"]),

@@ -69,6 +69,7 @@ def test_what_crosses_no_boundary_is_let_through(project, refusal, command):
     [
         "git commit -am x",
         "git commit -m x a.py",
+        "git commit -m x .",
         "git commit -im x -- *.py",
         "git add -A && git commit -m x",
         "git checkout -b topic && git add . && git status && git commit -m x",
@@ -80,6 +81,7 @@ def test_the_tree_that_is_judged_is_the_one_that_git_goes_on_to_commit(project, 
     project.write("b.py", add=True)
     fast(project)
     project.write("a.py", "changed\n")
+    project.write("untracked.py")
     index = (project.root / ".git/index").read_bytes()
     assert "requires matching fast" in refusal(command)
     assert (project.root / ".git/index").read_bytes() == index

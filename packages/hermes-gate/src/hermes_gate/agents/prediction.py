@@ -14,7 +14,7 @@ from hermes_gate.checking import last_surroundings
 from hermes_gate.engine.content import Content, commit_content, index_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import LOCATION_VARIABLES, Repository
-from hermes_gate.engine.scope import head_or_empty, named_commit
+from hermes_gate.engine.scope import head_or_empty
 
 READ_ONLY_PROGRAMS = frozenset(
     ("", "echo", "printf", "cat", "ls", "pwd", "true", "false", "test", "[", "[[", ":", "set")
@@ -81,12 +81,28 @@ class Foreseen:
         self.new_branch = ""
         self.obscured_by = ""  # A command whose effect on the index or HEAD cannot be foreseen.
 
-    def index(self, start: str | None = None, *more: tuple[str, list[str]]) -> Content:
-        """The content of a private index, after the pending commands and `more`."""
-        index = self.repo.copy_index(start)
-        for folder, words in (*([] if start else self.pending), *more):
+    def _index(self) -> str:
+        index = self.repo.copy_index()
+        for folder, words in self.pending:
             self.repo.start("-C", folder, *words, index=index, durable=True)()
-        return index_content(self.repo, index)
+        return index
+
+    def commit_index(self) -> Content:
+        self.committed = index_content(self.repo, self._index())
+        return self.committed
+
+    def commit_only(self, cwd: str, paths: list[str]) -> Content:
+        """`git commit PATHS` adds their tracked files to the last commit, whatever is staged."""
+        repo, index = self.repo, self.repo.scratch_path()
+        parent = self.committed.tree if self.committed else head_or_empty(repo)
+        repo.run("read-tree", parent, index=index)
+        if paths:
+            listing = ("ls-files", "-z", "--full-name", f"--with-tree={parent}", "--", *paths)
+            tracked = repo.run("-C", cwd, *listing, index=self._index())
+            update = ("update-index", "--add", "--remove", "-z", "--stdin")
+            repo.start(*update, index=index, stdin=tracked, durable=True)()
+        self.committed = index_content(repo, index)
+        return self.committed
 
 
 class Forecast:
@@ -170,20 +186,20 @@ class Forecast:
     def _commit(self, foreseen: Foreseen, cwd: str, words: list[str]) -> None:
         options, paths = split_options(words, COMMIT_VALUE_OPTIONS)
         if options.keys() & {"--help", "-h", "--dry-run"}:
-            return None
+            return
         repo, everything = foreseen.repo, bool(options.keys() & {"-a", "--all"})
         if options.keys() & INTERACTIVE or UNKNOWN in "".join(paths):
             raise GateError("cannot tell what this commit would hold; stage it first, then commit")
         if cause := foreseen.obscured_by or ((everything or paths) and self._files_changed_by):
             raise GateError(f"cannot tell what is committed after {cause}; {SEPARATELY}")
         paths = [path for word in paths for path in _expanded(word, cwd)]
-        if everything or (paths and options.keys() & {"-i", "--include"}):
-            foreseen.pending.append((cwd, ["add", "--update", "--", *paths]))
-        elif paths or options.keys() & {"-o", "--only"}:
-            foreseen.committed = _only(foreseen, cwd, paths)
-            return self._require(foreseen, "commit", foreseen.committed, head_or_empty(repo))
-        foreseen.committed = foreseen.index()
-        return self._require(foreseen, "commit", foreseen.committed, head_or_empty(repo))
+        as_well = everything or options.keys() & {"-i", "--include"}
+        if not as_well and (paths or options.keys() & {"-o", "--only"}):
+            content = foreseen.commit_only(cwd, paths)
+        else:
+            foreseen.pending += [(cwd, ["add", "--update", "--", *paths])] if as_well else []
+            content = foreseen.commit_index()
+        self._require(foreseen, "commit", content, head_or_empty(repo))
 
     def _push(self, foreseen: Foreseen, words: list[str]) -> None:
         options, operands = split_options(words, PUSH_VALUE_OPTIONS)
@@ -225,8 +241,7 @@ class Forecast:
                 self._require(foreseen, name, foreseen.committed, base)
             except GateError:
                 raise GateError(f"{name} lacks receipts; commit first, and {SEPARATELY}") from None
-        elif repo.commit_id(source):  # Otherwise a deletion, or a name that Git will refuse.
-            tip = named_commit(repo, source, "the source")
+        elif tip := repo.commit_id(source):  # Otherwise a deletion, or a name Git will refuse.
             self._require(
                 foreseen, name, commit_content(repo, tip), sent_base(repo, name, tip, source)
             )
@@ -270,11 +285,3 @@ def _expanded(word: str, cwd: str) -> Iterator[str]:
     """A pattern as the shell would expand it. Git's own matching reaches further."""
     matches = glob.glob(word, root_dir=cwd) if re.search(r"[*?[]", word) else []
     yield from sorted(matches) or [word]
-
-
-def _only(foreseen: Foreseen, cwd: str, paths: list[str]) -> Content:
-    """`git commit PATHS` takes the last commit plus those paths, whatever else is staged."""
-    repo, start = foreseen.repo, foreseen.repo.scratch_path()
-    parent = foreseen.committed.tree if foreseen.committed else head_or_empty(repo)
-    repo.run("read-tree", parent, index=start)
-    return foreseen.index(start, *([(cwd, ["add", "--all", "--", *paths])] if paths else []))
