@@ -72,7 +72,7 @@ def test_what_crosses_no_boundary_is_let_through(project, refusal, command):
         "git commit -m x .",
         "git commit -im x -- *.py",
         "git add -A && git commit -m x",
-        "git checkout -b topic && git add . && git status && git commit -m x",
+        "git checkout -qb topic && git add . && git status && git commit -m x",
         "git add a.py && git rm -q gone.py && git commit -m x",
     ],
 )
@@ -104,11 +104,14 @@ def test_the_tree_that_is_judged_is_the_one_that_git_goes_on_to_commit(project, 
         'git add "$FILE" && git commit',
         'cd "$WHERE" && git commit',
         "git merge side && git push",
+        "git tag v1 && git push --tags",
+        'git -C "$WHERE" add -A; git commit',
+        "sh -c 'echo BROKEN' > a.py; git commit -a",
         "$(" * 100 + "git commit",
     ],
 )
 def test_what_cannot_be_foreseen_is_refused_with_a_way_forward(project, refusal, command):
-    assert refusal(command).startswith(("Hermes Gate: cannot tell", "Hermes Gate: the command is"))
+    assert refusal(command).startswith("Hermes Gate: cannot tell")
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ def check(
         return Run(combine(stored), bool(jobs), [])
     from hermes_gate.receipts.earning import earn_passes
 
-    (spoilt, *earned), warnings = earn_passes(repo, profile, kind, scope, pending, fresh=fresh)
+    earned, spoilt, warnings = earn_passes(repo, profile, kind, scope, pending, fresh=fresh)
     outcomes = [outcome or earned.pop(0) for outcome in stored]
     return Run(combine([spoilt, *outcomes]), False, warnings)
 
@@ -58,9 +58,8 @@ def run_checks(
     started = time.monotonic()
     scope = resolve_scope(repo, target, profile.exclusions)
     outcome, cached, warnings = check(repo, profile, kind, scope, fresh=fresh)
-    elapsed_ms = int((time.monotonic() - started) * 1000)
     fields = {"checked_paths": list(scope.changes), "runner_version": __version__}
-    receipt = make_receipt(repo, kind, scope, outcome, elapsed_ms, **fields)
+    receipt = make_receipt(repo, kind, scope, outcome, started, **fields)
     save_latest(repo, receipt)
     _note_surroundings(repo, profile)
     if kind == "full" and outcome.status == "PASS":

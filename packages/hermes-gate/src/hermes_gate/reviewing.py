@@ -44,9 +44,7 @@ def run_review(repo: Repository, profile: Profile, target: Target) -> dict[str, 
         if receipt["status"] == "PASS" and not warnings:
             with Store(repo).editing(key) as record:
                 record[base_tree] = receipt
-        elif (
-            receipt["status"] == "FAIL"
-        ):  # Whatever narrower reviews said, this content has a fault.
+        elif receipt["status"] == "FAIL":  # It outweighs what narrower reviews said.
             Store(repo).revoke(key)
     save_latest(repo, receipt)
     return {
@@ -100,11 +98,6 @@ def _review(
         budget.spend(change)
     programs = [ran["argv"][0] for ran in checks]
     versions = {program: tool_version(repo, keys, program) for program in programs}
-    receipt = make_receipt(
-        *(repo, "review", scope, Outcome(status, reason, checks, report.findings, versions)),
-        elapsed_ms=int((time.monotonic() - started) * 1000),
-        reviewed_paths=list(scope.changes),
-        suppressed_count=report.suppressed,
-        **provenance,
-    )
-    return receipt, warnings
+    outcome = Outcome(status, reason, checks, report.findings, versions)
+    fields = {"reviewed_paths": list(scope.changes), "suppressed_count": report.suppressed}
+    return make_receipt(repo, "review", scope, outcome, started, **fields, **provenance), warnings

@@ -58,6 +58,9 @@ def _walk(
                 yield from _walk(parse(text, depth + 1), call.cwd, call.variables, depth + 1)
         else:
             yield call
+            continue
+        if call.writes_file:
+            yield call._replace(program="", arguments=[])
     return cwd
 
 

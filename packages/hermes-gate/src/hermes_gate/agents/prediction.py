@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator
 
 from hermes_gate.agents.invocations import Invocation, invocations
-from hermes_gate.agents.shell import UNKNOWN, TooDeepError
+from hermes_gate.agents.shell import UNKNOWN
 from hermes_gate.boundaries import is_adopted, judge, sent_base
 from hermes_gate.checking import last_surroundings
 from hermes_gate.engine.content import Content, commit_content, index_content
@@ -21,7 +21,7 @@ READ_ONLY_PROGRAMS = frozenset(
 ) | {"head", "tail", "grep", "wc", "date", "sleep", "gh", "dirname", "basename", "exit"}
 READ_ONLY_GIT = frozenset(
     ("", "status", "diff", "log", "show", "rev-parse", "rev-list", "ls-files", "describe")
-) | {"branch", "tag", "remote", "fetch", "config", "grep", "blame", "symbolic-ref", "help"}
+) | {"remote", "fetch", "config", "grep", "blame", "symbolic-ref", "help"}
 GIT_VALUE_OPTIONS = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 COMMIT_VALUE_OPTIONS = (
     *("-m", "-F", "-C", "-c", "-t", "--message", "--file", "--author", "--date", "--template"),
@@ -39,9 +39,9 @@ def objection(command: str, cwd: str) -> str:
     try:
         for call in invocations(command, cwd):
             forecast.follow(call)
-    except TooDeepError:
+    except ValueError as error:
         with Repository(cwd) as repo:
-            return "the command is nested too deeply to be read" if is_adopted(repo) else ""
+            return f"cannot tell what this command does: {error}" if is_adopted(repo) else ""
     except (GateError, OSError) as error:
         return str(error)
     finally:
@@ -79,6 +79,7 @@ class Foreseen:
         self.pending: list[tuple[str, list[str]]] = []  # Each `git add` or `rm`, with its folder.
         self.committed: Content | None = None
         self.new_branch = ""
+        self.refs_moved_by = ""
         self.obscured_by = ""  # A command whose effect on the index or HEAD cannot be foreseen.
 
     def _index(self) -> str:
@@ -142,7 +143,10 @@ class Forecast:
             return None
         if crossing and not known:
             raise GateError("cannot tell which repository this is for; name a folder that exists")
-        return self._repositories.setdefault(repo.git_dir, Foreseen(repo))
+        foreseen = self._repositories.setdefault(repo.git_dir, Foreseen(repo))
+        if not known:
+            foreseen.obscured_by = "a Git command in an unknown folder"
+        return foreseen
 
     def _follow_git(self, call: Invocation, aliases_left: int = 5) -> None:
         call, name, words = _git_subcommand(call)
@@ -157,8 +161,11 @@ class Forecast:
             self._push(foreseen, words)
         elif name in ("add", "stage", "rm"):
             self._stage(foreseen, call.cwd, name, words)
-        elif name in ("checkout", "switch") and len(words) == 2 and words[0] in ("-b", "-c"):
-            foreseen.new_branch = words[1]
+        elif name in ("branch", "tag"):
+            if split_options(words, ())[1]:
+                foreseen.refs_moved_by = f"git {name}"
+        elif name in ("checkout", "switch") and (branch := _branch_made_here(words)):
+            foreseen.new_branch = branch
         elif aliases_left and UNKNOWN not in name and (alias := _alias(foreseen, call, name)):
             expansion = f"{alias[1:] if alias[0] == '!' else f'git {alias}'} {shlex.join(words)}"
             for inner in invocations(expansion, call.cwd):
@@ -205,6 +212,7 @@ class Forecast:
         options, operands = split_options(words, PUSH_VALUE_OPTIONS)
         if options.keys() & {"--help", "-h", "--dry-run", "-n", "--delete", "-d"}:
             return
+        _refuse_if_unclear(foreseen)
         patterns = ["refs/heads"] if options.keys() & {"--all", "--branches", "--mirror"} else []
         patterns += ["refs/tags"] if options.keys() & {"--tags", "--mirror"} else []
         sources = [spec.lstrip("+").partition(":")[0] for spec in operands[1:] if spec != "tag"]
@@ -225,13 +233,12 @@ class Forecast:
         if name is None or options.keys() & {"--help", "-h", "--undo"}:
             return
         if foreseen := self._find(call, crossing=True):
+            _refuse_if_unclear(foreseen)
             head = options.get("--head", options.get("-H", "")).rpartition(":")[2]
             self._send(foreseen, name, head if foreseen.repo.commit_id(head) else "HEAD")
 
     def _send(self, foreseen: Foreseen, name: str, source: str) -> None:
         repo = foreseen.repo
-        if foreseen.obscured_by:
-            raise GateError(f"cannot tell what is sent after {foreseen.obscured_by}; {SEPARATELY}")
         branch = repo.ask("symbolic-ref", "--quiet", "HEAD")
         current = ("HEAD", "@", branch, branch.removeprefix("refs/heads/"), foreseen.new_branch)
         source = "HEAD" if source and source in current else source
@@ -257,6 +264,11 @@ class Forecast:
             raise GateError(verdict["reason"] + hint)
 
 
+def _refuse_if_unclear(foreseen: Foreseen) -> None:
+    if cause := foreseen.obscured_by or foreseen.refs_moved_by:
+        raise GateError(f"cannot tell what is sent after {cause}; {SEPARATELY}")
+
+
 def _git_subcommand(call: Invocation) -> tuple[Invocation, str, list[str]]:
     """The call with Git's own options applied, its subcommand, and that one's words."""
     words, cwd, variables = iter(call.arguments), call.cwd, dict(call.variables)
@@ -274,6 +286,13 @@ def _git_subcommand(call: Invocation) -> tuple[Invocation, str, list[str]]:
         elif option in ("--git-dir", "--work-tree"):
             variables["GIT_DIR" if option == "--git-dir" else "GIT_WORK_TREE"] = value
     return call, "", []
+
+
+def _branch_made_here(words: list[str]) -> str:
+    """The new branch of `checkout -b` or `switch -c`, if it starts where HEAD is."""
+    options, start = split_options(words, ("-b", "-c"))
+    plain = not start and options.keys() <= {"-b", "-c", "-q", "--quiet"}
+    return options.get("-b", options.get("-c", "")) if plain else ""
 
 
 def _alias(foreseen: Foreseen, call: Invocation, name: str) -> str:

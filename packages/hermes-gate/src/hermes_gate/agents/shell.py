@@ -23,10 +23,6 @@ class Command(NamedTuple):
 Script = list["Command | Script"]
 
 
-class TooDeepError(ValueError):
-    pass
-
-
 def parse(text: str, depth: int = 0) -> Script:
     return _Parser(text).script("", depth)
 
@@ -54,7 +50,7 @@ class _Parser:
 
     def script(self, closer: str, depth: int) -> Script:
         if depth > DEEPEST_NESTING:
-            raise TooDeepError
+            raise ValueError("it is nested too deeply")
         script: Script = []
         command = Command([], False, [])
         while self._at < len(self._text) and not (closer and self._skip(closer)):

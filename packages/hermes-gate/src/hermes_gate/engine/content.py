@@ -11,7 +11,7 @@ from hermes_gate.engine.git import Repository, join_names, split_names
 from hermes_gate.engine.globs import matcher
 from hermes_gate.engine.storage import digest, file_digest, remember
 
-DELETED, EXECUTABLE, SYMLINK, SUBMODULE = "000000", "100755", "120000", "160000"
+DELETED, SYMLINK, SUBMODULE = "000000", "120000", "160000"
 # An untracked, excluded file is taken for a tool's by-product, except in these folders.
 NEVER_GENERATED = (".hermes/", "vendor/")
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 
 @functools.cache
-def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
-    """A function that is truthy for the names that match any of `patterns`."""
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """A function that is true for the names that match any of `patterns`."""
     prefixes, suffixes, names, others = [], [], set(), []
     # Most patterns need no regular expression, and compiling one costs more than using it.
     for pattern in patterns:
@@ -25,10 +25,14 @@ def matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
             else:
                 others.append(spelling)
     starts, ends = tuple(prefixes), tuple(suffixes)
-    general = re.compile("|".join(map(fnmatch.translate, others))).match if others else None
-    return lambda name: (
-        name.endswith(ends) or name.startswith(starts) or name in names or general and general(name)  # noqa: RUF021
-    )
+    general = re.compile("|".join(map(fnmatch.translate, others))) if others else None
+
+    def matches(name: str) -> bool:
+        if name.endswith(ends) or name.startswith(starts) or name in names:
+            return True
+        return general is not None and general.match(name) is not None
+
+    return matches
 
 
 def _spellings(pattern: str) -> list[str]:

@@ -17,8 +17,8 @@ from hermes_gate.receipts.workspace import Workspace, open_workspace
 
 def earn_passes(
     repo: Repository, profile: Profile, kind: str, scope: Scope, jobs: list[Job], *, fresh: bool
-) -> tuple[list[Outcome | None], list[str]]:
-    """Each job's outcome, then one for the run if it was spoilt; and warnings."""
+) -> tuple[list[Outcome | None], Outcome | None, list[str]]:
+    """Each job's outcome; an error if the whole run was spoilt; and warnings."""
     store, surroundings = Store(repo), Surroundings.current(profile)
 
     def look() -> tuple[Keys, list[str]]:
@@ -52,7 +52,7 @@ def earn_passes(
             store.add_pass(key, job, outcome)
         elif outcome.status != "PASS" and store.passed(key, job):  # Another run passed meanwhile.
             store.revoke(key)
-    return [spoilt, *outcomes], warnings
+    return outcomes, spoilt, warnings
 
 
 def disturbance(workspace: Workspace) -> tuple[Outcome | None, list[str]]:

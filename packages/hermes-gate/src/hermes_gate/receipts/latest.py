@@ -2,6 +2,7 @@
 
 # ruff: noqa: PTH118 - pathlib is slow.
 import os
+import time
 from datetime import UTC, datetime
 from typing import Any
 
@@ -26,7 +27,7 @@ def change_digest(repo: Repository, scope: Scope) -> str:
 
 
 def make_receipt(
-    repo: Repository, kind: str, scope: Scope, outcome: Outcome, elapsed_ms: int, **fields: Any
+    repo: Repository, kind: str, scope: Scope, outcome: Outcome, started: float, **fields: Any
 ) -> dict[str, Any]:
     return {
         "schema": "hermes-gate/receipt-v1",
@@ -39,7 +40,7 @@ def make_receipt(
         "tree": scope.content.tree,
         "scope_base": scope.base if repo.head else "UNBORN",
         "diff_sha256": change_digest(repo, scope),
-        "elapsed_ms": elapsed_ms,
+        "elapsed_ms": int((time.monotonic() - started) * 1000),
         "command_versions": outcome.versions,
         "checks": outcome.checks,
         "findings": outcome.findings,
