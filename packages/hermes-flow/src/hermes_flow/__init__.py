@@ -1,0 +1,37 @@
+"""See what your agents did, from the history that Hermes Agent already keeps.
+
+This folder is also a Hermes Agent directory plugin, which the host imports under another name.
+So every import within the package is relative.
+"""
+
+from . import baseline, order_rules
+from .changes import diff
+from .history import load, load_file, observe
+from .output.html import render
+from .output.mermaid import to_mermaid
+from .output.otlp import write_otlp
+from .output.terminal import to_text
+from .plugin import register
+from .report import Agent, Event, Interaction, Report
+from .values import FlowError
+
+__version__ = "0.1.0+hermes"
+
+__all__ = [
+    "Agent",
+    "Event",
+    "FlowError",
+    "Interaction",
+    "Report",
+    "baseline",
+    "diff",
+    "load",
+    "load_file",
+    "observe",
+    "order_rules",
+    "register",
+    "render",
+    "to_mermaid",
+    "to_text",
+    "write_otlp",
+]

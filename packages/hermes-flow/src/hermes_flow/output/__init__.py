@@ -1,0 +1,1 @@
+"""Writers. They see only a report, so they have no content to leak."""

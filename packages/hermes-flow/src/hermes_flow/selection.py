@@ -1,0 +1,115 @@
+"""Narrow a report to the sessions that the user asked for."""
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from .report import Report, new_report, trees
+from .values import FlowError, moment
+
+SECONDS_PER = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+Ids = str | Iterable[str]
+When = str | float | datetime | None
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Sessions and cards add up; `since` and `last` then narrow."""
+
+    session_ids: tuple[str, ...] = ()
+    cards: tuple[str, ...] = ()
+    since: float | None = None
+    last: int | None = None
+
+    @classmethod
+    def of(cls, session_ids: Ids, cards: Ids, since: When, last: int | None) -> "Selection":
+        if last is not None and last < 1:
+            raise FlowError(f"last must be 1 or more, not {last}")
+        return cls(_ids(session_ids), _ids(cards), _start_time(since), last)
+
+    def apply(self, report: Report) -> Report:
+        if self == Selection():
+            return report
+        agents, since = report.agents, self.since
+        if self.session_ids or self.cards:
+            self._require_all_found(report)
+            chosen = {a["id"] for a in agents if a["card"] in self.cards} | set(self.session_ids)
+            for agent in agents:
+                if agent["parent"] in chosen:
+                    chosen.add(agent["id"])
+            agents = [agent for agent in agents if agent["id"] in chosen]
+        if since is not None:
+            agents = [a for a in agents if _not_before(a["last_active_at"], since)]
+        if self.last:
+            by_age = sorted(trees(agents), key=lambda t: max(a["started_at"] or 0 for a in t))
+            newest = {agent["id"] for tree in by_age[-self.last :] for agent in tree}
+            agents = [agent for agent in agents if agent["id"] in newest]
+        kept = {agent["id"] for agent in agents}
+        known = {agent["id"] for agent in report.agents}
+        cards = {agent["card"] for agent in agents}
+        # What a chosen session sent stays, wherever it went, or selecting would hide a deviation.
+        interactions = [
+            link
+            for link in report.interactions
+            if (link["source"] in kept or (link["source"] not in known and link["target"] in kept))
+            and _not_before(link["timestamp"], since)
+        ]
+        return new_report(
+            agents,
+            [
+                e
+                for e in report.events
+                if e["session"] in kept and _not_before(e["timestamp"], since)
+            ],
+            interactions,
+            [card for card in report.cards if card["id"] in cards],
+            report["coverage"],
+        )
+
+    def _require_all_found(self, report: Report) -> None:
+        sessions = {agent["id"] for agent in report.agents}
+        if absent := [wanted for wanted in self.session_ids if wanted not in sessions]:
+            raise FlowError(
+                f"no session {', '.join(absent)} in {', '.join(report['coverage']['sources'])}; "
+                "`sessions` lists the ids, and --all-profiles looks in every profile"
+            )
+        cards = {agent["card"] for agent in report.agents}
+        if absent := [wanted for wanted in self.cards if wanted not in cards]:
+            raise FlowError(
+                f"no recorded session worked on card {', '.join(absent)}; "
+                "`sessions --all-profiles` lists the cards that have one"
+            )
+
+
+def _not_before(when: float | None, since: float | None) -> bool:
+    """What has no time is kept: it may be recent."""
+    return since is None or when is None or when >= since
+
+
+def _ids(given: Ids) -> tuple[str, ...]:
+    texts = [given] if isinstance(given, str) else list(given)
+    ids = tuple(part.strip() for text in texts for part in text.split(",") if part.strip())
+    if texts and not ids:
+        raise FlowError("an empty id was given; leave the option out to select everything")
+    return ids
+
+
+def _start_time(since: When) -> float | None:
+    if since is None:
+        return None
+    if isinstance(since, datetime):
+        return since.timestamp()
+    text = str(since).strip()
+    if age := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhdw])", text.lower()):
+        return time.time() - float(age[1]) * SECONDS_PER[age[2]]
+    if re.fullmatch(r"\d{9,}(\.\d*)?", text) and (epoch := moment(text)):
+        return epoch
+    try:
+        return datetime.fromisoformat(text).timestamp()
+    except (ValueError, OverflowError):
+        raise FlowError(
+            f"cannot read {text!r} as a time; give an age (90m, 12h, 7d), "
+            "an ISO date or time (2026-03-01, 2026-03-01T09:30Z) or an epoch"
+        ) from None

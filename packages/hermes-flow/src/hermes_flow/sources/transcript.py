@@ -1,0 +1,139 @@
+"""One host session, from its row and its messages, whether in the database or in an export."""
+
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from ..capture import Capture, Session
+from ..report import BILLED_TOKENS, Event, new_agent, new_event
+from ..values import count, decoded, mapping, moment, name, number, total
+from .outcome import outcome
+
+TOKEN_COLUMNS = (*BILLED_TOKENS, "reasoning_tokens")
+USAGE_COLUMNS = (*TOKEN_COLUMNS, "estimated_cost_usd", "actual_cost_usd", "cost_status")
+SESSION_COLUMNS = (
+    *("id", "parent_session_id", "source", "model", "model_config", "profile_name"),
+    *("started_at", "ended_at", "end_reason", *USAGE_COLUMNS),
+)
+MESSAGE_COLUMNS = (
+    *("role", "content", "tool_calls", "tool_call_id"),
+    *("tool_name", "timestamp", "compacted"),
+)
+MARKERS = {"_delegate_from": "delegation", "_branched_from": "branch", "_reset_from": "reset"}
+WORKER_PROMPT = re.compile(r"work kanban task (t_[0-9a-f]+)\b")
+DEFERRING_TOOL = "tool_call"  # The host hides large tool sets behind this one.
+
+# Also makes a million calls share a few strings.
+_tool_name = functools.lru_cache(maxsize=4096)(name)
+
+
+def host_session(
+    session_id: str,
+    row: Mapping[str, Any],
+    profile: str,
+    side_usage: Sequence[Mapping[str, Any]] = (),
+) -> Session:
+    """`side_usage` is what the host spent on the session's behalf, such as on summaries."""
+    usage = [row, *side_usage]
+    tokens = {key: total(count(part.get(key)) for part in usage) for key in TOKEN_COLUMNS}
+    costs = [_cost(part) for part in usage]
+    started, ended = moment(row.get("started_at")), moment(row.get("ended_at"))
+    agent = new_agent(
+        session_id,
+        parent=name(row.get("parent_session_id")),
+        profile=name(row.get("profile_name")) or profile,
+        source=name(row.get("source")),
+        model=name(row.get("model")),
+        started_at=started,
+        ended_at=ended,
+        last_active_at=ended or started,
+        end_reason=name(row.get("end_reason")),
+        **tokens,
+        total_tokens=total(tokens[key] for key in BILLED_TOKENS),
+        cost_usd=total(cost for cost, _ in costs),
+        inferred=["cost_usd"] if any(is_estimate for _, is_estimate in costs) else [],
+    )
+    config = mapping(row.get("model_config"))
+    # Continuations inherit markers, so one counts only if it names this session's own parent.
+    marks = (
+        relation
+        for marker, relation in MARKERS.items()
+        if config.get(marker) and agent["parent"] in (None, name(config[marker]))
+    )
+    return Session(agent, from_host=True, marked_relation=next(marks, None))
+
+
+def _cost(usage: Mapping[str, Any]) -> tuple[float | None, bool]:
+    """(Dollars, whether they are an estimate.) The host stores an unknown price as zero."""
+    if actual := number(usage.get("actual_cost_usd")):
+        return actual, False
+    if estimate := number(usage.get("estimated_cost_usd")):
+        return estimate, True
+    return (0.0 if usage.get("cost_status") in ("included", "actual", "estimated") else None), False
+
+
+def read_messages(session: Session, messages: Iterable[Sequence[Any]], capture: Capture) -> None:
+    """Add the session's calls. Each message holds MESSAGE_COLUMNS, and they come in order."""
+    agent, session_id = session.agent, session.agent["id"]
+    waiting: dict[str | None, list[Event | None]] = {}  # None stands for a copy.
+    compacted_calls: set[tuple[str | None, str]] = set()
+    live_calls: set[tuple[str | None, str]] = set()
+    prompted = False
+    for role, content, tool_calls, result_id, result_tool, stamp, compacted in messages:
+        time = moment(stamp)
+        if time and time > (agent["last_active_at"] or 0):
+            agent["last_active_at"] = time
+        if role == "user" and not prompted:
+            prompted = True
+            if isinstance(content, str) and (claim := WORKER_PROMPT.match(content)):
+                session.claimed_card = claim[1]
+        elif role == "tool":
+            if queue := waiting.get(name(result_id)):
+                if call := queue.pop(0):
+                    _finish(call, content, time)
+            elif name(result_id) not in waiting:
+                capture.note("result_without_call", session_id)
+                call = new_event(session_id, name(result_tool) or "unknown", name(result_id), time)
+                call["status"] = outcome(content)
+                session.calls.append(call)
+                waiting[name(result_id)] = []
+        elif tool_calls:
+            keys = _calls_in(tool_calls, session_id, capture)
+            for call_id, _ in keys:
+                waiting[call_id] = []  # An unanswered call must not take a later one's result.
+            for key in keys:
+                call_id, tool = key
+                if call_id and key in compacted_calls and key not in live_calls:
+                    agent["copied_calls"] += 1
+                    waiting[call_id].append(None)
+                else:
+                    if call_id and key in live_calls:
+                        capture.note("reused_call_id", session_id)
+                    session.calls.append(new_event(session_id, tool, call_id, time))
+                    waiting[call_id].append(session.calls[-1])
+                (compacted_calls if compacted else live_calls).add(key)
+
+
+def _finish(call: Event, result: Any, time: float | None) -> None:
+    call["status"] = outcome(result)
+    if time and call["timestamp"] and time >= call["timestamp"]:
+        call["duration_ms"] = round((time - call["timestamp"]) * 1000, 1)
+        call["duration_inferred"] = True
+
+
+def _calls_in(tool_calls: Any, session_id: str, capture: Capture) -> list[tuple[str | None, str]]:
+    """The id and tool of each call in an assistant message."""
+    entries = decoded(tool_calls)
+    found = []
+    for entry in entries if isinstance(entries, list) else [entries]:
+        function = entry.get("function", entry) if isinstance(entry, dict) else None
+        tool = function.get("name") if isinstance(function, dict) else None
+        if function and tool == DEFERRING_TOOL:
+            tool = mapping(function.get("arguments")).get("name") or tool
+        if isinstance(tool, str):
+            call_id = name(entry.get("id") or entry.get("call_id"))
+            found.append((call_id, _tool_name(tool) or "unknown"))
+        else:
+            capture.note("unreadable_row", f"a call in session {session_id}")
+    return found
