@@ -84,7 +84,10 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     uninstall = command("uninstall", "remove that plugin")
     for each in (record, install, uninstall):
         each.add_argument("--all-profiles", action="store_true", help="in every profile")
-    return parser.parse_args(argv, argparse.Namespace(**DEFAULTS))
+    options = parser.parse_args(argv, argparse.Namespace(**DEFAULTS))
+    if options.all_sessions and (options.session_ids or options.cards):
+        parser.error("--all-sessions does not go with --session-id or --card")
+    return options
 
 
 def _group(title: str) -> tuple[Parser, "argparse._ArgumentGroup"]:
@@ -101,15 +104,14 @@ def _database() -> Parser:
 
 def _selectors() -> Parser:
     parser, group = _group("what to select")
-    which = group.add_mutually_exclusive_group()
-    which.add_argument(
+    group.add_argument(
         "--session-id",
         dest="session_ids",
         action="append",
         metavar="ID[,ID]",
         help="these sessions and their descendants",
     )
-    which.add_argument("--all-sessions", action="store_true", help="everything (the default)")
+    group.add_argument("--all-sessions", action="store_true", help="everything (the default)")
     group.add_argument(
         "--card",
         dest="cards",

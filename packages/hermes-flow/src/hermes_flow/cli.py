@@ -20,7 +20,7 @@ from .history import load, load_file, observe
 from .home import all_homes, current_home
 from .output import terminal
 from .output.files import json_pieces, publish
-from .output.html import render
+from .output.html import page_pieces, render
 from .output.mermaid import to_mermaid
 from .output.otlp import write_otlp
 from .output.wording import counted
@@ -109,7 +109,7 @@ def _present(options: Namespace, read: Callable[[], Report]) -> int:
         _tell(f"Spans: {options.otlp}")
     if options.out or options.open or not options.json:
         page = options.out or _unused_name()
-        publish(page, [render(report)])
+        publish(page, page_pieces(report))
         _tell(f"Report: {page}")
         if options.open and not webbrowser.open(page.resolve().as_uri()):
             _tell("No browser could be started; open the report yourself.")

@@ -94,4 +94,5 @@ def _from_rows(rows: Iterable[tuple[str, Any]], capture: Capture) -> Report:
             f"{source} holds no usable row ({note['examples'][0]}); an event row needs "
             '"session_id" and "tool", and an exported session "id" and "messages"'
         )
+    reader.adopt_named_children()
     return assemble(capture)

@@ -104,6 +104,8 @@ def _drop_copied_calls(families: list[tuple[Session, Session | None]]) -> None:
     """A continuation starts with a copy of the transcript. Each call stays where it was made."""
     made_before: dict[str, set[tuple[str | None, str]]] = {}
     for session, parent in families:
+        if not parent:
+            made_before.clear()  # A new tree starts.
         if not (parent and session.agent["relation"] in CONTINUATIONS):
             continue
         if parent.agent["id"] not in made_before:

@@ -114,6 +114,9 @@ class Report(dict[str, Any]):
         labels = {agent["id"]: agent["label"] for agent in self.agents}
         return [{"agent": labels.get(event["session"]), **event} for event in self.events]
 
+    def __repr__(self) -> str:
+        return f"<Report of {len(self.agents):,} sessions and {len(self.events):,} calls>"
+
     def _repr_html_(self) -> str:
         from .output.html import render
 

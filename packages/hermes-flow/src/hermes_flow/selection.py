@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .report import Report, new_report, trees
-from .values import FlowError, moment
+from .values import FlowError, moment, name
 
 SECONDS_PER = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 Ids = str | Iterable[str]
@@ -90,7 +90,7 @@ def _not_before(when: float | None, since: float | None) -> bool:
 
 def _ids(given: Ids) -> tuple[str, ...]:
     texts = [given] if isinstance(given, str) else list(given)
-    ids = tuple(part.strip() for text in texts for part in text.split(",") if part.strip())
+    ids = tuple(filter(None, (name(part) for text in texts for part in text.split(","))))
     if texts and not ids:
         raise FlowError("an empty id was given; leave the option out to select everything")
     return ids

@@ -54,6 +54,8 @@ def count(value: Any) -> int | None:
 
 def moment(value: Any) -> float | None:
     """Epoch seconds, from an epoch in s, ms, µs or ns, or from ISO 8601 (UTC if it has no zone)."""
+    if type(value) is float and 0 <= value < LATEST_TIME:
+        return value  # As the host stores it, millions of times.
     if (epoch := number(value, math.inf)) is not None:
         return epoch if epoch < LATEST_TIME else _rescaled(epoch)
     try:

@@ -9,6 +9,8 @@ from typing import Any
 
 from ..values import FlowError
 
+_encode = json.JSONEncoder(separators=(",", ":")).encode
+
 
 def publish(path: Path, pieces: Iterable[str]) -> None:
     """Replace `path` once the whole of the new file is written."""
@@ -33,10 +35,11 @@ def json_pieces(document: Mapping[str, Any]) -> Iterator[str]:
     """One JSON object, with each record of its lists on a line of its own."""
     for place, (key, value) in enumerate(document.items()):
         yield f"{',' if place else '{'}\n{json.dumps(key)}: "
-        if isinstance(value, list) and value:
+        if isinstance(value, list | Iterator):
+            yield "["
             for index, record in enumerate(value):
-                yield f"{',' if index else '['}\n  {json.dumps(record)}"
+                yield f"{',' if index else ''}\n{_encode(record)}"
             yield "\n]"
         else:
-            yield json.dumps(value)
+            yield _encode(value)
     yield "\n}\n"

@@ -15,6 +15,7 @@ from ..values import FlowError, decoded
 MAX_CHARACTERS = 1 << 30  # Of one JSON value. A JSONL file may hold any number of them.
 MAX_SETTINGS_CHARACTERS = 1 << 26
 LIST_KEYS = ("events", "sessions", "rows")
+REMARKS = ("#", "//", "```")
 UNDECODED_BYTE = re.compile("[\udc80-\udcff]")
 SPACE = re.compile(r"\s*")
 
@@ -93,7 +94,8 @@ def read_rows(path: Path, capture: Capture) -> Iterator[tuple[str, Any]]:
         started = False
         for number, raw in enumerate(iter(lambda: stream.readline(MAX_CHARACTERS + 1), ""), 1):
             where = f"line {number}"
-            if not (line := checked(raw, where).strip().lstrip("\ufeff")):
+            line = checked(raw, where).strip().lstrip("\ufeff")
+            if not line or line.startswith(REMARKS):
                 continue
             value = decoded(line)
             if value is None and not started and _opens_document(line):

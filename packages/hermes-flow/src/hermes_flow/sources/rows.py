@@ -59,6 +59,14 @@ class RowReader:
         else:
             self.capture.note("unreadable_row", f"{where}: no tool")
 
+    def adopt_named_children(self) -> None:
+        """A session with no parent of its own takes the one whose call named it."""
+        for session in self.capture.sessions.values():
+            for call in session.calls:
+                child = self.capture.sessions.get(call["child_session_id"] or "")
+                if child and not child.agent["parent"]:
+                    child.agent["parent"] = call["session"]
+
     def _exported_session(self, session_id: str, row: dict[str, Any]) -> None:
         session = host_session(session_id, row, "default")
         session.agent["label"] = name(row.get("agent_role")) or name(row.get("agent")) or ""

@@ -24,8 +24,11 @@ MARKERS = {"_delegate_from": "delegation", "_branched_from": "branch", "_reset_f
 WORKER_PROMPT = re.compile(r"work kanban task (t_[0-9a-f]+)\b")
 DEFERRING_TOOL = "tool_call"  # The host hides large tool sets behind this one.
 
-# Also makes a million calls share a few strings.
-_tool_name = functools.lru_cache(maxsize=4096)(name)
+
+@functools.lru_cache(maxsize=16_384, typed=True)
+def _shared(value: Any) -> Any:
+    """One object for equal values, so that a million calls hold few names and durations."""
+    return value
 
 
 def host_session(
@@ -43,12 +46,12 @@ def host_session(
         session_id,
         parent=name(row.get("parent_session_id")),
         profile=name(row.get("profile_name")) or profile,
-        source=name(row.get("source")),
-        model=name(row.get("model")),
+        source=_shared(name(row.get("source"))),
+        model=_shared(name(row.get("model"))),
         started_at=started,
         ended_at=ended,
         last_active_at=ended or started,
-        end_reason=name(row.get("end_reason")),
+        end_reason=_shared(name(row.get("end_reason"))),
         **tokens,
         total_tokens=total(tokens[key] for key in BILLED_TOKENS),
         cost_usd=total(cost for cost, _ in costs),
@@ -89,15 +92,16 @@ def read_messages(session: Session, messages: Iterable[Sequence[Any]], capture: 
             if isinstance(content, str) and (claim := WORKER_PROMPT.match(content)):
                 session.claimed_card = claim[1]
         elif role == "tool":
-            if queue := waiting.get(name(result_id)):
+            call_id = name(result_id)
+            if queue := waiting.get(call_id):
                 if call := queue.pop(0):
                     _finish(call, content, time)
-            elif name(result_id) not in waiting:
+            elif call_id not in waiting:
                 capture.note("result_without_call", session_id)
-                call = new_event(session_id, name(result_tool) or "unknown", name(result_id), time)
+                call = new_event(session_id, name(result_tool) or "unknown", call_id, time)
                 call["status"] = outcome(content)
                 session.calls.append(call)
-                waiting[name(result_id)] = []
+                waiting[call_id] = []
         elif tool_calls:
             keys = _calls_in(tool_calls, session_id, capture)
             for call_id, _ in keys:
@@ -118,7 +122,7 @@ def read_messages(session: Session, messages: Iterable[Sequence[Any]], capture: 
 def _finish(call: Event, result: Any, time: float | None) -> None:
     call["status"] = outcome(result)
     if time and call["timestamp"] and time >= call["timestamp"]:
-        call["duration_ms"] = round((time - call["timestamp"]) * 1000, 1)
+        call["duration_ms"] = _shared(round((time - call["timestamp"]) * 1000))
         call["duration_inferred"] = True
 
 
@@ -133,7 +137,7 @@ def _calls_in(tool_calls: Any, session_id: str, capture: Capture) -> list[tuple[
             tool = mapping(function.get("arguments")).get("name") or tool
         if isinstance(tool, str):
             call_id = name(entry.get("id") or entry.get("call_id"))
-            found.append((call_id, _tool_name(tool) or "unknown"))
+            found.append((call_id, _shared(name(tool)) or "unknown"))
         else:
             capture.note("unreadable_row", f"a call in session {session_id}")
     return found

@@ -1,25 +1,23 @@
 // Who reached whom: one node per agent name (merged), or per session (unrolled).
 
-const MAX_AGENTS = 120;
-const MAX_TOOLS = 12;
-const MAX_LINKS = 300;
+const FIRST_LIMITS = { agents: 120, tools: 12, links: 300 };
 const MAX_TEXT = 240;
 
 const flaggedFirst = (a, b) => b.flagged - a.flagged;
 
-function buildGraph(scope, merged, withTools) {
+function buildGraph(scope, merged, withTools, limits) {
   const keyOf = (session, label) => (merged || !session ? label : session);
   const sessions = byInterest(scope.runs).flatMap((run) => run.sessions);
   const groups = [...groupBy(sessions, (session) => keyOf(session, session.label))];
-  const urgent = new Set(sessions.filter((s) => s.flagged).slice(0, MAX_AGENTS).map((s) => keyOf(s, s.label)));
-  let room = MAX_AGENTS - urgent.size;
+  const urgent = new Set(sessions.filter((s) => s.flagged).slice(0, limits.agents).map((s) => keyOf(s, s.label)));
+  let room = limits.agents - urgent.size;
   const shown = groups.filter(([key]) => urgent.has(key) || room-- > 0);
 
   const agents = new Map(shown.map(([key, members]) => [key, agentNode(members, merged)]));
   const nodes = [...agents.values()];
   const edges = [];
   for (const from of withTools ? agents.values() : []) {
-    for (const to of toolNodes(from.sessions)) {
+    for (const to of toolNodes(from.sessions, limits.tools)) {
       nodes.push(to);
       edges.push({ from, to, kind: "uses", structural: true, flagged: to.flagged, text: "" });
     }
@@ -38,18 +36,18 @@ function buildGraph(scope, merged, withTools) {
   for (const link of [...scope.links].sort(flaggedFirst)) {
     const [source, target] = [keyOf(link.session, link.label), keyOf(link.target, link.subject)];
     if (!drawn.has(source) && !drawn.has(target)) continue;
-    if (between.size >= MAX_LINKS && !(agents.has(source) && agents.has(target))) continue;
+    if (between.size >= limits.links && !(agents.has(source) && agents.has(target))) continue;
     const [from, to] = [nodeFor(source, link.label), nodeFor(target, link.subject)];
     const structural = link.kind === "lineage" || link.kind === "handoff";
     const key = [nodes.indexOf(from), nodes.indexOf(to), structural || link.kind].join();
     if (between.has(key)) between.get(key).count++;
-    else if (between.size < MAX_LINKS) {
+    else if (between.size < limits.links) {
       between.set(key, { from, to, structural, kind: link.kind, flagged: link.flagged, count: 1 });
     }
   }
   const links = [...between.values()].sort((a, b) => nodes.indexOf(a.to) - nodes.indexOf(b.to));
   for (const edge of links) {
-    const words = [edge.flagged && "new", edge.kind !== "lineage" && edge.kind, edge.count > 1 && `×${edge.count}`];
+    const words = [edge.flagged && "new", edge.kind !== "lineage" && edge.kind, edge.count > 1 && `×${figure(edge.count)}`];
     edges.push({ ...edge, text: words.filter(Boolean).join(" ") });
   }
   for (const [session, to] of merged ? [] : agents) {
@@ -58,7 +56,7 @@ function buildGraph(scope, merged, withTools) {
       edges.push({ from: agents.get(session.parent), to, kind: "continues", structural: true, text });
     }
   }
-  return { nodes, edges, hidden: groups.length - shown.length, crowded: between.size >= MAX_LINKS };
+  return { nodes, edges, hidden: groups.length - shown.length, crowded: between.size >= limits.links };
 }
 
 function agentNode(sessions, merged) {
@@ -77,19 +75,22 @@ function agentNode(sessions, merged) {
   };
 }
 
-function toolNodes(sessions) {
+function toolNodes(sessions, most) {
   const uses = groupBy(sessions.flatMap((session) => session.tools), (tool) => tool.name);
   const tools = [...uses].map(([name, each]) => ({
-    name, search: name, count: sum(each, "count"), errors: sum(each, "errors"), flagged: each[0].flagged,
+    name, search: name, count: sum(each, "count"), errors: sum(each, "errors"),
+    isNew: each[0].isNew, flagged: each.some((tool) => tool.flagged),
   }));
-  if (tools.length > MAX_TOOLS) {
-    const rest = tools.sort((a, b) => flaggedFirst(a, b) || b.count - a.count).splice(MAX_TOOLS - 1);
+  if (tools.length > most) {
+    const rest = tools.sort((a, b) => flaggedFirst(a, b) || b.count - a.count).splice(most - 1);
     tools.push({
-      name: `${rest.length} more tools`, search: sessions[0].label, flagged: rest[0].flagged,
+      name: `${rest.length} more tools`, search: sessions[0].label, folded: true,
+      isNew: rest.some((tool) => tool.isNew), flagged: rest[0].flagged,
       count: sum(rest, "count"), errors: sum(rest, "errors"),
     });
   }
-  return tools.map((tool) => ({ ...tool, note: `${tool.flagged ? "new " : ""}×${figure(tool.count)}` }));
+  const alarm = (tool) => (tool.isNew ? "new " : tool.flagged ? "breaks a rule " : "");
+  return tools.map((tool) => ({ ...tool, note: `${alarm(tool)}×${figure(tool.count)}` }));
 }
 
 function measure(node) {
@@ -115,11 +116,12 @@ function drawNode(node, handlers) {
 }
 
 function drawEdge(edge) {
-  const delegates = edge.structural && edge.kind !== "uses";
+  const continues = edge.kind === "continues";
+  const delegates = edge.structural && edge.kind !== "uses" && !continues;
   const { x, y, anchor } = edge.label;
   return svg(
     "g",
-    { class: classes({ edge: true, delegates, speaks: !edge.structural, flagged: edge.flagged }) },
+    { class: classes({ edge: true, delegates, continues, speaks: !edge.structural, flagged: edge.flagged }) },
     svg("title", {}, `${edge.from.name} → ${edge.to.name} (${edge.kind})`),
     svg("path", { class: "line", d: edge.path }),
     svg("path", { d: edge.arrow }),
@@ -127,9 +129,9 @@ function drawEdge(edge) {
   );
 }
 
-function drawGraph(scope, onPick) {
+function drawGraph(scope, onPick, limits = FIRST_LIMITS) {
   const merged = $("[name=view]:checked").value === "merged";
-  const { nodes, edges, hidden, crowded } = buildGraph(scope, merged, $("#show-tools").checked);
+  const { nodes, edges, hidden, crowded } = buildGraph(scope, merged, $("#show-tools").checked, limits);
   nodes.forEach(measure);
   const { width, height } = layOut(nodes, edges);
   const lines = edges.sort((a, b) => Boolean(a.flagged) - Boolean(b.flagged)).map(drawEdge);
@@ -152,9 +154,12 @@ function drawGraph(scope, onPick) {
   const firstAlarm = edges.find((edge) => edge.flagged)?.to ?? nodes[0];
   canvas.scrollTop = (firstAlarm?.y ?? 0) * scale - canvas.clientHeight / 2;
   $("#graph .caption").textContent = [
-    hidden > 0 && `${counted(hidden, merged ? "more agent" : "more session")} not drawn: choose a run above.`,
-    crowded && `Only ${MAX_LINKS} links are drawn, new ones first.`,
-    "Blue lines delegate, dashed lines carry messages, red lines are new. ~ is inferred.",
+    hidden > 0 && `${counted(hidden, merged ? "more agent" : "more session")} not drawn.`,
+    crowded && `Only ${figure(limits.links)} links are drawn, new ones first.`,
+    "Blue lines delegate, dashed lines carry messages, red lines are deviations. ~ is inferred.",
     "Click a node to filter the activity.",
   ].filter(Boolean).join(" ");
+  const doubled = Object.fromEntries(Object.entries(limits).map(([what, most]) => [what, 2 * most]));
+  $("#draw-more").hidden = !(hidden || crowded || nodes.some((node) => node.folded));
+  $("#draw-more").onclick = () => drawGraph(scope, onPick, doubled);
 }

@@ -1,7 +1,7 @@
 // A layered, left-to-right layout. A spanning tree puts each node in a column and a row. Other
 // edges run in the gutters between those, so no edge passes through a node.
 
-const GUTTER = 104;
+const GUTTER = 120;
 const MARGIN = 28;
 const LANES = 4;
 
@@ -31,7 +31,7 @@ function layOut(nodes, edges) {
   }
   for (const edge of edges) if (edge.inTree) curve(edge);
   detours.forEach((edge, place) => detour(edge, place % LANES));
-  return { width: lefts.at(-1) - GUTTER + 2 * MARGIN, height: bottom + 4 };
+  return { width: Math.max(lefts.at(-1) - GUTTER, 0) + 2 * MARGIN, height: bottom + 4 };
 }
 
 // Breadth first from the nodes that nobody delegates to, so each sits as far left as it can.

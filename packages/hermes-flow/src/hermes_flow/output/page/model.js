@@ -1,4 +1,4 @@
-// Unpacks the rows that html.py wrote, and narrows them to one run.
+// Unpacks the rows that page_data.py wrote, and narrows them to one run.
 
 function unpack(data) {
   const word = (place) => data.words[place];
@@ -9,8 +9,8 @@ function unpack(data) {
     const [start, end, tokens, outputTokens, cost, flatTools] = row.slice(9);
     const tools = [];
     for (let at = 0; at < flatTools.length; at += 4) {
-      const [tool, count, errors, flagged] = flatTools.slice(at, at + 4);
-      tools.push({ name: word(tool), count, errors, flagged: Boolean(flagged) });
+      const [tool, count, errors, isNew] = flatTools.slice(at, at + 4);
+      tools.push({ name: word(tool), count, errors, isNew: Boolean(isNew), flagged: Boolean(isNew) });
     }
     const session = {
       id, attempt, start, end, tokens, outputTokens, cost, tools,
@@ -30,12 +30,14 @@ function unpack(data) {
   const calls = data.calls.map(([place, tool, status, time, duration, inferred, id, detail, rule]) => {
     const session = sessions[place];
     const subject = word(tool);
-    const isNew = session.flagged && session.tools.some((t) => t.flagged && t.name === subject);
+    const use = session.tools.find(({ name }) => name === subject);
+    const { isNew } = use;
     const call = {
       session, subject, time, duration, inferred, id, isNew,
       label: session.label, kind: "call", status: word(status), detail: word(detail), rule: word(rule),
       flagged: isNew || word(rule) !== null,
     };
+    use.flagged ||= call.flagged;
     session.calls.push(call);
     return call;
   });
@@ -47,8 +49,9 @@ function unpack(data) {
   const activity = [...calls, ...links].sort((a, b) => (a.time ?? 0) - (b.time ?? 0));
   for (const item of activity) {
     const session = item.session ?? item.target;
-    if (item.flagged && session) session.flagged = session.run.flagged = true;
+    if (item.flagged && session) session.flagged = true;
   }
+  for (const session of sessions) session.run.flagged ||= session.flagged;
   const byId = new Map(sessions.map((session) => [session.id, session]));
   return { runs, sessions, links, activity, byId, cards: data.cards };
 }

@@ -94,14 +94,13 @@ function drawActivity(scope) {
   };
   const ofKind = scope.activity.filter(ACTIVITY_FILTERS[$("#show").value]);
   const rows = words.length ? ofKind.filter(matches) : ofKind;
-  const duration = (item) => lasting(item.duration) + (item.inferred ? "~" : "");
   table($("#activity"), [
     { title: "Time", value: (item) => item.time, show: (item) => when(item.time) },
     { title: "Agent", value: (item) => item.label },
     { title: "Kind", value: (item) => item.kind },
     { title: "Tool or agent", value: (item) => item.subject },
     { title: "Status", value: (item) => item.status, show: (i) => failed(i.status ?? "", i.status === "error") },
-    { title: "Duration", number: true, value: (item) => item.duration, show: duration },
+    { title: "Duration", number: true, value: (item) => item.duration, show: durationOf },
     { title: "Remark", value: remark },
     { title: "Session", value: (item) => item.session?.id, show: (item) => sessionButton(item.session?.id) },
   ], rows.sort(flaggedFirst), 50);

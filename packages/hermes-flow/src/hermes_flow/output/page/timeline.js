@@ -4,13 +4,16 @@ const LANES_PER_PAGE = 30;
 const LANE_HEIGHT = 24;
 const NAME_WIDTH = 280;
 const AXIS_HEIGHT = 26;
+const MAX_TRACKS = 3;
 const IDLE_MS = 120_000;
+
+const endOf = (item) => item.time + (item.duration ?? 0);
 
 function busyStretches(sessions) {
   const spans = sessions.flatMap((session) => [
     [session.start, session.start],
     [session.end, session.end],
-    ...session.calls.map((call) => [call.time, call.time + (call.duration ?? 0)]),
+    ...session.calls.map((call) => [call.time, endOf(call)]),
   ]).filter(([start]) => start !== null).sort((a, b) => a[0] - b[0]);
   const stretches = [];
   for (const [start, end] of spans) {
@@ -63,20 +66,32 @@ function drawAxis(stretches, { gap, pixelsPerMs }, width, height) {
   return parts;
 }
 
+// Calls that overlap share their lane, each on a track. Those on the same pixels are drawn once.
+function onTracks(items, x) {
+  const pixels = (item) => [x(item.time) >> 1, x(endOf(item)) >> 1, item.flagged, item.status].join();
+  const distinct = new Map(items.filter((item) => item.time !== null).map((item) => [pixels(item), item]));
+  const busyUntil = [];
+  const placed = [...distinct.values()].sort((a, b) => a.time - b.time).map((item) => {
+    const free = busyUntil.findIndex((end) => end <= item.time);
+    const track = free >= 0 ? free : Math.min(busyUntil.length, MAX_TRACKS - 1);
+    busyUntil[track] = endOf(item);
+    return { item, track };
+  });
+  const alarm = ({ item }) => 2 * item.flagged + (item.status === "error");
+  return { placed: placed.sort((a, b) => alarm(a) - alarm(b)), tracks: busyUntil.length };
+}
+
 function drawLane(session, place, x, sent) {
   const top = AXIS_HEIGHT + place * LANE_HEIGHT;
-  const bar = (start, end, kind, inset, tip) => {
-    const size = { width: Math.max(x(end) - x(start), 3), height: LANE_HEIGHT - 2 * inset };
-    return svg("rect", { class: kind, x: x(start), y: top + inset, rx: 2, ...size }, svg("title", {}, tip));
+  const bar = (start, end, kind, y, height, tip) => {
+    const width = Math.max(x(end) - x(start), 3);
+    return svg("rect", { class: kind, x: x(start), y: top + y, width, height, rx: 2 }, svg("title", {}, tip));
   };
-  // Calls that fall on the same pixels are drawn once, the most alarming on top.
-  const rank = (item) => 2 * item.flagged + (item.status === "error");
-  const items = [...session.calls, ...sent].filter((item) => item.time !== null);
-  const endOf = (item) => item.time + (item.duration ?? 0);
-  const distinct = new Map(items.map((i) => [[x(i.time) >> 1, x(endOf(i)) >> 1, rank(i)].join(), i]));
-  const marks = [...distinct.values()].sort((a, b) => rank(a) - rank(b)).map((item) => {
-    const tip = `${item.subject} · ${item.status ?? item.kind} · ${lasting(item.duration)}${item.inferred ? "~" : ""}`;
-    return bar(item.time, endOf(item), `mark ${item.flagged ? "flagged" : item.status}`, 6, tip);
+  const { placed, tracks } = onTracks([...session.calls, ...sent], x);
+  const height = (LANE_HEIGHT - 8) / tracks;
+  const marks = placed.map(({ item, track }) => {
+    const tip = `${item.subject} · ${item.status ?? item.kind} · ${durationOf(item)}`;
+    return bar(item.time, endOf(item), `mark ${item.flagged ? "flagged" : item.status}`, 4 + track * height, height, tip);
   });
   const indent = 10 * Math.min(session.depth, 8);
   const continues = session.parent && session.relation !== "delegation" ? ` (${session.relation})` : "";
@@ -87,7 +102,7 @@ function drawLane(session, place, x, sent) {
     "g",
     { class: "lane" },
     svg("text", { x: indent, y: top + 16 }, svg("title", {}, session.id), shortened(name, NAME_WIDTH - 10 - indent)),
-    bar(session.start, end, "life", 2, `${session.id} · ${lasting(end - session.start)}`),
+    bar(session.start, end, "life", 2, LANE_HEIGHT - 4, `${session.id} · ${lasting(end - session.start)}`),
     marks,
   );
 }

@@ -55,6 +55,8 @@ function lasting(ms) {
   return ms >= 1000 ? `${(ms / 1000).toFixed(1)} s` : `${Math.round(ms)} ms`;
 }
 
+const durationOf = (item) => lasting(item.duration) + (item.inferred ? "~" : "");
+
 function paged(section, items, size, draw, first = 0) {
   const last = Math.min(first + size, items.length);
   const turn = (text, to, disabled) =>
