@@ -26,7 +26,7 @@ NOTES = {
     "unreadable_recording": "Recorder lines could not be read; inferred values stand in.",
 }
 # After one of these, finding no deviation proves nothing.
-LOSSES = frozenset({"unreadable_row", "damaged_database"})
+LOSSES = frozenset({"unreadable_row", "damaged_database", "missing_columns"})
 
 
 @dataclass(slots=True)

@@ -154,16 +154,15 @@ def _print_report(report: Report, options: Namespace) -> None:
         _print([text])
 
 
-def _verdict(options: Namespace, deviates: bool, *reports: Report) -> int:
+def _verdict(options: Namespace, deviates: bool, report: Report) -> int:
     if not options.fail_on_deviation:
         return 0
     if deviates:
         return DEVIATION
-    for report in reports:
-        for note in report["coverage"]["notes"]:
-            if note["code"] in LOSSES:
-                where = "; ".join(note["examples"])
-                raise FlowError(f"cannot rule out a deviation. {note['message']} ({where})")
+    for note in report["coverage"]["notes"]:
+        if note["code"] in LOSSES:
+            where = "; ".join(note["examples"])
+            raise FlowError(f"cannot rule out a deviation. {note['message']} ({where})")
     return 0
 
 
@@ -208,11 +207,11 @@ def _diff(options: Namespace) -> int:
         return load(options.db, all_profiles=options.all_profiles, session_ids=given)
 
     before, after = side(options.before), side(options.after)
-    changes = diff(before, after)
-    _print(json_pieces(changes) if options.json else [terminal.diff_text(changes)])
     for report in (before, after):
         _require_sessions(report)
         _tell_notes(report)
+    changes = diff(before, after)
+    _print(json_pieces(changes) if options.json else [terminal.diff_text(changes)])
     return _verdict(options, bool(changes["added"]), after)
 
 

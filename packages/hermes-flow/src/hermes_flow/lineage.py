@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from .capture import Capture, Session
 from .report import CONTINUATIONS, Agent, Event, Interaction, Report, new_interaction, new_report
+from .values import name
 
 DELEGATE_TOOL = "delegate_task"
 # A compressed session's successor starts as it ends; other children start before, or long after.
@@ -163,6 +164,7 @@ def _label(session: Session, parent: Session | None) -> None:
     else:
         suffix = "" if agent["profile"] == "default" else f"@{agent['profile']}"
         agent["label"], inferred = f"{agent['source'] or 'session'}{suffix}", not agent["source"]
+    agent["label"] = name(agent["label"]) or agent["id"]
     if inferred:
         agent["inferred"].append("label")
 

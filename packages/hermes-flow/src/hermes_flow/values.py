@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -84,7 +85,7 @@ def mapping(value: Any) -> dict[str, Any]:
     return parsed if isinstance(parsed, dict) else {}
 
 
-def total(amounts: Any) -> Any:
+def total(amounts: Iterable[float | None]) -> Any:
     """The sum of what was measured, or None if nothing was."""
     known = [amount for amount in amounts if amount is not None]
     return round(sum(known), 9) if known else None
