@@ -1,0 +1,22 @@
+"""A Kanban worker's card closes only when its Definition of Done is proved."""
+
+from .contract import Contract, Criterion
+from .errors import ContractError, NerveError
+from .proof import verify
+from .reading import parse_card, read_card
+from .report import Report, Standing, State
+
+__version__ = "0.1.0+hermes"
+
+__all__ = [
+    "Contract",
+    "ContractError",
+    "Criterion",
+    "NerveError",
+    "Report",
+    "Standing",
+    "State",
+    "parse_card",
+    "read_card",
+    "verify",
+]

@@ -1,0 +1,1 @@
+"""Everything that knows Hermes Agent. The core imports nothing from here."""

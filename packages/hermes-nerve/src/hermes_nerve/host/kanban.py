@@ -1,0 +1,99 @@
+"""Hermes Agent's board: read through a read-only connection, changed only through its own tools."""
+
+from __future__ import annotations
+
+import json
+import re
+import sqlite3
+import threading
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..board import Card
+from ..errors import BoardError, HandoffRejected, NerveError
+from . import layout
+
+Dispatch = Callable[[str, dict[str, Any]], str]  # A tool's name and arguments, to its JSON result.
+
+_COLUMNS = "id, title, body, status, assignee, workspace_path, current_run_id, claim_lock"
+_WORKERS_TO_FIX = re.compile(r"created_cards|artifacts|rejected by judge")
+_HANDED_IN = ("summary", "result", "metadata", "created_cards", "artifacts")
+
+
+class KanbanBoard:
+    def __init__(self, database: Path, dispatch: Dispatch | None = None) -> None:
+        """Outside an agent there is no `dispatch`, and only completion works, by the host's CLI."""
+        self.database = database.absolute()
+        self._dispatch = dispatch or self._through_cli
+        self._lock = threading.Lock()
+        self._connection: sqlite3.Connection | None = None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def _select(self, where: str, *values: str) -> list[Card]:
+        try:
+            with self._lock:
+                self._connection = self._connection or sqlite3.connect(
+                    f"{self.database.as_uri()}?mode=ro", uri=True, check_same_thread=False
+                )
+                sql = f"SELECT {_COLUMNS} FROM tasks WHERE {where} ORDER BY created_at, rowid"
+                rows = self._connection.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise NerveError(f"Cannot read the board at {self.database}: {error}") from None
+        return [
+            Card(name, title, body or "", status, assignee, path and Path(path), *claim)
+            for name, title, body, status, assignee, path, *claim in rows
+        ]
+
+    def card(self, task_id: str) -> Card | None:
+        return next(iter(self._select("id = ?", task_id)), None)
+
+    def cards(self) -> list[Card]:
+        return self._select("status != 'archived'")
+
+    def complete(self, task_id: str, handoff: Mapping[str, Any]) -> None:
+        given = {name: handoff[name] for name in _HANDED_IN if name in handoff}
+        try:
+            self._call("kanban_complete", task_id=task_id, **given)
+        except BoardError as error:
+            if _WORKERS_TO_FIX.search(str(error)):
+                raise HandoffRejected(str(error)) from None
+            raise
+
+    def request_review(self, task_id: str, reason: str, *, person: bool) -> None:
+        if not person:
+            try:
+                self._call("kanban_request_review", task_id=task_id, summary=reason)
+                return
+            except BoardError:
+                pass  # Hermes Agent 0.19 has no way into its review column.
+        self._call("kanban_block", task_id=task_id, reason=reason, kind="needs_input")
+
+    def heartbeat(self, task_id: str) -> None:
+        self._call("kanban_heartbeat", task_id=task_id, note="Nerve is running the checks")
+
+    def _call(self, tool: str, **arguments: Any) -> None:
+        try:
+            result = json.loads(self._dispatch(tool, arguments))
+        except Exception as error:
+            raise BoardError(str(error)) from error
+        if not result.get("ok"):
+            raise BoardError(str(result.get("error", result)))
+
+    def _through_cli(self, tool: str, arguments: dict[str, Any]) -> str:
+        if tool != "kanban_complete":
+            raise BoardError(f"{tool} works only inside an agent")
+        metadata = dict(arguments["metadata"])
+        if artifacts := arguments.get("artifacts"):  # Or they would go with a scratch workspace.
+            metadata["artifacts"] = [artifacts] if isinstance(artifacts, str) else artifacts
+        options = [f"--summary={arguments['summary']}", f"--metadata={json.dumps(metadata)}"]
+        options += [f"--result={arguments['result']}"] if arguments.get("result") else []
+        task_id = arguments["task_id"]
+        said = layout.run("default", "kanban", "complete", task_id, *options, board=self.database)
+        # The host's CLI can exit 0 without having closed the card.
+        card = self.card(task_id)
+        refused = said.strip() or f"the host does not complete a card in {card and card.status}"
+        return json.dumps({"ok": card is not None and card.status == "done", "error": refused})
