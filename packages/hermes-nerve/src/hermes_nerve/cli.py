@@ -166,7 +166,7 @@ def _status(arguments: argparse.Namespace) -> int:
 def _accept(arguments: argparse.Namespace) -> int:
     """Settle what only a person can judge, and close the card if the rest is proved."""
     _for_people("accept")
-    settings = Settings(pass_env=tuple(arguments.pass_env))
+    settings = Settings(pass_env=tuple(arguments.pass_env), login_shell=False)
     with one_card(arguments.task_id, arguments.board, settings) as supervisor:
         accept = not arguments.reject
         settle(

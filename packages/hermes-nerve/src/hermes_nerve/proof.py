@@ -9,7 +9,7 @@ from pathlib import Path
 
 from . import git
 from .baseline import Baseline
-from .checks import CHECKS, RUNS_CODE, Scene
+from .checks import CHECKS, RUNS_CODE, Scene, Shell
 from .contract import Contract, Criterion
 from .errors import Unprovable
 from .reading import read_card
@@ -71,11 +71,11 @@ class Prover:
     workspace: Workspace
     baseline: Baseline | None
     ledger: Ledger
-    pass_env: tuple[str, ...] = ()
+    shell: Shell
 
     def scene(self) -> Scene:
         now = self.workspace.snapshot(self.contract.named_paths)
-        return Scene(self.workspace.root, now, self.baseline, self.pass_env)
+        return Scene(self.workspace.root, now, self.baseline, self.shell)
 
     def report(self, snapshot: Snapshot | None = None) -> Report:
         """Where stored verdicts leave the contract. Runs no check."""
@@ -172,7 +172,7 @@ def verify(
     `base` is what "unchanged" and "new" refer to: a Git revision (HEAD by default) or a folder.
     """
     contract = card if isinstance(card, Contract) else read_card(card)
-    prover = Prover(contract, Workspace(Path(workspace)), None, Ledger(), tuple(pass_env))
+    prover = Prover(contract, Workspace(Path(workspace)), None, Ledger(), Shell(tuple(pass_env)))
     scene = prover.scene()
     is_revision = isinstance(base, str) and git.commit_of(scene.root, base)
     if base is not None and not is_revision and Path(base).is_dir():

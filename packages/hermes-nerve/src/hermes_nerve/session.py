@@ -100,13 +100,14 @@ class WorkerSession:
             )
         return self._is_owner
 
+    def _is_active(self) -> bool:
+        return not self.ended and self.supervisor.binding is not None
+
     def _is_live(self) -> bool:
-        """Whether this is a supervised run that still holds its card."""
-        if self.ended or self.supervisor.binding is None:
-            return False
-        if not self.supervisor.is_current(self._run_id, self._claim_lock):
+        """Whether this is a supervised run that, by the board, still holds its card."""
+        if self._is_active() and not self.supervisor.is_current(self._run_id, self._claim_lock):
             self.ended = "This run no longer holds its card."
-        return not self.ended
+        return self._is_active()
 
     # Tools
 
@@ -139,7 +140,8 @@ class WorkerSession:
                 return None
             self.supervisor.log(self._run_id, "REFUSED", missing=report.frontier)
             self._watch.observe(Step("kanban_complete", report.explain(report.missing), True))
-            return refusal(report)
+            # A refused call has no result to which a directive could be added later.
+            return "\n\n".join(filter(None, [refusal(report), self.take_directives()]))
 
     def perform(self, call: Call) -> str | None:
         """Make the transition that an allowed call asks for. None leaves the call to the host.
@@ -158,7 +160,7 @@ class WorkerSession:
 
     def after_command(self, command: str, exit_code: int) -> None:
         """The worker's own run of a criterion's command is an observation, never a verdict."""
-        if self.ended or self.supervisor.binding is None:
+        if not self._is_active():
             return
         ran = re.sub(r"^cd \S+ && ", "", " ".join(command.split())).removesuffix(" 2>&1")
         for criterion in self.supervisor.contract.criteria:
@@ -168,7 +170,7 @@ class WorkerSession:
                 self.supervisor.log(self._run_id, kind, criterion=criterion.id)
 
     def after_tool(self, step: Step) -> None:
-        if self._is_live() and self._owns_run():
+        if self._is_active() and self._owns_run():
             self._watch.observe(step)
 
     def take_directives(self) -> str | None:
@@ -209,7 +211,7 @@ class WorkerSession:
                 self._hand_off(f"{hold}.")
 
     def after_model(self, sent: int, output: int, reasoning: int) -> None:
-        if self._is_live():
+        if self._is_active():
             self._owns_run()
             self._watch.record_usage(sent, output, reasoning)
 
@@ -246,6 +248,6 @@ class WorkerSession:
 def _is_checkpoint(call: Call) -> bool:
     if call.act != Act.COMMAND:
         return call.act != Act.CHANGE
-    bare = _QUOTED.sub("", call.text)
-    simple = "$(" not in call.text and not re.search(r"[<>`]", bare.replace("2>&1", ""))
-    return simple and all(map(_GIT_CHECKPOINT.match, re.split(r"&&|[;|\n]", bare)))
+    bare = _QUOTED.sub("", call.text).replace("2>&1", "")
+    simple = "$(" not in call.text and not re.search(r"[<>`]", bare)
+    return simple and all(map(_GIT_CHECKPOINT.match, re.split(r"[&;|\n]", bare)))

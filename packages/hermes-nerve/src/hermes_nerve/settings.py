@@ -60,6 +60,7 @@ class Settings:
     backend: str = _one_of("none", "jev", "laya", "openjev", "shadow", "host")
     hook_deadline_seconds: float = _within(20.0, 0.01, 25)
     pass_env: tuple[str, ...] = ()
+    login_shell: bool = True
     repeated_failures: int = _within(3, 2, 100)
     budget_scale: float = _within(1.0, 0.01, 100)
     extension_fraction: float = _within(0.25, 0, 1)

@@ -17,7 +17,7 @@ _NOISE = re.compile(
     r"|(?<=[a-z]):\d+(?::\d+)?",
     re.I,
 )
-_TELLING = re.compile(r"^(?:E {2,}|FAIL|\w*Error\b|error\b|DOD-).*", re.M)
+_TELLING = re.compile(r"^ *(?:E {2,}|[\w.]*Error\b|error\b).*", re.M)
 
 
 @dataclass(frozen=True)

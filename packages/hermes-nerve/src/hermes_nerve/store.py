@@ -67,6 +67,7 @@ class Store:
     def __init__(self, path: Path | None) -> None:
         """With no path, the records are kept in memory."""
         self.path = path or ":memory:"
+        self.folder = path and path.resolve().parent
         self._lock = threading.RLock()
         try:
             # Private, as it holds source code. Exclusive, since closing a plain descriptor of an

@@ -11,6 +11,7 @@ from typing import Any
 from .baseline import Baseline
 from .board import Board, Card
 from .budget import token_target
+from .checks import Shell
 from .contract import Contract
 from .errors import ContractError, NerveError
 from .proof import Ledger, Prover
@@ -144,7 +145,7 @@ class CardSupervisor:
         if path is None:
             raise NerveError(f"{self.task_id} has no workspace yet: no run has started.")
         if self._workspace is None or self._workspace.root != path.resolve():
-            self._workspace = Workspace(path)
+            self._workspace = Workspace(path, never_read=self.store.folder)
         return self._workspace
 
     def prover(self) -> Prover:
@@ -152,8 +153,8 @@ class CardSupervisor:
             self._baseline = Baseline.from_bytes(stored)
         save = partial(self.store.add_verdict, self.task_id)
         ledger = Ledger(self.store.verdicts(self.task_id), save)
-        workspace = self._open_workspace()
-        return Prover(self.contract, workspace, self._baseline, ledger, self.settings.pass_env)
+        shell = Shell(self.settings.pass_env, self.settings.login_shell)
+        return Prover(self.contract, self._open_workspace(), self._baseline, ledger, shell)
 
     def verify(self, only: Collection[str] = ()) -> Report:
         """Run the mechanical checks that do not already hold."""

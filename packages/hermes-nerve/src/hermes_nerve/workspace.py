@@ -56,8 +56,13 @@ def differences(old: Mapping[str, str], new: Mapping[str, str]) -> dict[str, str
 class Workspace:
     """Hashes a folder's files, rereading only those that the file system says have changed."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, never_read: Path | None = None) -> None:
+        """`never_read` holds live databases. Closing one as a plain file would drop its locks."""
         self.root = root.resolve()
+        if never_read == self.root:
+            raise NerveError(f"The workspace {root} holds the board itself. Choose another.")
+        inside = never_read and never_read.is_relative_to(self.root)
+        self._skipped = (f"{never_read.relative_to(self.root)}/",) if never_read and inside else ()
         self._known: dict[str, tuple[tuple[int, ...], str]] = {}
 
     def snapshot(self, named: Iterable[str] = ()) -> Snapshot:
@@ -82,7 +87,7 @@ class Workspace:
         for count, path in enumerate(paths):
             if count >= MAX_FILES:
                 raise NerveError(f"{self.root} has over {MAX_FILES:,} files that are not ignored.")
-            if value := self._digest(path):
+            if not path.startswith(self._skipped) and (value := self._digest(path)):
                 found[path] = value
         return found
 

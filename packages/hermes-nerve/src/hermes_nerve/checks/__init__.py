@@ -6,8 +6,9 @@ from collections.abc import Callable
 
 from . import commands, dependencies, files, signatures, test_count
 from .scene import Finding, Params, Scene
+from .shell import Shell
 
-__all__ = ["CHECKS", "RUNS_CODE", "Finding", "Scene"]
+__all__ = ["CHECKS", "RUNS_CODE", "Finding", "Scene", "Shell"]
 
 CHECKS: dict[str, Callable[[Params, Scene], Finding]] = {
     "command": commands.command,

@@ -74,14 +74,14 @@ def probe(params: Params, scene: Scene) -> Finding:
 
 
 def _python(scene: Scene) -> str:
-    if (scene.root / ".venv/bin/python").exists():
-        return ".venv/bin/python"
-    return "python" if shutil.which("python") else "python3"
+    path = scene.shell.environment(scene.root)["PATH"]
+    return "python3" if shutil.which("python3", path=path) else "python"
 
 
 def _run(argv: Sequence[str], params: Params, scene: Scene, stdin: str) -> process.Ran:
     timeout = params.get("timeout_seconds", DEFAULT_TIMEOUT_SECONDS)
-    return process.run(argv, scene.root, stdin=stdin, timeout=timeout, pass_env=scene.pass_env)
+    env = scene.shell.environment(scene.root)
+    return process.run(argv, scene.root, stdin=stdin, timeout=timeout, env=env)
 
 
 def _excerpt(ran: process.Ran) -> str:

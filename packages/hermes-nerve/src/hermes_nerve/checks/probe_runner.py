@@ -40,6 +40,9 @@ def check_call(request: dict[str, str]) -> tuple[bool, str]:
     call, raises = request["call"], "raises" in request
     expected = evaluate(request["raises" if raises else "returns"])
     wanted = f"; expected {'it to raise ' + request['raises'] if raises else repr(expected)}"
+    tree = ast.parse(call, mode="eval").body
+    if isinstance(tree, ast.Call):  # A function that is missing has not raised anything.
+        evaluate(ast.get_source_segment(call, tree.func) or call)
     try:
         actual = evaluate(call)
     except Exception as error:

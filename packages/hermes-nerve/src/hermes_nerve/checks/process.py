@@ -1,25 +1,21 @@
-"""Runs a check's program with a time limit, without the worker's identity or credentials."""
+"""Runs a check's program with a time limit, and leaves none of its processes behind."""
 
 from __future__ import annotations
 
 import atexit
 import contextlib
 import os
-import re
 import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from ..git import REDIRECTING_VARIABLES
-
 _KEPT_BYTES = 4_000_000
 _MAX_OUTPUT_BYTES = 256_000_000
-_WITHHELD = re.compile(r"^HERMES_KANBAN_|(?:^|_)(?:API)?KEYS?(?:_|$)|TOKEN|SECRET|PASSW|CREDENTIAL")
 _running: set[int] = set()
 
 
@@ -32,16 +28,8 @@ class Ran:
 
 
 def run(
-    argv: Sequence[str], root: Path, *, stdin: str, timeout: float, pass_env: Sequence[str]
+    argv: Sequence[str], root: Path, *, stdin: str, timeout: float, env: Mapping[str, str]
 ) -> Ran:
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if name in pass_env or not (_WITHHELD.search(name.upper()) or name in REDIRECTING_VARIABLES)
-    }
-    env |= {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
-    if (root / ".venv/bin").is_dir():
-        env["PATH"] = f"{root / '.venv/bin'}{os.pathsep}{env.get('PATH', os.defpath)}"
     # Files, not pipes: a background process that a check leaves behind would hold a pipe open.
     with (
         tempfile.TemporaryFile() as source,

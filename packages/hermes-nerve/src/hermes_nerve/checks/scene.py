@@ -10,6 +10,7 @@ from typing import Any
 from ..baseline import MAX_SOURCE_BYTES, Baseline
 from ..errors import Unprovable
 from ..workspace import Snapshot, differences
+from .shell import Shell
 
 Params = Mapping[str, Any]
 
@@ -25,7 +26,7 @@ class Scene:
     root: Path
     now: Snapshot
     baseline: Baseline | None
-    pass_env: tuple[str, ...] = ()
+    shell: Shell
 
     @property
     def start(self) -> Baseline:

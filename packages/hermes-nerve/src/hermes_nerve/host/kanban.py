@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 import sqlite3
-import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -26,21 +26,15 @@ class KanbanBoard:
         """Outside an agent there is no `dispatch`, and only completion works, by the host's CLI."""
         self.database = database.absolute()
         self._dispatch = dispatch or self._through_cli
-        self._lock = threading.Lock()
-        self._connection: sqlite3.Connection | None = None
-
-    def close(self) -> None:
-        if self._connection:
-            self._connection.close()
 
     def _select(self, where: str, *values: str) -> list[Card]:
+        # Never keep this connection. The host also opens the database as a plain file, which drops
+        # this process's locks; a lasting connection then pins a deleted log, and writes are lost.
+        uri = f"{self.database.as_uri()}?mode=ro"
+        sql = f"SELECT {_COLUMNS} FROM tasks WHERE {where} ORDER BY created_at, rowid"
         try:
-            with self._lock:
-                self._connection = self._connection or sqlite3.connect(
-                    f"{self.database.as_uri()}?mode=ro", uri=True, check_same_thread=False
-                )
-                sql = f"SELECT {_COLUMNS} FROM tasks WHERE {where} ORDER BY created_at, rowid"
-                rows = self._connection.execute(sql, values).fetchall()
+            with contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
+                rows = connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             raise NerveError(f"Cannot read the board at {self.database}: {error}") from None
         return [

@@ -26,7 +26,7 @@ def every_card(
         found = []
         for database in dict.fromkeys([known[board]] if board else known.values()):
             if database.exists():
-                kanban = stack.enter_context(contextlib.closing(KanbanBoard(database)))
+                kanban = KanbanBoard(database)
                 records = layout.records_beside(database)
                 # Looking creates nothing.
                 store = stack.enter_context(

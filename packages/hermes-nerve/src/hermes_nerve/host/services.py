@@ -24,7 +24,6 @@ class Services:
         self._ctx = ctx
         self._lock = threading.Lock()
         self._stores: dict[Path, Store] = {}
-        self._boards: dict[tuple[Path, str | None], KanbanBoard] = {}
 
     def settings(self) -> Settings:
         config = importlib.import_module("hermes_cli.config").load_config()
@@ -44,9 +43,7 @@ class Services:
         def dispatch(tool: str, arguments: dict[str, Any]) -> str:
             return str(self._ctx.dispatch_tool(tool, arguments | ({"board": name} if name else {})))
 
-        database = self.database(name)
-        with self._lock:
-            return self._boards.setdefault((database, name), KanbanBoard(database, dispatch))
+        return KanbanBoard(self.database(name), dispatch)
 
     def store(self, board: str | None = None) -> Store:
         path = layout.records_beside(self.database(board))

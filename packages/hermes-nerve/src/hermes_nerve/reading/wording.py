@@ -121,8 +121,8 @@ def _is_command(code: str) -> bool:
     program, _, arguments = code.partition(" ")
     if program in _PROGRAMS or program.startswith("./"):
         return True
-    is_word = re.fullmatch(r"[a-z][\w./-]*|[A-Z_]+=\S*|\.\w[\w./-]*", program)
-    return bool(is_word and arguments and not re.match(r"[=<>!+*/%]|is |in ", arguments))
+    is_word = re.fullmatch(r"[a-z][\w./-]*|[A-Z_]+=\S*|[./]\.?\w[\w./+-]*", program)
+    return bool(is_word and arguments and not re.match(r"[=!<>]=|[=<>+*/%] |is |in ", arguments))
 
 
 def _command(clause: _Clause) -> list[Check]:
