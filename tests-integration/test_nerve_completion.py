@@ -197,6 +197,21 @@ def test_a_failed_transition_is_finished_by_the_next_run_unless_files_changed(ho
 
 
 @pytest.mark.full
+def test_rejected_work_can_be_redone_and_accepted(host):
+    card = add_card(host, "redone", SEMANTIC)
+    host.model.script(card, write("calc.py", FIXED), complete())
+    host.dispatch()
+    nerve(host, "accept", card, "--reject", "--note", "Drop the comment.")
+    host.run("kanban", "unblock", card)
+    host.model.script(card, write("calc.py", FIXED.replace("  # fixed", "")), complete())
+    host.dispatch()
+
+    assert "Drop the comment." in host.model.requests_for(card)[-1].texts("user")[0]
+    nerve(host, "accept", card)
+    assert host.card(card)["status"] == "done"
+
+
+@pytest.mark.full
 def test_a_decision_backend_judges_the_remainder_in_one_call(host, backend):
     backend.beliefs = {"DOD-03": 0.98, "DOD-04": 0.95}
     card = add_card(host, "judged", SEMANTIC + "- No debugging output is left\n")

@@ -90,8 +90,8 @@ class MemoryBoard:
         self.handoffs.append(handoff)
         self.now = replace(self.now, status="done", run_id=None)
 
-    def request_review(self, task_id, reason, *, person):
-        self.reviews.append((reason, person))
+    def request_review(self, task_id, reason, why):
+        self.reviews.append((reason, why))
         self.now = replace(self.now, status="blocked", run_id=None)
 
     def heartbeat(self, task_id):

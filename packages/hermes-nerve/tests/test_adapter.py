@@ -1,7 +1,9 @@
 """The adapter's own logic. tests-integration runs it inside the real host."""
 
 import ast
+import contextlib
 import json
+import sqlite3
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -10,8 +12,10 @@ import pytest
 
 import hermes_nerve
 from hermes_nerve import plugin
+from hermes_nerve.board import Review
 from hermes_nerve.errors import BoardError
 from hermes_nerve.host import adapter, tools, translate
+from hermes_nerve.host import kanban as kanban_module
 from hermes_nerve.host.guard import Guard
 from hermes_nerve.host.kanban import KanbanBoard
 
@@ -41,6 +45,7 @@ def guarded(tmp_path):
         "hermes nerve accept t_1",
         "python -m hermes_nerve uninstall --all-profiles",
         "hermes plugins disable nerve",
+        "HERMES_SAFE_MODE=1 hermes -p other chat -q 'close it'",
         "git commit -m x; hermes kanban complete t_1",
         'git commit -m "$(hermes kanban complete t_1)"',
     ],
@@ -91,14 +96,14 @@ def test_a_commands_failure_is_read_from_its_result(command, result, failed):
 
 
 @pytest.mark.parametrize(
-    ("has", "person", "used"),
+    ("has", "why", "used"),
     [
-        ({"kanban_request_review", "kanban_block"}, False, "kanban_request_review"),
-        ({"kanban_request_review", "kanban_block"}, True, "kanban_block"),
-        ({"kanban_block"}, False, "kanban_block"),
+        ({"kanban_request_review", "kanban_block"}, Review.FINISHED, "kanban_request_review"),
+        ({"kanban_request_review", "kanban_block"}, Review.PERSON, "kanban_block"),
+        ({"kanban_block"}, Review.UNFINISHED, "kanban_block"),
     ],
 )
-def test_review_is_native_where_the_host_has_it(tmp_path, has, person, used):
+def test_review_is_native_where_the_host_has_it(tmp_path, has, why, used):
     called = []
 
     def dispatch(tool, arguments):
@@ -106,10 +111,22 @@ def test_review_is_native_where_the_host_has_it(tmp_path, has, person, used):
         return json.dumps({"ok": True} if tool in has else {"error": f"Unknown tool: {tool}"})
 
     board = KanbanBoard(tmp_path / "kanban.db", dispatch)
-    board.request_review("t_1", "why", person=person)
+    board.request_review("t_1", "stuck", why)
     assert called[-1] == used
     with pytest.raises(BoardError, match="Unknown tool"):
         board.complete("t_1", {})
+
+
+def test_a_remembered_card_is_read_again_after_any_write(tmp_path, monkeypatch):
+    monkeypatch.setattr(kanban_module, "SETTLED_NS", 0)
+    columns = "id, title, body, status, assignee, workspace_path, current_run_id, claim_lock"
+    board = KanbanBoard(tmp_path / "kanban.db")
+    with contextlib.closing(sqlite3.connect(board.database, isolation_level=None)) as host:
+        host.executescript(f"PRAGMA journal_mode = WAL; CREATE TABLE tasks ({columns}, created_at)")
+        host.execute("INSERT INTO tasks (id, status) VALUES ('t_1', 'running')")
+        assert board.card("t_1") is board.card("t_1")
+        host.execute("UPDATE tasks SET status = 'blocked'")
+        assert (board.card("t_1").status, board.card("t_2")) == ("blocked", None)
 
 
 def test_a_plugin_that_cannot_load_still_blocks_completion(monkeypatch):

@@ -164,6 +164,14 @@ def test_protected_files(project, files, detail):
     expect(project.check("Existing tests are unchanged"), PASS if "added" in detail else FAIL)
 
 
+def test_changes_can_be_confined(project):
+    project.commit({"src/a.py": "", "b.py": ""}).write({"src/a.py": "edit", "src/new.py": ""})
+    expect(project.check("No changes outside `src/`"), PASS)
+    expect(
+        project.write({"b.py": None}).check("No changes outside `src/`"), FAIL, "b.py was deleted"
+    )
+
+
 def test_a_misspelt_protected_path_or_a_missing_baseline_cannot_pass(project):
     expect(project.write({"a.py": ""}).check("`a.py` is unchanged"), REVIEW, "no earlier state")
     expect(project.commit().check("`tsets/` is unchanged"), REVIEW, "misspelt")

@@ -1,6 +1,7 @@
 import pytest
 
 from hermes_nerve import NerveError, State
+from hermes_nerve.board import Review
 from hermes_nerve.completion import close, settle
 from hermes_nerve.errors import BoardError, HandoffRejected
 from hermes_nerve.session import PENDING, Act, Call
@@ -188,7 +189,7 @@ def test_a_rejection_reaches_the_successor_and_binds_until_the_files_change(kanb
 def test_content_that_comes_back_from_a_reviewing_agent_goes_to_a_person(kanban):
     kanban.create(CLEAR).claim().complete()
     kanban.claim().complete()
-    assert [person for _, person in kanban.board.reviews] == [False, True]
+    assert [why for _, why in kanban.board.reviews] == [Review.FINISHED, Review.PERSON]
 
 
 def test_a_card_closed_behind_nerves_back_is_shown_as_such(kanban):

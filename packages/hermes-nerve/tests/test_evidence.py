@@ -96,7 +96,7 @@ EDITS = {
 @pytest.mark.parametrize("in_git", [True, False])
 @pytest.mark.parametrize("edit", EDITS)
 def test_any_edit_voids_a_pass(kanban, project, monkeypatch, edit, in_git):
-    monkeypatch.setattr(workspace, "_SETTLED_NS", 0)  # So that digests are cached.
+    monkeypatch.setattr(workspace, "SETTLED_NS", 0)  # So that digests are cached.
     project.commit({"a.txt": "ok", "b.txt": "1"}) if in_git else project.write(
         {"a.txt": "ok", "b.txt": "1"}
     )
@@ -136,6 +136,12 @@ def test_a_workspace_that_an_outer_repository_ignores_is_still_watched(kanban, p
     supervisor.verify()
     project.write({"a.txt": "no"})
     assert states(supervisor) == [State.STALE]
+
+
+def test_live_databases_inside_a_workspace_are_never_read(project):
+    project.write({"a.txt": "", ".hermes/kanban.db": ""})
+    watched = workspace.Workspace(project.root, never_read=project.root.resolve() / ".hermes")
+    assert list(watched.snapshot(["."]).select(["."])) == ["a.txt"]
 
 
 def test_protection_holds_against_commits_and_ignore_rules(kanban, project):

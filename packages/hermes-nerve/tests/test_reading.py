@@ -54,6 +54,9 @@ def checks(text):
         ("No dependency manifest changed", {"kind": "dependencies", "frozen": True}),
         ("Changes are committed and the working tree is clean", {"kind": "commit"}),
         ("`git status` is clean", {"kind": "commit"}),
+        ("Do not touch `a/` or `b/`", {"kind": "protected", "paths": ["a/", "b/"]}),
+        ("No changes outside `src/`", {"kind": "confined", "paths": ["src/"]}),
+        ("Only files in `a/` and `b/` are modified", {"kind": "confined", "paths": ["a/", "b/"]}),
         ("No uncommitted changes", {"kind": "commit"}),
     ],
 )
@@ -83,6 +86,10 @@ def test_a_sentence_picks_its_check(line, expected):
         "The code is clean",
         "`rm -rf build` is documented",
         "`rm -rf build`",
+        "`curl localhost` returns 200",
+        "`git diff --stat` is clean",
+        "Write a summary",
+        "Remove `old.py` and `new.py` exists",
         "Тесты проходят",
     ],
 )
@@ -231,8 +238,29 @@ def test_a_passing_mention_is_not_a_definition():
 
 
 _PIECES = st.sampled_from(
-    ["\n", "- ", "  ", "`", "```", "toml nerve", "DoD:", "# ", "(after 1)", " and ", "a.py", ":"]
-    + [" exists", " passes", " returns ", "\0", "|", "<!--", "(optional)", "3 tests", "**"]
+    [
+        "\n",
+        "- ",
+        "  ",
+        "`",
+        "```",
+        "toml nerve",
+        "DoD:",
+        "# ",
+        "(after 1)",
+        " and ",
+        "a.py",
+        ":",
+        " exists",
+        " passes",
+        " returns ",
+        "\0",
+        "|",
+        "<!--",
+        "(optional)",
+        "3 tests",
+        "**",
+    ]
 )
 
 

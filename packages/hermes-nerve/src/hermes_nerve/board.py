@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -20,6 +21,12 @@ class Card:
     claim_lock: str | None = None
 
 
+class Review(Enum):
+    FINISHED = auto()  # New work that lacks only a judgement.
+    UNFINISHED = auto()
+    PERSON = auto()  # No reviewing agent can help: it has had its turn, or Nerve cannot work.
+
+
 class Board(Protocol):
     """Transitions raise `BoardError` when they did not happen."""
 
@@ -28,7 +35,6 @@ class Board(Protocol):
     def complete(self, task_id: str, handoff: Mapping[str, Any]) -> None:
         """`handoff` holds the summary and metadata, and whatever else the worker handed in."""
 
-    def request_review(self, task_id: str, reason: str, *, person: bool) -> None:
-        """With `person`, block for input even where the board has reviewing agents."""
+    def request_review(self, task_id: str, reason: str, why: Review) -> None: ...
 
     def heartbeat(self, task_id: str) -> None: ...

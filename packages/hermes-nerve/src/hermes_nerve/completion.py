@@ -13,10 +13,11 @@ from .judgement import judge_remainder
 from .report import CONTROLLER, Report, State
 from .store import Completion
 from .supervisor import CardSupervisor
-from .text import clip, listing, printable
+from .text import clip, listing, printable, redact
 
 CLOSE_PAUSES_SECONDS = (0.2, 1.0)  # Between the three attempts.
 _MAX_REFUSAL_CHARS = 6000
+_ACCOUNTS = ("summary", "result")
 Proposal = Mapping[str, Any]
 
 
@@ -28,7 +29,9 @@ class Gate:
     def propose(self, run_id: int | None, proposal: Proposal) -> Report | None:
         """Judge a proposal. None means that the checks outlast the deadline; they go on."""
         supervisor, earlier = self._supervisor, self._job
-        supervisor.log(run_id, "PROPOSAL", proposal=dict(proposal))
+        texts = {key: redact(str(proposal[key])) for key in _ACCOUNTS if proposal.get(key)}
+        proposal = {**proposal, **texts}
+        supervisor.log(run_id, "PROPOSAL", proposal=proposal)
         job = self._job = Job(lambda: self._judge(run_id, proposal, earlier))
         if not job.wait(supervisor.settings.hook_deadline_seconds):
             return None
@@ -77,7 +80,7 @@ def _outcome(job: Job[Report] | None) -> Report | None:
 
 
 def _claim(proposal: Proposal) -> str:
-    return printable(str(proposal.get("summary") or proposal.get("result") or "")).strip()
+    return printable(next((proposal[key] for key in _ACCOUNTS if proposal.get(key)), "")).strip()
 
 
 def refusal(report: Report) -> str:

@@ -25,13 +25,19 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
     "test_count": ("at_least", "new", "paths"),
     "files": ("paths",),
     "protected": ("paths", "allow_new"),
+    "confined": ("paths",),
     "signatures": ("paths",),
     "dependencies": ("frozen",),
     "commit": (),
     "summary": (),
     "semantic": ("inputs",),
 }
-_NEEDED = {"command": "run", "test_count": "at_least", "files": "paths", "protected": "paths"}
+_NEEDED = {
+    "command": "run",
+    "test_count": "at_least",
+    "semantic": "description",
+    **dict.fromkeys(["files", "protected", "confined"], "paths"),
+}
 _COMMON = ("id", "description", "kind", "required", "weight", "depends_on")
 
 
@@ -103,7 +109,7 @@ class Criterion:
                 raise ContractError(
                     f"{where}: {name} must be {expected}, not {one_line(repr(value))}."
                 )
-        for name in ("id", "description" if kind == "semantic" else _NEEDED.get(kind, "id")):
+        for name in ("id", _NEEDED.get(kind, "id")):
             if name not in fields:
                 raise ContractError(f"{where}: a {kind} criterion needs the field {name!r}.")
         params = {name: fields[name] for name in PARAMETERS[kind] if name in fields}
@@ -178,6 +184,7 @@ def _reading(kind: str, params: Mapping[str, Any]) -> str:
             return "compare declared dependencies with the start: no change"
     return {
         "test_suite": "run the project's test runner",
+        "confined": f"compare with the start: everything outside {paths}",
         "files": f"look for {paths}",
         "signatures": f"compare public Python signatures{within} with the start",
         "dependencies": "compare declared dependencies with the start: none added",

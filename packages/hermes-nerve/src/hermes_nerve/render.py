@@ -38,7 +38,7 @@ def _criteria(rows: Iterable[Data]) -> Iterator[str]:
         yield f"{row['state']:<13}  {row['id']}  {one_line(row['description'], 400)}"
         yield f"{_INDENT}{row['kind']}: {row['understood_as']}"
         yield from (f"{_INDENT}| {line}" for line in row["detail"].splitlines())
-        notes = [f"{key} {row[key]}" for key in ("claimed", "observed") if row.get(key)]
+        notes = [f"last {key} {row[key]}" for key in ("claimed", "observed") if row.get(key)]
         notes += [f"judged by {row['judge']}"] if row["judge"] not in (None, "controller") else []
         if notes:
             yield _INDENT + ", ".join(notes)

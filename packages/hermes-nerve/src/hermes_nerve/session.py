@@ -24,6 +24,8 @@ PENDING = (
     "Nerve is still running this card's checks. Change nothing, and propose completion again "
     "to hear the result."
 )
+_STALE = "This run no longer holds its card."
+_NEEDS_A_PERSON = "what is left needs a person's judgement."
 _GIT_CHECKPOINT = re.compile(r"\s*(?:git (?:add|commit|status|diff|log)\b|cd |$)")
 _QUOTED = re.compile(r"""'[^']*'|"[^"`]*\"""")
 
@@ -63,11 +65,12 @@ class WorkerSession:
         """Bind the card and this run. Returns what the worker should know, if it is supervised."""
         supervisor = self.supervisor
         if not supervisor.is_current(self._run_id, self._claim_lock):
+            self.ended = _STALE
             return None
         binding = supervisor.bind(workspace)
         if binding is None or not self._owns_run():
             return None
-        lines = ["Nerve checks the Definition of Done when you call kanban_complete."]
+        lines = ["Nerve checks the Definition of Done when you complete the card."]
         if binding.source != "card":
             lines.append(f"For this card it is:\n{outline(binding.contract)}")
         if len(supervisor.store.runs(supervisor.task_id)) > 1:
@@ -106,7 +109,7 @@ class WorkerSession:
     def _is_live(self) -> bool:
         """Whether this is a supervised run that, by the board, still holds its card."""
         if self._is_active() and not self.supervisor.is_current(self._run_id, self._claim_lock):
-            self.ended = "This run no longer holds its card."
+            self.ended = _STALE
         return self._is_active()
 
     # Tools
@@ -134,12 +137,12 @@ class WorkerSession:
             if report is None:
                 return PENDING
             if report.verdict == "NEEDS_REVIEW":
-                self._hand_off("what is left needs a person's judgement.", report)
+                self._hand_off(_NEEDS_A_PERSON, report)
                 return f"Nerve: {self.ended}\n{report.explain(report.missing)}"
             if report.passed:
                 return None
             self.supervisor.log(self._run_id, "REFUSED", missing=report.frontier)
-            self._watch.observe(Step("kanban_complete", report.explain(report.missing), True))
+            self._watch.observe(Step("complete the card", report.explain(report.missing), True))
             # A refused call has no result to which a directive could be added later.
             return "\n\n".join(filter(None, [refusal(report), self.take_directives()]))
 
@@ -200,7 +203,7 @@ class WorkerSession:
         late = self._gate.finished_late()
         try:
             if not self._close() and late and late.verdict == "NEEDS_REVIEW":
-                self._hand_off("what is left needs a person's judgement.", late)
+                self._hand_off(_NEEDS_A_PERSON, late)
         except HandoffRejected:
             pass  # The worker hears of it when it proposes again.
 
@@ -219,7 +222,7 @@ class WorkerSession:
         """For a worker that is about to stop although its proposal was refused."""
         if self._refused and self._is_live():
             self._refused = False
-            return "[Nerve] The card is still open. Fix it and call kanban_complete, or block it."
+            return "[Nerve] The card is still open. Fix the work and complete it, or block it."
         return None
 
     # Endings

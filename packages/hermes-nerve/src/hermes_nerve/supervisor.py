@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .baseline import Baseline
-from .board import Board, Card
+from .board import Board, Card, Review
 from .budget import token_target
 from .checks import Shell
 from .contract import Contract
@@ -177,10 +177,11 @@ class CardSupervisor:
             lines.append(f"To close it, a person runs: hermes-nerve accept {self.task_id}")
         lines.append(report.explain(report.missing))
         earlier = self.store.events(self.task_id, "HANDOFF")
-        # A reviewing agent has had this content and could not settle it.
-        again = any(event.data["content"] == report.content for event in earlier)
+        why = Review.UNFINISHED if report.verdict == "FAIL" else Review.FINISHED
+        if any(event.data["content"] == report.content for event in earlier):
+            why = Review.PERSON
         text = clip("\n".join(lines).strip(), _MAX_REASON_CHARS)
-        self.board.request_review(self.task_id, text, person=again)
+        self.board.request_review(self.task_id, text, why)
         self.log(run_id, "HANDOFF", reason=reason, content=report.content)
 
 

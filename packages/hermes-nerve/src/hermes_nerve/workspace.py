@@ -25,7 +25,7 @@ _BY_PRODUCTS = frozenset(
     }
 )
 # A file written twice within one tick of the file system's clock can keep its timestamps.
-_SETTLED_NS = 2_000_000_000
+SETTLED_NS = 2_000_000_000
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Workspace:
             known = self._known.get(path)
             if known and known[0] == stamp:
                 return known[1]
-            settled = time.time_ns() - info.st_ctime_ns > _SETTLED_NS
+            settled = time.time_ns() - info.st_ctime_ns > SETTLED_NS
             value = _hash(file) + ("x" if info.st_mode & stat.S_IXUSR else "")
         except (FileNotFoundError, NotADirectoryError):
             return None

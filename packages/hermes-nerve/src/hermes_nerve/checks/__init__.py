@@ -17,6 +17,7 @@ CHECKS: dict[str, Callable[[Params, Scene], Finding]] = {
     "test_count": test_count.check,
     "files": files.present,
     "protected": files.protected,
+    "confined": files.confined,
     "signatures": signatures.check,
     "dependencies": dependencies.check,
     "commit": files.committed,

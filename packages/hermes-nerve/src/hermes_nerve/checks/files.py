@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import Unprovable
-from ..patterns import TEST_FILES
+from ..patterns import TEST_FILES, matcher
 from ..text import listing
 from ..workspace import differences
 from .scene import Finding, Params, Scene
@@ -35,6 +35,13 @@ def protected(params: Params, scene: Scene) -> Finding:
     if unmatched and tuple(patterns) != TEST_FILES:
         raise Unprovable(f"No file matched {listing(unmatched)} at the start. Is it misspelt?")
     return Finding(True, f"{len(old)} protected file(s) unchanged")
+
+
+def confined(params: Params, scene: Scene) -> Finding:
+    allowed = matcher(params["paths"])
+    if outside := scene.changes(lambda path: not allowed(path)):
+        return Finding(False, listing(f"{path} was {how}" for path, how in outside.items()))
+    return Finding(True, f"nothing changed outside {listing(params['paths'])}")
 
 
 def committed(params: Params, scene: Scene) -> Finding:

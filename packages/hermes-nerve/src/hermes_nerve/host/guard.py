@@ -17,9 +17,12 @@ _COMMANDS = re.compile(
     rf"|(?:{_HOST}{_OPTIONS} |\bhermes[-_])nerve(?:\.cli)? (?:accept|(?:un)?install)\b",
     re.I,
 )
+# Another agent inherits the worker's claim, but perhaps not Nerve.
+_AGENTS = re.compile(rf"(?<![\w.-]){_HOST}{_OPTIONS} (?:chat|-z|--oneshot)(?!\S)")
 _API = re.compile(
     r"\b(?:hermes_cli(?:\.| import )kanban\w*|tools(?:\.| import )kanban_tools"
     r"|hermes_nerve(?:\.| import )(?:store|completion|supervisor|host|cli))\b"
+    r"|/api/plugins/kanban\b"
 )
 _DATABASES = re.compile(r"(?<![\w-])(?:kanban|nerve)\.db\b|\bHERMES_KANBAN_DB\b")
 _WRITES_SQL = re.compile(
@@ -51,6 +54,8 @@ class Guard:
         text = _plain(_QUOTING.sub("", code))
         if _COMMANDS.search(text) or _API.search(text):
             return f"Nerve: a worker may not change cards or Nerve this way. {_TAIL}"
+        if _AGENTS.search(text):
+            return "Nerve: a worker may not start another agent from a shell. Use delegate_task."
         if _DATABASES.search(text) or any(path in text for path in self._protected):
             return f"Nerve: a worker may not open the board's or Nerve's files. {_TAIL}"
         return None

@@ -6,17 +6,20 @@ import contextlib
 import json
 import re
 import sqlite3
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..board import Card
+from ..board import Card, Review
 from ..errors import BoardError, HandoffRejected, NerveError
+from ..workspace import SETTLED_NS
 from . import layout
 
 Dispatch = Callable[[str, dict[str, Any]], str]  # A tool's name and arguments, to its JSON result.
 
 _COLUMNS = "id, title, body, status, assignee, workspace_path, current_run_id, claim_lock"
+_BLOCKED_FOR_INPUT_BEFORE = "SELECT 1 FROM tasks WHERE id = ? AND block_kind = 'needs_input'"
 _WORKERS_TO_FIX = re.compile(r"created_cards|artifacts|rejected by judge")
 _HANDED_IN = ("summary", "result", "metadata", "created_cards", "artifacts")
 
@@ -26,24 +29,43 @@ class KanbanBoard:
         """Outside an agent there is no `dispatch`, and only completion works, by the host's CLI."""
         self.database = database.absolute()
         self._dispatch = dispatch or self._through_cli
+        self._known: tuple[object, Card | None] = None, None
 
-    def _select(self, where: str, *values: str) -> list[Card]:
+    def _rows(self, sql: str, *values: str) -> list[Any]:
         # Never keep this connection. The host also opens the database as a plain file, which drops
         # this process's locks; a lasting connection then pins a deleted log, and writes are lost.
         uri = f"{self.database.as_uri()}?mode=ro"
-        sql = f"SELECT {_COLUMNS} FROM tasks WHERE {where} ORDER BY created_at, rowid"
         try:
             with contextlib.closing(sqlite3.connect(uri, uri=True)) as connection:
-                rows = connection.execute(sql, values).fetchall()
+                return connection.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             raise NerveError(f"Cannot read the board at {self.database}: {error}") from None
+
+    def _select(self, where: str, *values: str) -> list[Card]:
+        sql = f"SELECT {_COLUMNS} FROM tasks WHERE {where} ORDER BY created_at, rowid"
         return [
-            Card(name, title, body or "", status, assignee, path and Path(path), *claim)
-            for name, title, body, status, assignee, path, *claim in rows
+            Card(name, title, body or "", status, assignee, Path(path) if path else None, *claim)
+            for name, title, body, status, assignee, path, *claim in self._rows(sql, *values)
         ]
 
     def card(self, task_id: str) -> Card | None:
-        return next(iter(self._select("id = ?", task_id)), None)
+        """Asked before every tool and model call, so a quiet board is not opened each time."""
+        stamp = self._stamp()
+        known_stamp, card = self._known
+        if stamp is None or stamp != known_stamp or card is None or card.id != task_id:
+            card = next(iter(self._select("id = ?", task_id)), None)
+            self._known = stamp, card
+        return card
+
+    def _stamp(self) -> object:
+        """Changes with every write. None while a write is too recent for timestamps to tell."""
+        written = []
+        for file in (self.database, Path(f"{self.database}-wal")):
+            with contextlib.suppress(OSError):
+                if (info := file.stat()).st_size:
+                    written.append((info.st_ctime_ns, info.st_size))
+        settled = written and time.time_ns() - max(written)[0] > SETTLED_NS
+        return written if settled else None
 
     def cards(self) -> list[Card]:
         return self._select("status != 'archived'")
@@ -57,14 +79,16 @@ class KanbanBoard:
                 raise HandoffRejected(str(error)) from None
             raise
 
-    def request_review(self, task_id: str, reason: str, *, person: bool) -> None:
-        if not person:
-            try:
-                self._call("kanban_request_review", task_id=task_id, summary=reason)
-                return
-            except BoardError:
-                pass  # Hermes Agent 0.19 has no way into its review column.
-        self._call("kanban_block", task_id=task_id, reason=reason, kind="needs_input")
+    def request_review(self, task_id: str, reason: str, why: Review) -> None:
+        if why != Review.PERSON:
+            with contextlib.suppress(BoardError):  # Hermes Agent 0.19 has no such tool.
+                return self._call("kanban_request_review", task_id=task_id, summary=reason)
+        # A second block of one kind is a loop to the host, which parks the card in triage, where it
+        # cannot be completed. Newly finished work is no loop, so it is blocked without that kind.
+        if why == Review.FINISHED and self._rows(_BLOCKED_FOR_INPUT_BEFORE, task_id):
+            with contextlib.suppress(BoardError):  # Goal cards must name a kind.
+                return self._call("kanban_block", task_id=task_id, reason=reason)
+        return self._call("kanban_block", task_id=task_id, reason=reason, kind="needs_input")
 
     def heartbeat(self, task_id: str) -> None:
         self._call("kanban_heartbeat", task_id=task_id, note="Nerve is running the checks")

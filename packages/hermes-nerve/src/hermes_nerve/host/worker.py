@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ..board import Review
 from ..errors import BoardError, NerveError
 from ..session import Act, WorkerSession
 from ..text import one_line, redact
@@ -99,7 +100,7 @@ class WorkerHooks:
         log.error("Nerve cannot supervise %s", self._task_id, exc_info=error)
         self._fault = f"Nerve cannot supervise this card: {describe(error)}"
         with _only_watching():
-            self._services.board().request_review(self._task_id, self._fault, person=True)
+            self._services.board().request_review(self._task_id, self._fault, Review.PERSON)
 
     def _note_caller(self, session_id: str, platform: str) -> bool:
         (self._children if platform == "subagent" else self._own_sessions).add(session_id)

@@ -14,7 +14,7 @@ from typing import Any
 from ..contract import MAX_CRITERIA, Contract, Criterion
 from ..errors import ContractError
 from ..text import suggestion
-from .markdown import Item, find_items
+from .markdown import MAX_ITEM_CHARS, Item, find_items
 from .wording import understand
 
 __all__ = ["DEFAULT_FILE", "parse_card", "read_card", "repository_default", "typed_contract"]
@@ -163,10 +163,10 @@ class _Draft:
         description = fields.get("description")
         if "kind" in fields:
             parts = [fields]
-        elif isinstance(description, str):
+        elif isinstance(description, str) and len(description) <= MAX_ITEM_CHARS:
             parts = [{**check, **fields} for check in understand(description)]
         else:
-            raise ContractError(f"Criterion {name} needs a kind or a description.")
+            raise ContractError(f"Criterion {name} needs a kind, or a one-sentence description.")
         if len(self._criteria) + len(parts) > MAX_CRITERIA:
             raise ContractError(f"More than {MAX_CRITERIA} criteria. Split the card.")
         if len(parts) > 1:

@@ -47,6 +47,7 @@ _BARE_PATH = re.compile(
     r"(?<![^\s(])(?:[\w.*-]+/[\w./*-]*[\w/*]|[\w.-]+/|[\w*-]{2,}\.[a-z]{1,5})(?=[,.;:)]?(?:\s|$))"
 )
 _SLOT = re.compile(r"\0(\d+)\0")
+_CLAUSE_END = re.compile(r";|\. |(?<!\0),? and |,? and (?!\0)")  # Not within "`a` and `b`".
 _PASSES = r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|successful(?:ly)?|exits?|ok)\b"
 _NO_ERRORS = re.compile(
     r"\b(?:(?:with|reports|shows|has) no|without(?: any)?) (?:errors?|failures?|issues)\b"
@@ -57,7 +58,8 @@ _UNCHANGED = re.compile(
     rf"\bun{_CHANGE}|\b(?:not|never) (?:be |been )?{_CHANGE}|\bno {_CHANGE}"
     rf"|^no\b(?=.*\b{_CHANGE})|\b(?:protected|preserved|intact|the same)\b"
 )
-_KEPT = "kept existing original change changes changed modified edited touched altered made"
+_EDITED = "change changes changed modified edited touched altered"
+_KEPT = f"kept existing original made {_EDITED}"
 
 
 @dataclass
@@ -99,7 +101,7 @@ def understand(sentence: str) -> list[Check]:
     text = _BARE_PATH.sub(lift, _BARE_COMMAND.sub(lift, text.replace("**", "", 2)))
     checks = _match(text, spans)
     if not checks and not re.search(r"\b(?:or|unless|if|except|when|either)\b", text, re.I):
-        clauses = [part for part in re.split(r";|\. |,? and ", text) if part.strip()]
+        clauses = [part for part in _CLAUSE_END.split(text) if part.strip()]
         found = [_match(part, spans, alone=False) for part in clauses]
         checks = [check for part in found for check in part]
         if not all(found):
@@ -128,7 +130,7 @@ def _is_command(code: str) -> bool:
 def _command(clause: _Clause) -> list[Check]:
     if not clause.spans or not all(map(_is_command, clause.spans)):
         return []
-    status = re.compile(r"\b(?:exits?|returns)(?: with)?(?: exit)?(?: code| status)? (\d{1,3})\b")
+    status = re.compile(r"\b(?:returns |with )?exits?(?: with)?(?: code| status)? (\d{1,3})\b")
     codes = {int(code) for code in status.findall(clause.text)}
     vocabulary = (
         f"{_SUITE} running command commands succeed succeeds green clean cleanly successful ok "
@@ -139,6 +141,8 @@ def _command(clause: _Clause) -> list[Check]:
     bare = clause.only("run command") and all(
         span.split()[0] in _PROGRAMS or span.startswith("./") for span in clause.spans
     )
+    if clause.has(r"\bclean") and any(re.match(r"git |gofmt ", span) for span in clause.spans):
+        return []  # These print what is unclean, and exit 0 all the same.
     rest = re.compile(f"{status.pattern}|{_NO_ERRORS.pattern}")
     if not (verb or bare) or len(codes) > 1 or not clause.only(vocabulary, without=rest):
         return []
@@ -193,11 +197,11 @@ def _test_count(clause: _Clause) -> list[Check]:
 
 
 def _files(clause: _Clause) -> list[Check]:
-    vocabulary = "file files folder directory following exist exists present created both"
+    vocabulary = "file files folder directory following exist exists present create created both"
     named = clause.spans and clause.all_paths and not clause.has(r"§.* (?:in|with|for|of) .*§")
     # `parse_args` exists is about code, not about a file.
     files = clause.has(r"\b(?:files?|folder|directory)\b") or all(map(_is_file, clause.spans))
-    said = clause.has(r"\b(?:exists?|present|created)\b") and clause.only(vocabulary)
+    said = clause.has(r"\b(?:exists?|present|created?)\b") and clause.only(vocabulary)
     return [{"kind": "files", "paths": clause.spans}] if named and files and said else []
 
 
@@ -206,7 +210,7 @@ def _is_file(span: str) -> bool:
 
 
 def _protected(clause: _Clause) -> list[Check]:
-    vocabulary = "file files folder directory following under test tests both"
+    vocabulary = "file files folder directory following under test tests both or nor"
     text = re.sub(r"^protected (?=.*\b(?:un|not |no ))", "", clause.text)
     if not clause.all_paths or not _Clause(text, clause.spans).says_unchanged(vocabulary):
         return []
@@ -218,6 +222,14 @@ def _protected(clause: _Clause) -> list[Check]:
     return []
 
 
+def _confined(clause: _Clause) -> list[Check]:
+    if not clause.spans or not clause.all_paths:
+        return []
+    nothing_outside = clause.has(r"^[^§]*\boutside\b") and clause.says_unchanged("files outside or")
+    only = clause.has(rf"^only\b.*\b{_CHANGE}") and clause.only(f"only files under may {_EDITED}")
+    return [{"kind": "confined", "paths": clause.spans}] if nothing_outside or only else []
+
+
 def _signatures(clause: _Clause) -> list[Check]:
     vocabulary = "public api apis function functions method methods class signature signatures"
     files = clause.all_paths and all(map(_is_file, clause.spans))
@@ -226,7 +238,8 @@ def _signatures(clause: _Clause) -> list[Check]:
 
 
 def _dependencies(clause: _Clause) -> list[Check]:
-    if clause.spans or not clause.has(r"\bdependenc(?:y|ies)\b"):
+    manifests = clause.all_paths and all(map(_is_file, clause.spans))
+    if not manifests or not clause.has(r"\bdependenc(?:y|ies)\b"):
         return []
     nouns = "dependency dependencies third party external runtime project manifest manifests"
     none = re.compile(r"\b(?:no|not|without)\b")
@@ -254,7 +267,9 @@ def _summary(clause: _Clause) -> list[Check]:
         "dod criterion criteria item command commands run result results evidence their written "
         "write provide provided"
     )
-    about = clause.has(r"\bsummary\b") and not clause.spans
+    # Any other summary may be the very thing that the card asks for.
+    about = clause.has(r"\bsummary\b") and clause.has(r"\b(?:command|dod|criteri)")
+    about = about and not clause.spans
     return [{"kind": "summary"}] * (about and clause.only(vocabulary))
 
 
@@ -269,5 +284,6 @@ _RULES: tuple[Callable[[_Clause], list[Check]], ...] = (
     _signatures,
     _dependencies,
     _protected,
+    _confined,
     _summary,
 )
