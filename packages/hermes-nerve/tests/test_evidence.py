@@ -138,6 +138,16 @@ def test_a_workspace_that_an_outer_repository_ignores_is_still_watched(kanban, p
     assert states(supervisor) == [State.STALE]
 
 
+@pytest.mark.parametrize(("at_start", "rule"), [({"a.txt": ""}, "a.txt"), ({}, "*")])
+def test_an_ignore_rule_does_not_hide_an_edit(kanban, project, at_start, rule):
+    project.write(at_start)
+    supervisor = kanban.create(OK).claim().supervisor
+    project.write({"a.txt": "ok", ".gitignore": rule})
+    assert supervisor.verify().passed
+    project.write({"a.txt": "no"})
+    assert states(supervisor) == [State.STALE]
+
+
 def test_live_databases_inside_a_workspace_are_never_read(project):
     project.write({"a.txt": "", ".hermes/kanban.db": ""})
     watched = workspace.Workspace(project.root, never_read=project.root.resolve() / ".hermes")

@@ -74,7 +74,8 @@ class Prover:
     shell: Shell
 
     def scene(self) -> Scene:
-        now = self.workspace.snapshot(self.contract.named_paths)
+        at_start = self.baseline.snapshot.files if self.baseline else ()
+        now = self.workspace.snapshot(self.contract.named_paths, at_start)
         return Scene(self.workspace.root, now, self.baseline, self.shell)
 
     def report(self, snapshot: Snapshot | None = None) -> Report:
@@ -154,7 +155,7 @@ class Prover:
             state = State.FAIL
             detail = (
                 f"it passes, but {changed} changed while it ran, {_ROUNDS} times in a row. "
-                "List generated files in .gitignore, and stop background jobs."
+                "List new generated files in .gitignore, and stop background jobs."
             )
         self.ledger.record(criterion, after.now, state, detail)
         return after

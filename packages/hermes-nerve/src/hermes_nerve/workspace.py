@@ -65,11 +65,12 @@ class Workspace:
         self._skipped = (f"{never_read.relative_to(self.root)}/",) if never_read and inside else ()
         self._known: dict[str, tuple[tuple[int, ...], str]] = {}
 
-    def snapshot(self, named: Iterable[str] = ()) -> Snapshot:
+    def snapshot(self, named: Iterable[str] = (), kept: Iterable[str] = ()) -> Snapshot:
+        """`kept` paths are content even if an ignore rule has come to cover them."""
         if not self.root.is_dir():
             raise NerveError(f"The workspace {self.root} is not a folder.")
         managed = git.manages(self.root)
-        files = self._digests(_tracked(self.root) if managed else _unmanaged(self.root))
+        files = self._digests({*kept, *(_tracked if managed else _unmanaged)(self.root)})
         patterns = list(named)
         covers = matcher(patterns)
         extra = self._digests(
@@ -145,7 +146,8 @@ def _unmanaged(root: Path) -> Iterator[str]:
     if any(rule.startswith("!") for rule in rules):
         rules = []
     ignored = matcher(rule if "/" in rule.rstrip("/") else f"**/{rule}" for rule in rules)
-    return (path for path in _walk(root, "") if not ignored(path))
+    blanket = ignored(".gitignore")  # A rule such as "*" would leave nothing to tie verdicts to.
+    return (path for path in _walk(root, "") if blanket or not ignored(path))
 
 
 def _walk(root: Path, prefix: str) -> Iterator[str]:

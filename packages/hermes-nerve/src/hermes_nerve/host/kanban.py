@@ -63,7 +63,7 @@ class KanbanBoard:
         for file in (self.database, Path(f"{self.database}-wal")):
             with contextlib.suppress(OSError):
                 if (info := file.stat()).st_size:
-                    written.append((info.st_ctime_ns, info.st_size))
+                    written.append((info.st_mtime_ns, info.st_size))
         settled = written and time.time_ns() - max(written)[0] > SETTLED_NS
         return written if settled else None
 
