@@ -175,4 +175,5 @@ def test_a_backends_forecast_decides_the_extension(kanban, server, finishes, eve
 def test_reasoning_tokens_are_not_counted_twice(kanban):
     worker = kanban.create(*CARD).claim()
     worker.session.after_model(1000, 50, 10)
-    assert card_status(worker.supervisor)["tokens"]["worker"] == 1050
+    tokens = card_status(worker.supervisor)["tokens"]
+    assert (tokens["worker"], tokens["worker_reasoning"]) == (1050, 10)

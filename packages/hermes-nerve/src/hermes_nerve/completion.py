@@ -147,13 +147,13 @@ def _handoff(proposal: Proposal, report: Report) -> dict[str, Any]:
     lines = [f"Definition of Done proved by Nerve: {counted}.", report.explain()]
     if claim := _claim(proposal):
         lines.insert(1, f"The worker's own account: {claim}")
-    metadata = proposal.get("metadata")
+    metadata = proposal.get("metadata") or {}
     proof = {"contract_hash": report.contract.hash, "content": report.content}
     return {
         **proposal,
         "summary": "\n".join(lines),
         "metadata": {
-            **(metadata if isinstance(metadata, dict) else {}),
+            **(metadata if isinstance(metadata, dict) else {"worker": metadata}),
             "nerve": {**proof, "criteria": dict(report.states)},
         },
     }

@@ -151,9 +151,11 @@ class WorkerSession:
 
         Raises `BoardError` with the reason if the card stays open.
         """
+        if call.act not in (Act.COMPLETE, Act.BLOCK):
+            return None
         with self._lock:
-            if call.act not in (Act.COMPLETE, Act.BLOCK) or not self._is_live():
-                return None
+            if not self._is_live():
+                return self.ended  # None only for an unsupervised card.
             if call.act == Act.COMPLETE and not self._close():
                 self._refused = True
                 raise BoardError("the files changed after they were proved. Propose it again.")
