@@ -1,0 +1,63 @@
+"""A robotaxi fleet simulator whose experiments are fixed before their results exist.
+
+The submodules `policies` (to write your own), `metrics`, `events` and `figures` are public too.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from hermes_fleet.day import Day, simulate
+    from hermes_fleet.experiments.attempts import Attempts, list_attempts
+    from hermes_fleet.experiments.power import PowerEstimate, estimate_power
+    from hermes_fleet.experiments.record import Record, open_record
+    from hermes_fleet.experiments.running import run_experiment
+    from hermes_fleet.experiments.spec import Experiment, load_experiment
+    from hermes_fleet.experiments.sweeps import Sweep, sweep
+    from hermes_fleet.invariants import InvariantError
+    from hermes_fleet.scenario.loading import Scenario, load_scenario
+
+__version__ = "0.1.0+hermes"
+
+__all__ = [
+    "Attempts",
+    "Day",
+    "Experiment",
+    "InvariantError",
+    "PowerEstimate",
+    "Record",
+    "Scenario",
+    "Sweep",
+    "estimate_power",
+    "list_attempts",
+    "load_experiment",
+    "load_scenario",
+    "open_record",
+    "run_experiment",
+    "simulate",
+    "sweep",
+]
+
+# Imported on first use, so that `hermes fleet --help` and `hermes init` do not wait for NumPy.
+_HOMES = {
+    "day": ("Day", "simulate"),
+    "experiments.attempts": ("Attempts", "list_attempts"),
+    "experiments.power": ("PowerEstimate", "estimate_power"),
+    "experiments.record": ("Record", "open_record"),
+    "experiments.running": ("run_experiment",),
+    "experiments.spec": ("Experiment", "load_experiment"),
+    "experiments.sweeps": ("Sweep", "sweep"),
+    "invariants": ("InvariantError",),
+    "scenario.loading": ("Scenario", "load_scenario"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _HOMES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -1,0 +1,87 @@
+"""What the fleet commands share: parameter values, and the setting in which work runs."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from hermes_evidence import UsageError, documents
+from hermes_evidence.bundle import new_name
+from hermes_evidence.cli import Format, progress_bar
+from hermes_evidence.cli.output import print_json
+from hermes_evidence.parallel import open_executor
+from hermes_evidence.tables import printable
+
+_NUMBER = r"\s*([0-9]{1,12}(?:\.[0-9]{1,9})?)\s*"
+_RANGE = re.compile(rf"{_NUMBER}(?::|\.\.){_NUMBER}(?::{_NUMBER})?")
+_MOST_VALUES = 1000
+
+
+def _split(option: str, assignments: list[str] | None) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for assignment in assignments or ():
+        name, _, text = (part.strip() for part in assignment.partition("="))
+        if not (name and text) or name in pairs:
+            why = "that name is given twice" if name in pairs else "it is not NAME=VALUE"
+            raise UsageError(f"cannot read {option} {assignment}", why)
+        pairs[name] = text
+    return pairs
+
+
+def parse_values(assignments: list[str] | None) -> dict[str, Any]:
+    """`NAME=VALUE`, the value in YAML."""
+    pairs = _split("--set", assignments).items()
+    return {
+        name: documents.parse(f"- {text}".encode(), f"--set {name}").data[0] for name, text in pairs
+    }
+
+
+def parse_grid(assignments: list[str]) -> dict[str, list[Any]]:
+    """`NAME=A,B,C` or `NAME=FIRST:LAST:STEP`."""
+    grid = {}
+    for name, text in _split("--vary", assignments).items():
+        if match := _RANGE.fullmatch(text):
+            first, last, step = (Decimal(number or 1) for number in match.groups())
+            count = min(int((last - first) / step) + 1, _MOST_VALUES) if step else 0
+            text = ",".join(f"{first + index * step:f}" for index in range(count))
+        grid[name] = documents.parse(f"[{text}]".encode(), f"--vary {name}").data
+    return grid
+
+
+def policies_print_to_stderr() -> contextlib.AbstractContextManager[object]:
+    return contextlib.redirect_stdout(sys.stderr)
+
+
+@contextlib.contextmanager
+def workers(jobs: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
+    """The `executor` and `progress` arguments. One job runs here, where a debugger can see it."""
+    here = jobs == 1 and scheduler is None
+    with (
+        contextlib.nullcontext() if here else open_executor(jobs, scheduler) as executor,
+        progress_bar("Seeds") as progress,
+        policies_print_to_stderr(),
+    ):
+        yield {"executor": executor, "progress": progress}
+
+
+def output_folder(out: Path | None, root: Path, run_id: str | None, label: str) -> Path:
+    """Refused now if it holds anything, rather than after the work."""
+    folder = out or root / (run_id or new_name(label))
+    if os.path.lexists(folder) and not (folder.is_dir() and not any(folder.iterdir())):
+        why = "it exists, and nothing is overwritten"
+        raise UsageError(f"cannot write into {folder}", why, fix="name a new or empty folder")
+    return folder
+
+
+def show_with_files(output: Format, result: Any, files: list[Path], *arguments: Any) -> None:
+    if output is Format.JSON:
+        print_json(result.to_dict(*arguments) | {"files": [str(file) for file in files]})
+    else:
+        print(result.to_text(*arguments), end="\n\n")
+        print("\n".join(printable(f"Wrote {file}") for file in files))

@@ -1,0 +1,166 @@
+"""Commands that write, run and read experiments."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import hermes_evidence as evidence
+import hermes_fleet as fleet
+from hermes_evidence.bundle import write_new_file
+from hermes_evidence.cli import ExitCode, Format, emit, new_app, options
+from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence.cli.output import print_json
+from hermes_evidence.tables import printable, text_table
+from hermes_fleet import shipped
+from hermes_fleet.cli import arguments
+
+app = new_app("Write, run and read preregistered experiments.")
+
+Spec = Annotated[str, Argument(help="An experiment file, or the name of a shipped one.")]
+RecordPath = Annotated[Path, Argument(help="A record's folder, or its id in the artifact root.")]
+FailOnHold = Annotated[
+    bool, Option("--fail-on-hold", help="Exit 20 if the recommendation is HOLD.")
+]
+
+
+def _locate(path: Path, root: Path) -> Path:
+    return root / path if not path.exists() and (root / path).exists() else path
+
+
+def _report(record: "fleet.Record", output: Format, fail_on_hold: bool, details: str = "") -> int:
+    """A record never appears without the other attempts at its question."""
+    attempts = fleet.list_attempts(record.path.parent, like=record)
+    if output is Format.JSON:
+        registry = {"attempts": attempts.to_rows(), "registry_problems": attempts.problems}
+        print_json(record.to_dict() | registry | {"metrics": record.metric_rows()})
+    else:
+        if len(attempts.to_rows()) > 1 or attempts.problems:
+            print(f"Every attempt at this question\n{attempts.to_text()}\n")
+        print(details + record.to_text())
+    if record.decision.failure:
+        return ExitCode.INVALID_EVIDENCE
+    return ExitCode.HOLD if fail_on_hold and record.recommendation == "HOLD" else 0
+
+
+def demo(
+    flagship: Annotated[
+        bool, Option("--flagship", help="Run the 250-vehicle electric fleet instead.")
+    ] = False,
+    fail_on_hold: FailOnHold = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    run_id: options.RunId = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Run a shipped experiment: does a slower depot make riders wait?"""
+    spec = shipped.EXPERIMENTS / ("flagship.yaml" if flagship else "fleet-005-turnaround.yaml")
+    if not (flagship or jobs or scheduler):
+        jobs = 1  # It is over before workers would have started.
+    return run(str(spec), fail_on_hold, jobs, scheduler, run_id, artifact_root, output)
+
+
+@app.command()
+def template(
+    out: Annotated[Path | None, Option(metavar="FILE", help="By default it is printed.")] = None,
+) -> int:
+    """Write a commented experiment to start from."""
+    data = (shipped.EXPERIMENTS / "examples" / "template.yaml").read_bytes()
+    if out is None:
+        print(data.decode(), end="")
+        return 0
+    with write_new_file(out) as stream:
+        stream.write(data)
+    print(printable(f"Wrote {out}"))
+    return 0
+
+
+@app.command()
+def validate(spec: Spec, output: options.OutputFormat = Format.TEXT) -> int:
+    """Check an experiment, both of its arms and its policies, without simulating."""
+    with arguments.policies_print_to_stderr():
+        result = fleet.load_experiment(spec).validate()
+    emit(result, output)
+    return 0
+
+
+@app.command()
+def run(
+    spec: Spec,
+    fail_on_hold: FailOnHold = False,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    run_id: options.RunId = None,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Freeze an experiment, run it and seal its decision record."""
+    experiment = fleet.load_experiment(spec)
+    with arguments.workers(jobs, scheduler) as workers:
+        record = fleet.run_experiment(experiment, artifact_root, run_id=run_id, **workers)
+    return _report(record, output, fail_on_hold)
+
+
+@app.command()
+def inspect(
+    record: RecordPath,
+    fail_on_hold: FailOnHold = False,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify a record and show it, with the mean of every metric."""
+    opened = fleet.open_record(_locate(record, artifact_root))
+    rows = opened.metric_rows()
+    details = (
+        f"Means over seeds; only declared metrics decide\n{text_table(rows)}\n\n" if rows else ""
+    )
+    return _report(opened, output, fail_on_hold, details)
+
+
+@app.command()
+def compare(
+    first: RecordPath,
+    second: RecordPath,
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify two records, and list how their specs and results differ."""
+    result = evidence.compare(_locate(first, artifact_root), _locate(second, artifact_root))
+    emit(result, output)
+    return result.exit_code
+
+
+@app.command("list")
+def list_attempts(
+    artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """List every attempt at every question, failed and unfinished ones too."""
+    emit(fleet.list_attempts(artifact_root), output)
+    return 0
+
+
+@app.command()
+def power(
+    spec: Spec,
+    pilot_seeds: Annotated[int, Option(metavar="N", help="Seeds to spend on the pilot.")] = 10,
+    chance: Annotated[
+        float, Option("--power", metavar="P", help="The wanted chance of a clear answer.")
+    ] = 0.8,
+    effect: Annotated[
+        float | None,
+        Option(metavar="DELTA", help="The true primary delta to plan for; by default the pilot's."),
+    ] = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    output: options.OutputFormat = Format.TEXT,
+) -> int:
+    """Estimate the seeds needed, from pilot seeds that the experiment does not use."""
+    experiment = fleet.load_experiment(spec)
+    with arguments.workers(jobs, scheduler) as workers:
+        result = fleet.estimate_power(
+            experiment, pilot_seeds=pilot_seeds, power=chance, effect=effect, **workers
+        )
+    emit(result, output)
+    return 0

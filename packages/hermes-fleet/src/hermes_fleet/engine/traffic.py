@@ -1,0 +1,48 @@
+"""How long drives take. The engine learns of an arrival only when its event fires."""
+
+from __future__ import annotations
+
+import numpy as np
+import simpy
+
+from hermes_fleet.engine.vehicles import Timeline
+from hermes_fleet.network import Floats, Ints
+from hermes_fleet.scenario.disruptions import RoadsSlowed
+from hermes_fleet.scenario.periods import HOUR_S
+from hermes_fleet.world import World
+
+
+class Traffic:
+    """Free-flow time, times the factors in force when the drive starts."""
+
+    def __init__(self, timeline: Timeline, world: World) -> None:
+        self._timeline = timeline
+        self._routes_to = world.network.routes_to
+        self._hourly = world.settings.travel.congestion or (1.0,) * 24
+        self._slowdowns = [
+            (slowed, world.network.within(slowed.areas))
+            for slowed in world.settings.disruptions_of(RoadsSlowed)
+        ]
+
+    def estimates_s(self, origins: Ints, destination: int) -> Floats:
+        now = self._timeline.now
+        times: Floats = self._routes_to(destination).time_s.take(origins).astype(np.float64)
+        times *= self._hourly[now // HOUR_S % 24]
+        for slowed, within in self._slowdowns:
+            if slowed.holds(now):
+                times[within[origins] | within[destination]] *= slowed.factor
+        return times
+
+    def estimate_s(self, origin: int, destination: int) -> float:
+        now = self._timeline.now
+        time_s = self._routes_to(destination).time_s.item(origin) * self._hourly[now // HOUR_S % 24]
+        for slowed, within in self._slowdowns:
+            if slowed.holds(now) and (within[origin] or within[destination]):
+                time_s *= slowed.factor
+        return time_s
+
+    def drive(self, origin: int, destination: int, pace: float, stopped_s: int) -> simpy.Event:
+        """An event at the end of the drive, whose value is the distance driven."""
+        time_s = round(self.estimate_s(origin, destination) * pace) + stopped_s
+        distance_m = self._routes_to(destination).distance_m.item(origin)
+        return simpy.Timeout(self._timeline, time_s, distance_m)

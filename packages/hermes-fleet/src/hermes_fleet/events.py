@@ -1,0 +1,112 @@
+"""The event log: all that invariants, metrics and replays know about a day."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import struct
+from collections.abc import Iterable
+
+import numpy as np
+
+from hermes_evidence.encoding import sha256
+from hermes_fleet.network import Ints, Mask
+
+__all__ = ["COLUMNS", "Event", "EventLog", "Spells", "State"]
+
+NONE = -1
+COLUMNS = (
+    "time_s", "code", "vehicle", "request", "place", "depot", "odometer_m", "energy_j", "value",
+)  # fmt: skip
+ROW = struct.Struct(f"<{len(COLUMNS)}q")
+
+
+class State(enum.IntEnum):
+    """A row with one of these codes puts a vehicle in it. A drive's `value` is where it ends."""
+
+    OFF_SHIFT = 0
+    IDLE = 1
+    TO_PICKUP = 2
+    ON_TRIP = 3
+    REPOSITIONING = 4
+    TO_DEPOT = 5
+    AT_GATE = 6
+    AWAITING_CLEANING = 7
+    CLEANING = 8
+    AWAITING_SERVICE = 9
+    SERVICING = 10
+    AWAITING_CHARGER = 11
+    CHARGING = 12
+
+
+class Event(enum.IntEnum):
+    """SITE_POWER's `value` is a depot's draw in watts; CENSUS's is how many can be dispatched."""
+
+    REQUESTED = 64
+    COMPLETED = 65
+    GAVE_UP = 66
+    SITE_POWER = 67
+    CENSUS = 68
+
+
+DRIVING = (State.TO_PICKUP, State.ON_TRIP, State.REPOSITIONING, State.TO_DEPOT)
+ON_SITE = tuple(state for state in State if state > State.AT_GATE)
+
+
+def among(codes: Ints, wanted: Iterable[int]) -> Mask:
+    table = np.zeros(max(Event) + 1, bool)
+    table[list(wanted)] = True
+    return table[codes]
+
+
+class EventLog:
+    """One read-only array for each of COLUMNS, in the order in which things happened."""
+
+    def __init__(self, data: bytes) -> None:
+        self.digest = sha256(data)
+        self.table = np.frombuffer(data, "<i8").reshape(-1, len(COLUMNS))
+        self.time_s: Ints = self.table[:, 0]
+        self.code: Ints = self.table[:, 1].copy()  # Scanned so often that it pays to be dense.
+        self.code.flags.writeable = False
+        self.vehicle: Ints = self.table[:, 2]
+        self.request: Ints = self.table[:, 3]
+        self.place: Ints = self.table[:, 4]
+        self.depot: Ints = self.table[:, 5]
+        self.odometer_m: Ints = self.table[:, 6]
+        self.energy_j: Ints = self.table[:, 7]
+        self.value: Ints = self.table[:, 8]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def rows(self, *codes: int) -> Ints:
+        """The numbers of the rows that have one of these codes."""
+        return np.flatnonzero(among(self.code, codes))
+
+    def by_vehicle(self, *codes: int) -> tuple[Ints, Mask]:
+        """Such rows, vehicle by vehicle, and which of them are a vehicle's first."""
+        rows = self.rows(*codes)
+        rows = rows[np.argsort(self.vehicle[rows], kind="stable")]
+        return rows, np.diff(self.vehicle[rows], prepend=NONE) != 0
+
+    @functools.cached_property
+    def spells(self) -> Spells:
+        return Spells(self)
+
+
+class Spells:
+    """Each stay of a vehicle in a state, vehicle by vehicle.
+
+    `row` began it and `end_row` ended it; for a vehicle's last, the two are the same.
+    """
+
+    def __init__(self, log: EventLog) -> None:
+        self.row, self.is_first = log.by_vehicle(*State)
+        self.is_last: Mask = np.roll(self.is_first, -1)
+        self.end_row: Ints = np.where(self.is_last, self.row, np.roll(self.row, -1))
+        self.vehicle: Ints = log.vehicle[self.row]
+        self.state: Ints = log.code[self.row]
+        self.start_s: Ints = log.time_s[self.row]
+        self.end_s: Ints = np.where(self.is_last, log.time_s[-1], log.time_s[self.end_row])
+        self.distance_m: Ints = log.odometer_m[self.end_row] - log.odometer_m[self.row]
+        self.gain_j: Ints = log.energy_j[self.end_row] - log.energy_j[self.row]

@@ -1,0 +1,1 @@
+"""Preregistered experiments, their records, and the exploration that leads to them."""

@@ -1,0 +1,252 @@
+"""The decision record: its files, how they are checked, and how it reads."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from attrs import frozen
+
+from hermes_evidence import ConfigurationError, InvalidEvidenceError, UsageError
+from hermes_evidence.bundle import Bundle, open_bundle
+from hermes_evidence.documents import Document, to_plain
+from hermes_evidence.encoding import sha256
+from hermes_evidence.errors import invalid
+from hermes_evidence.kinds import kind_of
+from hermes_evidence.tables import html_table, printable, show
+from hermes_fleet import figures
+from hermes_fleet.experiments.decision import Decision, decide, incomparability
+from hermes_fleet.experiments.replication import Results
+from hermes_fleet.experiments.spec import ARMS, Experiment, Preregistration, resolve_design, stored
+from hermes_fleet.experiments.statistics import mean
+from hermes_fleet.reporting import labelled, signed
+from hermes_fleet.scenario.sources import Sources
+
+KIND = "fleet.decision"
+SPEC, REPLICATIONS, DECISION = "experiment.json", "replications.json", "decision.json"
+_LARGEST_METRIC = 1e18
+
+
+def input_path(digest: str) -> str:
+    return f"inputs/{digest}"
+
+
+@frozen(kw_only=True, repr=False)
+class Record:
+    """A decision with the experiment and replications that it follows from."""
+
+    path: Path
+    experiment: Experiment
+    preregistration: Preregistration
+    results: Results
+    decision: Decision
+
+    def __repr__(self) -> str:
+        return f"<Record {self.name!r}: {self.headline}>"
+
+    @property
+    def name(self) -> str:
+        return self.decision.name
+
+    @property
+    def validity(self) -> str:
+        return self.decision.validity
+
+    @property
+    def outcome(self) -> str | None:
+        return self.decision.outcome
+
+    @property
+    def recommendation(self) -> str | None:
+        return self.decision.recommendation
+
+    @property
+    def record_digest(self) -> str:
+        return sha256(stored(self.decision))
+
+    @property
+    def headline(self) -> str:
+        failure = self.decision.failure
+        return (
+            f"{self.validity}, {failure.reason}"
+            if failure
+            else f"{self.outcome}, {self.recommendation}"
+        )
+
+    @property
+    def axis_changed_nothing(self) -> bool:
+        return self.decision.seeds_changed_by_axis == 0
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader must know beside the outcome."""
+        decision, notes = self.decision, self.experiment.warnings
+        if self.axis_changed_nothing:
+            notes.append("The axis changed nothing: both arms gave the same events on every seed.")
+        statuses = [(g.metric, g.status) for g in decision.guardrails]
+        for name, status in [*statuses, *((t.target, t.status) for t in decision.targets)]:
+            if status == "NOT_AVAILABLE":
+                notes.append(
+                    f"{name} had nothing to measure on some seeds, which blocks advancing."
+                )
+            if status == "UNCERTAIN":
+                notes.append(f"The interval of {name} passes its limit, which blocks advancing.")
+        if self.recommendation == "RUN_MORE_EXPERIMENTS":
+            notes.append("Use new seeds next time; `hermes fleet experiment power` says how many.")
+        return notes
+
+    def metric_rows(self) -> list[dict[str, Any]]:
+        """The mean of every metric in each arm. Only the declared ones bear on the decision."""
+        keys = self.results.replications[0].arms["baseline"].metrics if self.outcome else {}
+        rows = []
+        for key in sorted(keys):
+            columns = {arm: self.results.values(arm, key) for arm in ARMS}
+            columns["delta"] = self.results.deltas(key)
+            rows.append({"metric": key} | {c: mean(v) if v else None for c, v in columns.items()})
+        return rows
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """Each seed's pair of the primary metric."""
+        key = self.experiment.design.primary_metric.key
+        columns = [*(self.results.values(arm, key) for arm in ARMS), self.results.deltas(key)]
+        seeds = [replication.seed for replication in self.results.replications]
+        rows = zip(seeds, *(column or () for column in columns), strict=True)
+        return [dict(zip(("seed", *ARMS, "delta"), row, strict=True)) for row in rows]
+
+    def plot(self) -> Any:
+        """A Plotly figure of the interval against the margin."""
+        return figures.record_figure(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        design = self.experiment.design
+        return {
+            **to_plain(self.decision),
+            "question": design.question,
+            "axis": to_plain(design.axis),
+            "axis_changed_nothing": self.axis_changed_nothing,
+            "notes": self.notes,
+            "bundle": str(self.path),
+            "record_digest": self.record_digest,
+        }
+
+    def findings(self) -> dict[str, str]:
+        """A line for the primary metric and for each guardrail and target."""
+        decision, lines = self.decision, {}
+
+        def interval(low: float | None, high: float | None) -> str:
+            return f"{decision.confidence * 100:g}% CI [{signed(low)}, {signed(high)}]"
+
+        if p := decision.primary:
+            lines["Primary metric"] = (
+                f"{p.metric}: {show(p.baseline_mean)} -> {show(p.candidate_mean)}"
+            )
+            lines["Mean delta"] = (
+                f"{signed(p.mean_delta)} (median {signed(p.median_delta)}), "
+                f"against a margin of {show(p.margin)}; {p.better} is better"
+            )
+            for method in sorted(p.intervals, key=lambda name: name != decision.interval_method):
+                role = "decides" if method == decision.interval_method else "for comparison"
+                lines[method] = f"{interval(*p.intervals[method])} ({role})"
+        for number, g in enumerate(decision.guardrails, 1):
+            found = f"mean delta {signed(g.mean_delta)}, {interval(g.ci_low, g.ci_high)}, "
+            found *= g.mean_delta is not None
+            lines[f"Guardrail {number}"] = (
+                f"{g.metric}: {found}max harm {show(g.max_harm)} [{g.status}]"
+            )
+        for number, t in enumerate(decision.targets, 1):
+            found = f": candidate {show(t.mean)}, {interval(t.ci_low, t.ci_high)}".replace("+", "")
+            lines[f"Target {number}"] = f"{t.target}{found * (t.mean is not None)} [{t.status}]"
+        return lines
+
+    def _sections(self) -> list[dict[str, Any]]:
+        decision = self.decision
+        return [
+            self.experiment.summary(),
+            {"VALIDITY": self.validity, "Reason": decision.failure, "OUTCOME": self.outcome},
+            self.findings(),
+            {
+                "RECOMMENDATION": self.recommendation,
+                "Deployment permission": decision.deployment_permission,
+                "Scope": f"{decision.scope}, {decision.calibration}, demand {decision.demand}",
+                "Bundle": str(self.path),
+                "Record digest": self.record_digest,
+            },
+        ]
+
+    def to_text(self) -> str:
+        *blocks, last = (labelled(section) for section in self._sections())
+        blocks.append("\n".join(f"Note: {printable(note)}" for note in self.notes))
+        return "\n\n".join(filter(None, [*blocks, last]))
+
+    def _repr_html_(self) -> str:
+        lines = [line for section in self._sections() for line in section.items() if line[1]]
+        lines += [("Note", note) for note in self.notes]
+        return html_table([{"": label, " ": value} for label, value in lines], self.headline)
+
+
+def open_record(path: str | os.PathLike[str]) -> Record:
+    """Open a record and derive its decision again, or raise InvalidEvidenceError. Nothing runs."""
+    bundle = open_bundle(path)
+    if bundle.manifest.evidence_kind != KIND:
+        why = f"it is a {bundle.manifest.evidence_kind}, not a {KIND}"
+        raise UsageError(f"cannot open {path}", why, fix="use hermes verify-artifact")
+    kind_of(bundle)  # Refuses a version that this release does not read.
+    return read_record(bundle)
+
+
+def read_record(bundle: Bundle) -> Record:
+    frozen_spec = bundle.load(SPEC, Preregistration)
+    bundle.require_layout(
+        [SPEC, REPLICATIONS, DECISION, *map(input_path, frozen_spec.files.values())]
+    )
+    experiment = _stored_experiment(bundle, frozen_spec)
+    results = bundle.load(REPLICATIONS, Results)
+    _check_results(experiment, results)
+    decision = decide(experiment, results, bundle.digest(SPEC), bundle.digest(REPLICATIONS))
+    if stored(decision) != bundle.read(DECISION):
+        claimed, derived = to_plain(bundle.load(DECISION, Decision)), to_plain(decision)
+        differing = ", ".join(key for key in derived if derived[key] != claimed[key]) or "layout"
+        raise invalid(f"it does not follow from the replications: {differing}", file=DECISION)
+    return Record(
+        path=bundle.path,
+        experiment=experiment,
+        preregistration=frozen_spec,
+        results=results,
+        decision=decision,
+    )
+
+
+def _stored_experiment(bundle: Bundle, frozen_spec: Preregistration) -> Experiment:
+    for digest in frozen_spec.files.values():
+        if bundle.digest(input_path(digest)) != digest:
+            raise invalid("it is not the file that was registered", file=input_path(digest))
+    files = {name: bundle.read(input_path(digest)) for name, digest in frozen_spec.files.items()}
+    sources = Sources(files=files, code_digests=frozen_spec.code)
+    try:
+        experiment = resolve_design(frozen_spec.design, Document(None, SPEC), sources, None)
+    except ConfigurationError as error:
+        raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
+    if set(frozen_spec.code) != set(experiment.user_policies):
+        raise invalid("it does not give the digest of each policy that it names", file=SPEC)
+    return experiment
+
+
+def _check_results(experiment: Experiment, results: Results) -> None:
+    def require(holds: bool, why: str) -> None:
+        if not holds:
+            raise invalid(why, file=REPLICATIONS)
+
+    if results.failure:
+        require(not results.replications, "a failed experiment keeps no partial result")
+        require(results.failure.seed in experiment.seeds, "the failure is on an undeclared seed")
+        return
+    seeds = tuple(replication.seed for replication in results.replications)
+    require(seeds == experiment.seeds, "its seeds are not the declared ones")
+    require(all(set(r.arms) == set(ARMS) for r in results.replications), "a seed lacks an arm")
+    tables = [run.metrics for r in results.replications for run in r.arms.values()]
+    keys = {*tables[0], *(measure.key for measure in experiment.design.measures)}
+    require(all(table.keys() == keys for table in tables), "a run lacks a metric")
+    values = (value for table in tables for value in table.values() if value is not None)
+    require(all(0 <= value < _LARGEST_METRIC for value in values), "a metric is out of range")
+    require(not incomparability(experiment.design, results), "its arms are not comparable")

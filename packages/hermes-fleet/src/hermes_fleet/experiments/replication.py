@@ -1,0 +1,124 @@
+"""Run several scenarios on each seed's one tape, here or on an executor."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Literal
+
+from attrs import frozen
+
+from hermes_evidence.parallel import JobFailure, in_order
+from hermes_fleet.day import play
+from hermes_fleet.invariants import InvariantError
+from hermes_fleet.metrics import Measure
+from hermes_fleet.scenario.loading import Scenario
+from hermes_fleet.tape import draw_tape
+
+Progress = Callable[[int, int], None]
+
+
+@frozen(kw_only=True)
+class Run:
+    requests_digest: str
+    events_digest: str
+    metrics: dict[str, float | None]
+
+
+@frozen(kw_only=True)
+class Replication:
+    seed: int
+    tape_digest: str
+    arms: dict[str, Run]
+
+
+@frozen(kw_only=True)
+class Failure:
+    reason: Literal["INVARIANT_VIOLATION", "REPLICATION_MISMATCH", "NOT_COMPARABLE"]
+    seed: int
+    arm: str
+    invariant: int | None
+    message: str
+
+    def __str__(self) -> str:
+        rule = f" of invariant {self.invariant}" if self.invariant else ""
+        return f"{self.reason}{rule} on seed {self.seed}, {self.arm}: {self.message}"
+
+
+@frozen(kw_only=True)
+class Results:
+    """replications.json: every replication or else the first failure, never some of each."""
+
+    kind: Literal["hermes.fleet.replications"] = "hermes.fleet.replications"
+    schema_version: Literal[1] = 1
+    replications: tuple[Replication, ...] = ()
+    failure: Failure | None = None
+
+    def values(self, arm: str, key: str) -> list[float] | None:
+        """A metric for each seed, or None if any seed lacks it: dropping those would bias it."""
+        values = [replication.arms[arm].metrics[key] for replication in self.replications]
+        present = [value for value in values if value is not None]
+        return present if len(present) == len(values) else None
+
+    def deltas(self, key: str) -> list[float] | None:
+        before, after = self.values("baseline", key), self.values("candidate", key)
+        return [b - a for a, b in zip(before, after, strict=True)] if before and after else None
+
+
+@frozen
+class _Job:
+    arms: Mapping[str, Scenario]
+    seed: int
+    measures: Sequence[Measure]
+    replay: bool
+
+
+def replicate(
+    arms: Mapping[str, Scenario],
+    seeds: Sequence[int],
+    measures: Sequence[Measure],
+    executor: Executor | None,
+    progress: Progress | None,
+) -> Results:
+    """The first seed runs twice, to check replay. Results are taken in order, whoever is faster."""
+    jobs = (_Job(arms, seed, measures, replay=seed == seeds[0]) for seed in seeds)
+    replications = []
+    for result in in_order(_run_seed, jobs, executor):
+        if isinstance(result, JobFailure):
+            raise result.error
+        if isinstance(result, Failure):
+            return Results(failure=result)
+        replications.append(result)
+        if progress:
+            progress(len(replications), len(seeds))
+    return Results(replications=tuple(replications))
+
+
+def _run_seed(job: _Job) -> Replication | Failure:
+    tape = draw_tape([scenario.world for scenario in job.arms.values()], job.seed)
+    runs = {}
+    for arm, scenario in job.arms.items():
+        try:
+            day = play(scenario, tape, job.seed, replay=job.replay)
+        except InvariantError as error:
+            return Failure(
+                reason="REPLICATION_MISMATCH" if error.number == 12 else "INVARIANT_VIOLATION",
+                seed=job.seed,
+                arm=arm,
+                invariant=error.number,
+                message=error.detail,
+            )
+        runs[arm] = Run(
+            requests_digest=day.requests_digest,
+            events_digest=day.log.digest,
+            metrics=day.metrics(job.measures),
+        )
+    return Replication(seed=job.seed, tape_digest=tape.digest, arms=runs)
+
+
+def explored(results: Results) -> Results:
+    """For work that leaves no record: a failure is raised."""
+    if (failure := results.failure) and failure.invariant:
+        detail = f"seed {failure.seed}, {failure.arm}: {failure.message}"
+        raise InvariantError(failure.invariant, detail)
+    return results

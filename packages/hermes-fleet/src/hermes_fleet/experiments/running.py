@@ -1,0 +1,65 @@
+"""Freeze an experiment, register the attempt, run it and seal the record."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import Executor
+from pathlib import Path
+
+from hermes_evidence.bundle import BundleWriter, new_name
+from hermes_evidence.encoding import sha256
+from hermes_fleet.experiments import attempts
+from hermes_fleet.experiments.decision import decide, incomparability
+from hermes_fleet.experiments.record import DECISION, KIND, REPLICATIONS, SPEC, Record, input_path
+from hermes_fleet.experiments.replication import Progress, Results, replicate
+from hermes_fleet.experiments.spec import Experiment, load_experiment, stored
+from hermes_fleet.scenario.loading import Source
+
+
+def run_experiment(
+    experiment: Source | Experiment,
+    artifact_root: str | os.PathLike[str] = "artifacts",
+    *,
+    run_id: str | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Record:
+    """A broken invariant is a result, INVALID_EXPERIMENT, and gets its record too.
+
+    `progress` is called with the seeds done and their total; it may raise to cancel the run.
+    """
+    experiment = load_experiment(experiment)
+    preregistration = experiment.freeze()
+    if preregistration.code:
+        experiment = experiment.with_sources(code_digests=preregistration.code)
+    spec = stored(preregistration)
+    with BundleWriter(
+        artifact_root, run_id or new_name(experiment.design.name), kind=KIND
+    ) as writer:
+        writer.write({SPEC: spec})
+        writer.write({input_path(sha256(data)): data for data in experiment.files.values()})
+        attempts.register(Path(artifact_root), writer.path.name, experiment, sha256(spec))
+        results = run_seeds(experiment, experiment.seeds, executor, progress)
+        replications = stored(results)
+        decision = decide(experiment, results, sha256(spec), sha256(replications))
+        writer.write({REPLICATIONS: replications, DECISION: stored(decision)})
+        writer.publish()
+    return Record(
+        path=writer.path,
+        experiment=experiment,
+        preregistration=preregistration,
+        results=results,
+        decision=decision,
+    )
+
+
+def run_seeds(
+    experiment: Experiment,
+    seeds: tuple[int, ...],
+    executor: Executor | None,
+    progress: Progress | None = None,
+) -> Results:
+    design = experiment.design
+    results = replicate(experiment.arms, seeds, design.measures, executor, progress)
+    failure = incomparability(design, results)
+    return Results(failure=failure) if failure else results

@@ -1,0 +1,261 @@
+"""An experiment with its two arms resolved, and the frozen form that a record binds to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal
+
+from attrs import evolve, frozen
+
+from hermes_evidence import ConfigurationError, documents
+from hermes_evidence.documents import Document, FieldError, to_plain
+from hermes_evidence.encoding import digest_of, encode_document, sha256
+from hermes_evidence.tables import html_table, show
+from hermes_fleet import shipped
+from hermes_fleet.engine import ENGINE_VERSION
+from hermes_fleet.experiments.design import Design, listed
+from hermes_fleet.metrics import REGISTRY_VERSION
+from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
+from hermes_fleet.policies.loading import build_policies
+from hermes_fleet.reporting import labelled
+from hermes_fleet.scenario.demand import Rates
+from hermes_fleet.scenario.disruptions import DemandSurge
+from hermes_fleet.scenario.loading import (
+    Scenario,
+    Source,
+    build_scenario,
+    load_scenario,
+    located,
+    read_document,
+    show_value,
+)
+from hermes_fleet.scenario.sources import Sources
+
+ARMS = ("baseline", "candidate")
+_FEW_SEEDS = 20
+
+
+@frozen(kw_only=True)
+class Preregistration:
+    """experiment.json. `files` and `code` give the SHA-256 of what the design names."""
+
+    kind: Literal["hermes.fleet.preregistration"] = "hermes.fleet.preregistration"
+    schema_version: Literal[1] = 1
+    design: Design
+    files: dict[str, str]
+    code: dict[str, str | None]
+    engine_version: int
+    registry_version: int
+
+
+@frozen(repr=False)
+class Experiment:
+    """A checked experiment. Its `design` holds the whole scenario and lists every seed."""
+
+    design: Design
+    baseline: Scenario
+    candidate: Scenario
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.design.name!r}>"
+
+    @property
+    def arms(self) -> dict[str, Scenario]:
+        return {"baseline": self.baseline, "candidate": self.candidate}
+
+    @property
+    def seeds(self) -> tuple[int, ...]:
+        return listed(self.design.seeds)
+
+    @property
+    def seeds_digest(self) -> str:
+        return digest_of(self.seeds)
+
+    @property
+    def files(self) -> dict[str, bytes]:
+        return {
+            name: data for arm in self.arms.values() for name, data in arm.sources.files.items()
+        }
+
+    @property
+    def user_policies(self) -> tuple[str, ...]:
+        """The code that freezing or running this experiment would load."""
+        return tuple(sorted({*self.baseline.user_policies, *self.candidate.user_policies}))
+
+    def freeze(self) -> Preregistration:
+        """Everything that the result may depend on. It loads the user's policies to check them."""
+        code: dict[str, str | None] = {}
+        for arm in self.arms.values():
+            build_policies(arm.settings, arm.sources)
+            code |= {name: arm.sources.load_code(name).sha256 for name in arm.user_policies}
+        return Preregistration(
+            design=self.design,
+            files={name: sha256(data) for name, data in self.files.items()},
+            code=code,
+            engine_version=ENGINE_VERSION,
+            registry_version=REGISTRY_VERSION,
+        )
+
+    def validate(self) -> Validation:
+        return Validation(self, sha256(stored(self.freeze())))
+
+    def with_sources(self, **changes: Any) -> Experiment:
+        arms = (evolve(arm, sources=evolve(arm.sources, **changes)) for arm in self.arms.values())
+        return Experiment(self.design, *arms)
+
+    @property
+    def warnings(self) -> list[str]:
+        """What is allowed, but weakens the claim."""
+        design, primary = self.design, self.design.primary_metric
+        guards = [g.scoping for g in design.guardrails if g.name in UNSERVED_METRICS]
+        conditions = {
+            "The two arms are the same scenario: this is a null control.": (
+                self.baseline.settings == self.candidate.settings
+            ),
+            "Every seed meets one fixed trace, so the interval leaves out how demand varies "
+            "from day to day.": self.baseline.has_fixed_trace,
+            f"With fewer than {_FEW_SEEDS} seeds, an interval covers the truth less often than "
+            "it says.": len(self.seeds) < _FEW_SEEDS,
+            "No unserved guardrail has the scope of the primary metric, so riders stranded "
+            "there may go unnoticed.": (
+                counts_survivors_only(primary.name) and primary.scoping not in guards
+            ),
+        }
+        return [warning for warning, applies in conditions.items() if applies]
+
+    def summary(self) -> dict[str, str]:
+        axis = self.design.axis
+        change = f"baseline {show_value(axis.baseline)} -> candidate {show_value(axis.candidate)}"
+        return {
+            "Experiment": self.design.name,
+            "Question": " ".join(self.design.question.split()),
+            "Variation axis": f"{axis.parameter} ({change})" + ", a demand axis" * axis.demand,
+            "Replications": f"{len(self.seeds)} paired seeds (seed set {self.seeds_digest[:12]})",
+        }
+
+    def claim(self) -> dict[str, str]:
+        primary = self.design.primary_metric
+        guardrails = (f"{g.key} (max harm {show(g.max_harm)})" for g in self.design.guardrails)
+        return self.summary() | {
+            "Primary metric": f"{primary.key} (margin {show(primary.margin)})",
+            "Guardrails": ", ".join([*guardrails, *self.design.targets]) or "none",
+        }
+
+    def _repr_html_(self) -> str:
+        return html_table([{"": label, " ": value} for label, value in self.claim().items()])
+
+
+@frozen
+class Validation:
+    """An experiment that can run, and the spec digest that its record will carry."""
+
+    experiment: Experiment
+    spec_digest: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": "hermes.fleet.validation",
+            "schema_version": 1,
+            "valid": True,
+            "name": self.experiment.design.name,
+            "spec_digest": self.spec_digest,
+            "seeds_digest": self.experiment.seeds_digest,
+            "warnings": self.experiment.warnings,
+        }
+
+    def to_text(self) -> str:
+        lines = self.experiment.claim() | {"Spec digest": self.spec_digest}
+        warnings = "".join(f"\nWarning: {warning}" for warning in self.experiment.warnings)
+        return (
+            f"VALID: the experiment can run. Nothing was simulated.\n\n{labelled(lines)}{warnings}"
+        )
+
+
+def stored(document: object) -> bytes:
+    return encode_document(to_plain(document))
+
+
+def load_experiment(source: Source | Experiment) -> Experiment:
+    """Read a YAML or JSON file, a shipped experiment by name, or a mapping. No policy is loaded."""
+    if isinstance(source, Experiment):
+        return source
+    document, folder = read_document(source, shipped.EXPERIMENTS, "the experiment")
+    return resolve_design(documents.structure(document, Design), document, Sources(), folder)
+
+
+def resolve_design(
+    design: Design, document: Document, sources: Sources, folder: Path | None
+) -> Experiment:
+    """With no `folder`, nothing but `sources` is read."""
+    if not isinstance(design.scenario, str):
+        with located(document, "scenario"):
+            scenario = build_scenario(design.scenario, sources, folder)
+    elif folder is None:
+        raise ConfigurationError(f"cannot read {design.scenario}", "it is not among the inputs")
+    else:
+        scenario = load_scenario(shipped.locate(design.scenario, shipped.SCENARIOS, folder))
+    axis = design.axis
+    with located(document):
+        scenario = _changed(scenario, design.set, folder, "set")
+        baseline, candidate = (
+            _changed(scenario, {axis.parameter: getattr(axis, arm)}, folder, "axis", arm)
+            for arm in ARMS
+        )
+        _check_axis(design, baseline, candidate)
+        paths: list[tuple[str | int, ...]] = [("primary_metric",)]
+        paths += [("guardrails", index) for index in range(len(design.guardrails))]
+        paths += [("targets", index) for index in range(len(design.targets))]
+        for measure, path in zip(design.measures, paths, strict=True):
+            for arm in (baseline, candidate):
+                measure.scope_in(arm.world, *path)
+    design = evolve(design, scenario=scenario.settings, set={}, seeds=listed(design.seeds))
+    return Experiment(design, baseline, candidate)
+
+
+def _changed(
+    scenario: Scenario, values: Mapping[str, Any], folder: Path | None, *path: str
+) -> Scenario:
+    try:
+        return scenario.with_values(values, folder=folder)
+    except ConfigurationError as error:
+        problem = error.problems[0]
+        raise FieldError(
+            f"{problem.field or error.what}: {problem.why}", *path, fix=problem.fix
+        ) from None
+
+
+def _check_axis(design: Design, baseline: Scenario, candidate: Scenario) -> None:
+    if why := why_not_comparable(baseline, candidate):
+        raise FieldError(why, "axis", "parameter", fix="vary something else")
+    if changes_demand(baseline, candidate) and not design.axis.demand:
+        why = "the axis changes the demand, which both arms would otherwise share"
+        raise FieldError(why, "axis", "parameter", fix="declare it with `demand: true` in the axis")
+
+
+def why_not_comparable(one: Scenario, other: Scenario) -> str | None:
+    """Why two scenarios cannot share a tape, if they cannot."""
+
+    def geography(scenario: Scenario) -> object:
+        network = scenario.world.network
+        return network.places, network.areas, network.area_of.tolist()
+
+    def source(scenario: Scenario) -> object:
+        demand = scenario.settings.demand
+        return demand.fixed_seed if isinstance(demand, Rates) else demand.file
+
+    if one.settings.clock != other.settings.clock:
+        return "the arms would have different horizons, so their metrics could not be compared"
+    if geography(one) != geography(other):
+        return "the arms would have different places, so they could not meet the same requests"
+    if source(one) != source(other):
+        return "the arms' requests could not be thinned from one tape"
+    return None
+
+
+def changes_demand(one: Scenario, other: Scenario) -> bool:
+    first, second = (
+        (settings.demand, settings.disruptions_of(DemandSurge))
+        for settings in (one.settings, other.settings)
+    )
+    return first != second

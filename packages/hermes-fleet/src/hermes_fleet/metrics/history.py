@@ -1,0 +1,151 @@
+"""The event log as populations to measure. Sums are of integers, so that order cannot matter."""
+
+from __future__ import annotations
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from hermes_fleet.events import NONE, ON_SITE, Event, EventLog, State, among
+from hermes_fleet.network import NOWHERE, Ints, Mask
+from hermes_fleet.world import World
+
+PPM = 1_000_000
+
+
+class Scope(NamedTuple):
+    """A time window, and the numbers of an area and a depot, or None for all."""
+
+    start_s: int
+    end_s: int
+    area: int | None = None
+    depot: int | None = None
+
+
+class Spans(NamedTuple):
+    """Things that began, ended, had a value and happened somewhere."""
+
+    start_s: Ints
+    end_s: Ints
+    area: Ints
+    depot: Ints
+    value: Ints
+
+    def where(self, keep: Mask) -> Spans:
+        rows = np.flatnonzero(keep)
+        return Spans(*(column[rows] for column in self))
+
+    def _placed(self, scope: Scope, keep: Mask) -> Spans:
+        for column, wanted in ((self.area, scope.area), (self.depot, scope.depot)):
+            if wanted is not None:
+                keep &= column == wanted
+        return self.where(keep)
+
+    def begun(self, scope: Scope) -> Spans:
+        """Those that began in scope, however long they then took."""
+        return self._placed(scope, (scope.start_s <= self.start_s) & (self.start_s < scope.end_s))
+
+    def clipped(self, scope: Scope) -> Spans:
+        """The parts of them that lie in scope."""
+        part = self._placed(scope, (self.start_s < scope.end_s) & (self.end_s > scope.start_s))
+        start_s, end_s = (
+            np.maximum(part.start_s, scope.start_s),
+            np.minimum(part.end_s, scope.end_s),
+        )
+        return part._replace(start_s=start_s, end_s=end_s)
+
+    @property
+    def count(self) -> int:  # type: ignore[override]
+        return len(self.start_s)
+
+    @property
+    def duration_s(self) -> Ints:
+        return self.end_s - self.start_s
+
+
+class History:
+    """What did not happen at a depot belongs to the depot nearest to it."""
+
+    def __init__(self, log: EventLog, world: World, party_size: Ints) -> None:
+        self.log, self.world, self.party_size = log, world, party_size
+        self.is_electric = any(vehicle.pack.capacity_j for vehicle in world.vehicles)
+        self._by_states: dict[tuple[State, ...], Spans] = {}
+
+    def _spans(self, rows: Ints, end_s: Ints, value: Ints) -> Spans:
+        log, world = self.log, self.world
+        place, depot = log.place[rows], log.depot[rows]
+        area = np.where(place == NOWHERE, NONE, world.network.area_of[place])
+        depot = np.where(depot == NONE, world.nearest_site[place], depot)
+        return Spans(log.time_s[rows], end_s, area, depot, value)
+
+    def by_request(self, code: int, column: Ints) -> Ints:
+        """For each request, a column of its row with this code, or NONE."""
+        values, rows = np.full(len(self.party_size), NONE), self.log.rows(code)
+        values[self.log.request[rows]] = column[rows]
+        return values
+
+    @functools.cached_property
+    def requests(self) -> Spans:
+        """From a request until it had a vehicle or gave up. The value is the party size."""
+        time_s = self.log.time_s
+        ends = [self.by_request(code, time_s) for code in (State.TO_PICKUP, Event.GAVE_UP)]
+        return self._spans(self.log.rows(Event.REQUESTED), np.maximum(*ends), self.party_size)
+
+    @functools.cached_property
+    def waits(self) -> Spans:
+        """Of the requests that were served, from the request until the vehicle arrived."""
+        pickup_s = self.by_request(State.ON_TRIP, self.log.time_s)
+        return self.requests._replace(end_s=pickup_s).where(pickup_s != NONE)
+
+    @functools.cached_property
+    def spells(self) -> Spans:
+        """The value is the distance driven."""
+        spells = self.log.spells
+        return self._spans(spells.row, spells.end_s, spells.distance_m)
+
+    def in_state(self, *states: State) -> Spans:
+        if states not in self._by_states:
+            self._by_states[states] = self.spells.where(among(self.log.spells.state, states))
+        return self._by_states[states]
+
+    @functools.cached_property
+    def visits(self) -> Spans:
+        """From reaching a depot's gate to leaving."""
+        spells = self.log.spells
+        outside = np.flatnonzero(~among(spells.state, ON_SITE))
+        gates = np.flatnonzero(spells.state[outside] == State.AT_GATE)
+        arrived, left = outside[gates], outside[gates + 1]
+        return self._spans(spells.row[arrived], spells.start_s[left], spells.vehicle[arrived])
+
+    @functools.cached_property
+    def energy_used(self) -> Spans:
+        gain_j = self.log.spells.gain_j
+        return self.spells._replace(value=-gain_j).where(gain_j < 0)
+
+    def _pack_column(self, name: str) -> Ints:
+        values = [getattr(vehicle.pack, name) for vehicle in self.world.vehicles]
+        return np.array(values)[self.log.spells.vehicle]
+
+    @functools.cached_property
+    def levels(self) -> Spans:
+        """The spells of electric vehicles. The value is the mean of both ends' charge, in ppm."""
+        spells, capacity_j = self.log.spells, self._pack_column("capacity_j")
+        twice_j = 2 * self.log.energy_j[spells.row] + spells.gain_j
+        level = twice_j * PPM // np.maximum(2 * capacity_j, 1)
+        return self.spells._replace(value=level).where(capacity_j > 0)
+
+    @functools.cached_property
+    def reserve_dips(self) -> Spans:
+        """Drives that took a battery below its reserve."""
+        spells = self.log.spells
+        spare_j = self.log.energy_j[spells.row] - self._pack_column("reserve_j")
+        return self.spells.where((spare_j >= 0) & (spare_j + spells.gain_j < 0))
+
+    @functools.cached_property
+    def power(self) -> Spans:
+        """Stretches in which a depot drew a constant power, in watts."""
+        log, rows = self.log, self.log.rows(Event.SITE_POWER)
+        rows = rows[np.argsort(log.depot[rows], kind="stable")]
+        spans = self._spans(rows, np.roll(log.time_s[rows], -1), log.value[rows])
+        return spans.where((spans.value > 0) & (spans.duration_s > 0))  # Each depot ends on zero.

@@ -1,0 +1,107 @@
+"""A metric with its scope, and a limit on one."""
+
+from __future__ import annotations
+
+import re
+
+from attrs import field, frozen
+
+from hermes_evidence import ConfigurationError
+from hermes_evidence.documents import Document, FieldError, limits, parse_scalar, structure, to_si
+from hermes_evidence.errors import suggest
+from hermes_fleet.metrics.history import Scope
+from hermes_fleet.metrics.registry import METRICS, REGISTRY_VERSION, Metric
+from hermes_fleet.scenario.names import require_known
+from hermes_fleet.world import World
+
+_SCOPES = ("area", "depot", "start_s", "end_s")
+
+
+@frozen(kw_only=True)
+class Measure:
+    """Written in one piece as `wait.p90_s[area=downtown,start_s=7h,end_s=9h]`."""
+
+    name: str
+    area: str | None = None
+    depot: str | None = None
+    start_s: int | None = field(default=None, validator=limits(ge=0))
+    end_s: int | None = field(default=None, validator=limits(ge=0))
+
+    def __attrs_post_init__(self) -> None:
+        if self.name not in METRICS:
+            why = f"{self.name!r} is not a registered fleet metric (registry {REGISTRY_VERSION})"
+            fix = f"{suggest(self.name, METRICS)} (`hermes fleet metrics list` shows them all)"
+            raise FieldError(why, "name", fix=fix)
+
+    @staticmethod
+    def parse(text: str) -> Measure:
+        match = re.fullmatch(r"([^\[\]]+)(?:\[([^\[\]]*)\])?", text.strip())
+        pairs = [part.partition("=") for part in match[2].split(",")] if match and match[2] else []
+        if not match or not all(equals for _, equals, _ in pairs):
+            fix = "write NAME, or NAME[area=A,depot=D,start_s=7h,end_s=9h] with any of those parts"
+            raise ConfigurationError(f"cannot read the metric {text!r}", "it is malformed", fix=fix)
+        data = {
+            key.strip(): parse_scalar(value.strip())
+            if key.strip().endswith("_s")
+            else value.strip()
+            for key, _, value in pairs
+        }
+        return structure(Document(data | {"name": match[1].strip()}, repr(text)), Measure)
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.name]
+
+    @property
+    def scoping(self) -> dict[str, str | int]:
+        return {key: getattr(self, key) for key in _SCOPES if getattr(self, key) is not None}
+
+    @property
+    def key(self) -> str:
+        """The one spelling under which results are stored."""
+        scope = ",".join(f"{key}={value}" for key, value in self.scoping.items())
+        return f"{self.name}[{scope}]" if scope else self.name
+
+    def scope_in(self, world: World, *path: str | int) -> Scope:
+        """Raises FieldError, below `path`, if the scenario has no such area, depot or time."""
+        clock, depots = world.settings.clock, [site.name for site in world.sites]
+        area = depot = None
+        if self.area is not None:
+            require_known(self.area, world.network.areas, "area", *path, "area")
+            area = world.network.area_index[self.area]
+        if self.depot is not None:
+            require_known(self.depot, depots, "depot", *path, "depot")
+            depot = depots.index(self.depot)
+        start_s = clock.measured_from_s if self.start_s is None else self.start_s
+        end_s = clock.end_s if self.end_s is None else self.end_s
+        if not clock.measured_from_s <= start_s < end_s <= clock.end_s:
+            why = f"{start_s} to {end_s} s is not a window inside the measured time"
+            fix = f"keep it within {clock.measured_from_s} to {clock.end_s} s after midnight"
+            raise FieldError(why, *path, "start_s", fix=fix)
+        return Scope(start_s, end_s, area, depot)
+
+
+@frozen
+class Target:
+    """Written as `wait.p90_s<=300` or `served.fraction>=0.98`."""
+
+    measure: Measure
+    is_ceiling: bool
+    limit: float
+
+    @staticmethod
+    def parse(text: str) -> Target:
+        name, sign, number = [*re.split(r"(<=|>=)", text, maxsplit=1), "", ""][:3]
+        limit = parse_scalar(number.strip())
+        if isinstance(limit, str):
+            limit = to_si(limit, name.partition("[")[0].strip())
+        if isinstance(limit, bool) or limit is None or not abs(limit) < 1e18:
+            fix = "write 'METRIC<=NUMBER' or 'METRIC>=NUMBER', in quotes on a command line"
+            raise ConfigurationError(f"cannot read the target {text!r}", "it has no limit", fix=fix)
+        return Target(Measure.parse(name), sign == "<=", float(limit))
+
+    def __str__(self) -> str:
+        return f"{self.measure.key}{'<=' if self.is_ceiling else '>='}{self.limit:.15g}"
+
+    def holds(self, value: float) -> bool:
+        return value <= self.limit if self.is_ceiling else value >= self.limit

@@ -1,0 +1,78 @@
+"""The four decisions that a fleet's operator makes. Each run builds its policies afresh."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+from hermes_evidence.documents import limits
+from hermes_fleet.policies.views import FleetView, VehicleView
+
+
+@frozen
+class ChargeOrder:
+    depot: str
+    target_fraction: float = field(validator=limits(gt=0, le=1))
+
+
+@frozen
+class ServiceOrder:
+    depot: str
+    clean: bool = field(default=False, kw_only=True)
+    service: bool = field(default=False, kw_only=True)
+
+    def __attrs_post_init__(self) -> None:
+        if not (self.clean or self.service):
+            raise ValueError("a ServiceOrder needs clean=True or service=True")
+
+
+class DispatchPolicy(abc.ABC):
+    """Asked every `interval_s` or, if that is 0, whenever a request is made or a vehicle is free.
+
+    It is asked only while a rider waits and a vehicle is idle.
+    """
+
+    interval_s: int = 0
+
+    @abc.abstractmethod
+    def assign(self, fleet: FleetView) -> Iterable[tuple[int, int]]:
+        """Pairs of request id and vehicle id. A yielded pair takes its vehicle at once."""
+
+
+class RepositioningPolicy(abc.ABC):
+    """Asked every `interval_s`. A vehicle cannot be dispatched until it has arrived."""
+
+    interval_s: int = 300
+
+    @abc.abstractmethod
+    def plan(self, fleet: FleetView) -> Iterable[tuple[int, int]]:
+        """Pairs of an idle vehicle's id and the place to send it to."""
+
+
+class ChargingPolicy(abc.ABC):
+    """Asked when an electric vehicle finishes a job, and for idle ones every `interval_s`."""
+
+    interval_s: int = 0
+
+    @abc.abstractmethod
+    def decide(self, vehicle: VehicleView, fleet: FleetView) -> ChargeOrder | None:
+        """If the order is for another depot than `vehicle.next_depot`, charging comes first."""
+
+
+class ServicePolicy(abc.ABC):
+    """Asked just before the charging policy, if the scenario has cleaning or service."""
+
+    interval_s: int = 0
+
+    @abc.abstractmethod
+    def decide(self, vehicle: VehicleView, fleet: FleetView) -> ServiceOrder | None: ...
+
+
+class Policies(NamedTuple):
+    dispatch: DispatchPolicy
+    repositioning: RepositioningPolicy
+    charging: ChargingPolicy
+    service: ServicePolicy

@@ -1,0 +1,47 @@
+"""Wording and layout that every result shares."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from hermes_evidence.bundle import write_new_file
+from hermes_evidence.tables import Row, show, text_table, write_csv
+from hermes_fleet.scenario.loading import Scenario
+
+ABSENT = "there was nothing to measure"
+
+
+def labels(scenario: Scenario) -> dict[str, Any]:
+    """What every result says about how far it can be trusted."""
+    return {
+        "scope": "SIMULATION_ONLY",
+        "calibration": scenario.calibration,
+        "demand": "FIXED_TRACE" if scenario.has_fixed_trace else "DRAWN_PER_SEED",
+        "deployment_permission": "NONE",
+    }
+
+
+def labelled(lines: Mapping[str, Any]) -> str:
+    """Aligned `Label: value` lines. Those with no value are left out."""
+    rows = [
+        {"label": f"{label[:1].upper()}{label[1:].replace('_', ' ')}:", "value": value}
+        for label, value in lines.items()
+        if value is not None
+    ]
+    return text_table(rows, header=False, indent="")
+
+
+def signed(value: float | None) -> str:
+    return f"+{show(value)}" if value and value > 0 else show(value)
+
+
+def write_rows(path: Path, rows: Iterable[Row]) -> Path:
+    """A new CSV file with the columns of the first row."""
+    rows = iter(rows)
+    first = list(itertools.islice(rows, 1))
+    with write_new_file(path) as stream:
+        write_csv(stream, list(first[0]) if first else [], itertools.chain(first, rows))
+    return path

@@ -1,0 +1,150 @@
+"""From a file or a mapping to a scenario that is known to run."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from hermes_evidence import ConfigurationError, documents
+from hermes_evidence.documents import Document, FieldError, to_plain
+from hermes_evidence.encoding import digest_of, sha256
+from hermes_evidence.tables import html_table
+from hermes_fleet import shipped
+from hermes_fleet.policies.loading import check_built_ins
+from hermes_fleet.scenario.demand import Trace
+from hermes_fleet.scenario.parameters import set_parameter
+from hermes_fleet.scenario.settings import Settings
+from hermes_fleet.scenario.sources import Sources
+from hermes_fleet.tape import check_demand
+from hermes_fleet.world import World
+
+Source = str | os.PathLike[str] | Mapping[str, Any]
+
+
+@frozen(repr=False)
+class Scenario:
+    """A checked scenario with the files that it names. Make one with `load_scenario`."""
+
+    settings: Settings
+    sources: Sources
+    world: World = field(init=False, eq=False)
+
+    @world.default
+    def _build_world(self) -> World:
+        return World(self.settings, self.sources.files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scenario, (self.settings, self.sources)  # A worker builds its own world.
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}, {len(self.world.vehicles)} vehicles>"
+
+    @property
+    def name(self) -> str:
+        return self.settings.name
+
+    @property
+    def digest(self) -> str:
+        files = {name: sha256(self.sources.files[name]) for name in self.settings.data_files}
+        return digest_of([self.to_dict(), files])
+
+    @property
+    def calibration(self) -> str:
+        from_trace = isinstance(self.settings.demand, Trace)
+        return "TRACE_UNCALIBRATED" if from_trace else "SYNTHETIC_UNCALIBRATED"
+
+    @property
+    def has_fixed_trace(self) -> bool:
+        demand = self.settings.demand
+        return isinstance(demand, Trace) or demand.fixed_seed is not None
+
+    @property
+    def user_policies(self) -> tuple[str, ...]:
+        """The code that running this scenario would load."""
+        choices = self.settings.active_policies.by_role().values()
+        return tuple(sorted({choice.name for choice in choices if choice.is_user_code}))
+
+    def with_values(self, values: Mapping[str, Any], *, folder: Path | None = Path()) -> Scenario:
+        """A copy with these parameters changed, checked as strictly as a file.
+
+        Files and policies that the values name are found from `folder`; None allows no new ones.
+        """
+        if not values:
+            return self
+        data = self.to_dict()
+        for path, value in values.items():
+            set_parameter(data, path, value)
+        document = Document(data, f"{self.name} with {describe_values(values)}")
+        settings = documents.structure(document, Settings)
+        with located(document):
+            return build_scenario(settings, self.sources, folder)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Every setting, defaults included, as `load_scenario` reads it."""
+        data: dict[str, Any] = to_plain(self.settings)
+        return data
+
+    def _repr_html_(self) -> str:
+        rows = [{"section": key, "value": show_value(v)} for key, v in self.to_dict().items()]
+        return html_table(rows, self.name)
+
+
+def load_scenario(source: Source | Scenario) -> Scenario:
+    """Read a YAML or JSON file, a shipped scenario by name, or a mapping. No policy is loaded."""
+    if isinstance(source, Scenario):
+        return source
+    document, folder = read_document(source, shipped.SCENARIOS, "the scenario")
+    settings = documents.structure(document, Settings)
+    with located(document):
+        return build_scenario(settings, Sources(), folder)
+
+
+def build_scenario(settings: Settings, sources: Sources, folder: Path | None) -> Scenario:
+    check_built_ins(settings)
+    scenario = Scenario(settings, sources.including(settings, folder))
+    check_demand(scenario.world)
+    return scenario
+
+
+def read_document(source: Source, shipped_folder: Path, label: str) -> tuple[Document, Path]:
+    """A document, and the folder that its paths start from."""
+    if isinstance(source, Mapping):
+        return Document(dict(source), label), Path()
+    path = shipped.locate(source, shipped_folder)
+    return documents.parse(documents.read_file(path), str(path)), path.parent
+
+
+@contextlib.contextmanager
+def located(document: Document, *at: str) -> Iterator[None]:
+    """Give a FieldError the file, line and field that `structure` would have given it."""
+    try:
+        yield
+    except FieldError as error:
+        path = (*at, *error.path)
+        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
+        raise ConfigurationError(
+            f"{document.file} is not valid",
+            error.why,
+            fix=error.fix,
+            file=document.file,
+            line=document.line_of(path),
+            field=name.lstrip(".") or None,
+        ) from None
+
+
+def show_value(value: Any) -> str:
+    """A parameter's value on one line."""
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key}: {show_value(v)}" for key, v in sorted(value.items())) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(show_value, value)) + "]"
+    return "none" if value is None else str(value)
+
+
+def describe_values(values: Mapping[str, Any]) -> str:
+    return ", ".join(f"{path}={show_value(value)}" for path, value in values.items())

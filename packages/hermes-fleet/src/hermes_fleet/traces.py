@@ -1,0 +1,114 @@
+"""A fixed trace of requests, from a CSV file of times and place names."""
+
+from __future__ import annotations
+
+import csv
+import functools
+import io
+import itertools
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from hermes_evidence import ConfigurationError
+from hermes_evidence.documents import FieldError, decode_text
+from hermes_evidence.errors import suggest
+from hermes_fleet.network import Ints, Network
+from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
+from hermes_fleet.scenario.periods import MAX_TIME_S
+
+_REQUIRED = ("time_s", "origin", "destination")
+_COLUMNS = (*_REQUIRED, "party_size")
+_HEADER_WITHIN_LINES = 20
+# Three decimals are refused, since 1.200 and 1,200 may both be twelve hundred.
+_WHOLE = re.compile(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?")
+_TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9]))?")
+
+
+@functools.lru_cache(maxsize=2)
+def read_trace(data: bytes, file: str, network: Network) -> Ints:
+    """Rows of time, origin, destination and party size, sorted so that file order is no matter."""
+    places = {name.casefold(): index for name, index in network.place_index.items()}
+    if len(places) < len(network.places):
+        places = {}  # Two names differ by case alone, so case must match.
+
+    def place(text: str, column: str) -> int:
+        index = network.place_index.get(text, places.get(text.casefold()))
+        if index is None:
+            raise FieldError(
+                f"there is no place {text!r}", column, fix=suggest(text, network.places)
+            )
+        return index
+
+    trips, line = [], 0
+    try:
+        for line, (time, origin, destination, party) in _rows(decode_text(data, file)):  # noqa: B007
+            ends = place(origin, "origin"), place(destination, "destination")
+            trips.append((_time_s(time), *ends, _whole(party or "1", "party_size", 1, MAX_PARTY)))
+            if len(trips) > MAX_REQUESTS:
+                raise FieldError(f"it holds more than {MAX_REQUESTS:,} requests", fix="split it")
+        if not trips:
+            raise FieldError("it holds no request", fix="add rows below the header")
+    except FieldError as error:
+        column = str(error.path[0]) if error.path else None
+        raise ConfigurationError(
+            f"cannot read {file}",
+            error.why,
+            fix=error.fix,
+            file=file,
+            line=line or None,
+            field=column,
+        ) from None
+    except csv.Error as error:
+        raise ConfigurationError(
+            f"cannot read {file}", str(error), file=file, line=line + 1
+        ) from None
+    return np.array(sorted(trips))
+
+
+def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+    """The cells of each row below the header, in the order of _COLUMNS."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
+        )
+        for cells in itertools.islice(reader, _HEADER_WITHIN_LINES):
+            header = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+            if not set(_REQUIRED) <= set(header):
+                continue
+            _check_header(header)
+            indexes = [header.index(name) if name in header else None for name in _COLUMNS]
+            for row in reader:
+                row = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
+                if any(row) and row[: len(cells)] != [cell.strip() for cell in cells]:
+                    if any(row[len(header) :]):
+                        raise FieldError(f"line {reader.line_num} has more cells than the header")
+                    yield reader.line_num, ["" if i is None else row[i] for i in indexes]
+            return
+    fix = f"start with the line {','.join(_COLUMNS)} (the last may be left out)"
+    raise FieldError("it has no header row", fix=fix)
+
+
+def _check_header(header: list[str]) -> None:
+    for name in _COLUMNS:
+        if header.count(name) > 1:
+            raise FieldError("the header has this column twice", name, fix="remove one")
+    for name in header:
+        if "party_size" not in header and name.startswith(("party", "passenger")):
+            raise FieldError("this column would be ignored", name, fix="call it party_size")
+
+
+def _time_s(text: str) -> int:
+    if match := _TIME_OF_DAY.fullmatch(text):
+        text = str(int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0))
+    return _whole(text, "time_s", 0, MAX_TIME_S)
+
+
+def _whole(text: str, column: str, least: int, most: int) -> int:
+    match = _WHOLE.fullmatch(text)
+    if not (match and least <= int(match[1]) <= most):
+        other = ", or a time such as 07:30:00" if column == "time_s" else ""
+        fix = f"write a whole number from {least} to {most} with no separators{other}"
+        raise FieldError(f"{text[:40]!r} cannot be read", column, fix=fix)
+    return int(match[1])

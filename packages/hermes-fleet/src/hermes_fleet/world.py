@@ -1,0 +1,154 @@
+"""A scenario in whole numbers: seconds, metres, joules and watts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from hermes_evidence.documents import FieldError
+from hermes_fleet.network import FAR, NOWHERE, Ints, Network, build_network
+from hermes_fleet.scenario.demand import Rates, Trace
+from hermes_fleet.scenario.names import require_known
+from hermes_fleet.scenario.settings import Settings
+from hermes_fleet.scenario.supply import Battery, Depot, Upkeep
+from hermes_fleet.traces import read_trace
+
+JOULES_PER_KWH = 3_600_000
+
+
+def watts(power_kw: float) -> int:
+    return round(power_kw * 1000)
+
+
+class Pack(NamedTuple):
+    """A battery. Each of `steps` is a level, and the power that the battery takes below it."""
+
+    capacity_j: int = 0
+    j_per_m: int = 0
+    reserve_j: int = 0
+    min_dispatch_j: int = 0
+    steps: tuple[tuple[int, int], ...] = ()
+
+
+class VehicleSpec(NamedTuple):
+    """A vehicle and its initial state. One that is not electric has an empty pack."""
+
+    name: str
+    group: str
+    seats: int
+    pack: Pack
+    place: int
+    energy_j: int
+    trips_since_cleaning: int
+    trips_since_service: int
+
+
+class Site(NamedTuple):
+    """A depot. A mobile crew is at NOWHERE."""
+
+    name: str
+    place: int
+    settings: Depot
+
+
+class World:
+    """Building one checks every reference from the settings to the network."""
+
+    def __init__(self, settings: Settings, files: Mapping[str, bytes]) -> None:
+        self.settings = settings
+        self.network = network = build_network(settings.network)
+        for name, path in _area_references(settings):
+            require_known(name, network.area_index, "area", *path)
+        demand = settings.demand
+        self.trace = None
+        if isinstance(demand, Trace):
+            self.trace = read_trace(files[demand.file], demand.file, network)
+        self.sites = tuple(_site(n, depot, network) for n, depot in sorted(settings.depots.items()))
+        self.nearest_site, _ = self._nearest([True for _ in self.sites])
+        chargers = [site.settings.chargers > 0 for site in self.sites]
+        self.nearest_charger, self.charger_distance_m = self._nearest(chargers)
+        self.vehicles = tuple(v for name in sorted(settings.vehicles) for v in self._group(name))
+
+    def _nearest(self, eligible: list[bool]) -> tuple[Ints, Ints]:
+        """For each place, the closest eligible site by distance, and that distance."""
+        count = len(self.network.places)
+        nearest, least = np.full(count, NOWHERE), np.full(count, FAR if any(eligible) else 0)
+        for index in np.flatnonzero(eligible):
+            place = self.sites[index].place
+            metres = 0 if place == NOWHERE else self.network.routes_to(place).distance_m[:-1]
+            nearest[metres < least] = index
+            least = np.minimum(least, metres)
+        return nearest, least
+
+    def _group(self, name: str) -> Iterator[VehicleSpec]:
+        settings, group = self.settings, self.settings.vehicles[name]
+        starts = [self.network.places_named(s, "vehicles", name, "start") for s in group.start]
+        starts = starts or self.network.members
+        pack = _pack(group.battery) if group.battery else Pack()
+        low, high = group.battery.initial_range if group.battery else (0, 0)
+        for number in range(group.count):
+            places = starts[number % len(starts)]
+            place = int(places[int(_spread(number, 0.3247179572) * len(places))])
+            energy_j = round(pack.capacity_j * (high - (high - low) * _spread(number, 0.618033989)))
+            if energy_j < self.charger_distance_m[place] * pack.j_per_m:
+                why = f"a vehicle at {self.network.places[place]} could not reach a charger"
+                raise FieldError(
+                    why, "vehicles", name, "battery", "initial_fraction", fix="raise it"
+                )
+            yield VehicleSpec(
+                f"{name}-{number + 1}",
+                name,
+                group.seats,
+                pack,
+                place,
+                energy_j,
+                _head_start(settings.cleaning, _spread(number, 0.4142135624)),
+                _head_start(settings.service, _spread(number, 0.7320508076)),
+            )
+
+
+def _spread(number: int, step: float) -> float:
+    """Fills [0, 1) evenly for any count, so that adding vehicles leaves the others as they were."""
+    return number * step % 1.0
+
+
+def _head_start(upkeep: Upkeep | None, share: float) -> int:
+    return int(share * upkeep.every_trips) if upkeep and upkeep.staggered else 0
+
+
+def _site(name: str, depot: Depot, network: Network) -> Site:
+    if depot.place is None:
+        return Site(name, NOWHERE, depot)
+    places = network.places_named(depot.place, "depots", name, "place")
+    if len(places) > 1:
+        why = f"{depot.place!r} is an area of {len(places)} places"
+        fix = f"name one of them, such as {network.places[places[len(places) // 2]]!r}"
+        raise FieldError(why, "depots", name, "place", fix=fix)
+    return Site(name, int(places[0]), depot)
+
+
+def _pack(battery: Battery) -> Pack:
+    capacity_j = round(battery.capacity_kwh * JOULES_PER_KWH)
+    levels = [round(step.above_fraction * capacity_j) for step in battery.taper] + [capacity_j]
+    powers = [battery.max_power_kw] + [step.power_kw for step in battery.taper]
+    return Pack(
+        capacity_j,
+        round(battery.kwh_per_km * JOULES_PER_KWH / 1000),
+        round(battery.reserve_fraction * capacity_j),
+        round(battery.min_dispatch_fraction * capacity_j),
+        tuple((j, watts(min(kw, powers[0]))) for j, kw in zip(levels, powers, strict=True)),
+    )
+
+
+def _area_references(settings: Settings) -> Iterator[tuple[str, tuple[str, ...]]]:
+    for name, disruption in settings.disruptions.items():
+        for area in getattr(disruption, "areas", None) or ():
+            yield area, ("disruptions", name, "areas")
+    if isinstance(demand := settings.demand, Rates):
+        yield from ((area, ("demand", "per_hour", area)) for area in demand.per_hour)
+        for name, peak in demand.peaks.items():
+            yield from ((area, ("demand", "peaks", name, "areas")) for area in peak.areas or ())
+        for origin, weights in demand.destinations.items():
+            yield from ((area, ("demand", "destinations", origin)) for area in (origin, *weights))
