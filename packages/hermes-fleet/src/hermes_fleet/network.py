@@ -24,10 +24,16 @@ _ROUTE_CACHE_BYTES = 256 * 2**20
 
 
 class Routes(NamedTuple):
-    """The fastest route from every place to one. Index NOWHERE gives FAR."""
+    """The fastest route from every place to one. Index NOWHERE is further than any of them."""
 
-    time_s: NDArray[np.int32]
-    distance_m: NDArray[np.int32]
+    time_s: NDArray[np.unsignedinteger]
+    distance_m: NDArray[np.unsignedinteger]
+
+
+def _narrowed(values: Ints) -> NDArray[np.unsignedinteger]:
+    # Searching for a vehicle waits on memory, so that half the bytes take about half the time.
+    dtype = np.uint16 if values.max() < 2**16 - 1 else np.uint32
+    return np.append(values, np.iinfo(dtype).max).astype(dtype)
 
 
 class Network:
@@ -51,9 +57,7 @@ class Network:
 
         @functools.lru_cache(maxsize=_ROUTE_CACHE_BYTES // (8 * len(self.places)))
         def routes_to(destination: int) -> Routes:
-            rows = np.full((2, len(self.places) + 1), FAR, np.int32)
-            rows[0, :-1], rows[1, :-1] = find_routes(destination)
-            return Routes(rows[0], rows[1])
+            return Routes(*map(_narrowed, find_routes(destination)))
 
         self.routes_to = routes_to
 

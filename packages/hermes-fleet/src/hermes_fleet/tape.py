@@ -1,24 +1,23 @@
 """The world tape: every random draw of a day, made before any vehicle moves.
 
-Each area and hour has its own stream of would-be requests, in rising order of a `height`. A
+Each area and hour has its own stream of would-be requests, each with a `height`. A
 scenario takes those whose height is below its rate at their time. So more demand adds requests
 and changes none, and a scenario meets the same day whichever others share its tape.
 """
 
 from __future__ import annotations
 
-import math
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from attrs import frozen
 
-from hermes_evidence import portable
 from hermes_evidence.documents import FieldError
-from hermes_evidence.draws import Draws
 from hermes_evidence.encoding import sha256
-from hermes_fleet.network import Floats, Ints
+from hermes_fleet import luck
+from hermes_fleet.network import Floats, Ints, Network
 from hermes_fleet.scenario.demand import MAX_REQUESTS, Peak, Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 from hermes_fleet.scenario.periods import HOUR_S
@@ -65,19 +64,20 @@ class Tape:
         settings, demand = world.settings, world.settings.demand
         areas = world.network.area_of[self.origin]
         kept = settings.clock.holds(self.time_s) & (self.height < _rate(world, areas, self.time_s))
-        destination, party = self.destination[kept], self.party[kept]
         if isinstance(demand, Rates):
-            destination = _destinations(world, demand, areas[kept], destination)
-            party = _pick(demand.party_weights, party)[0] + 1.0
-        riders, sigma = settings.riders, settings.travel.sigma
+            destination = _destinations(world.network, demand, areas[kept], self.destination[kept])
+            party = _pick(demand.party_weights, self.party[kept])[0] + 1
+        else:
+            destination, party = (c[kept].astype(np.int64) for c in (self.destination, self.party))
+        riders = settings.riders
         patience = riders.patience_s * (1 + riders.patience_spread * (2 * self.patience[kept] - 1))
         return Requests(
             self.time_s[kept],
             self.origin[kept],
-            destination.astype(np.int64),
-            party.astype(np.int64),
+            destination,
+            party,
             np.rint(patience).astype(np.int64),
-            np.array([portable.exp(sigma * z) if sigma else 1.0 for z in self.pace[kept].tolist()]),
+            luck.lognormals(self.pace[kept], settings.travel.sigma),
         )
 
 
@@ -89,8 +89,7 @@ def draw_tape(worlds: Sequence[World], seed: int) -> Tape:
         values = _draw_from_rates(first, ceilings, seed, demand.fixed_seed)
     else:
         values = _draw_from_trace(first, np.max([_trace_rates(w) for w in worlds], axis=0), seed)
-    rows = np.array(values, np.float64).reshape(-1, 7)
-    time_s, origin, *draws = rows[np.argsort(rows[:, 0], kind="stable")].T
+    time_s, origin, *draws = values[:, np.argsort(values[0], kind="stable")]
     return Tape(time_s.astype(np.int64), origin.astype(np.int64), *draws)
 
 
@@ -105,40 +104,37 @@ def check_demand(world: World) -> None:
         raise FieldError(f"it asks for about {expected:,.0f} requests", "demand", fix=fix)
 
 
-def _draw_from_rates(
-    world: World, ceilings: Floats, seed: int, fixed_seed: int | None
-) -> list[float]:
-    values: list[float] = []
-    first_hour = world.settings.clock.start_s // HOUR_S
-    for area, name in enumerate(world.network.areas):
-        places = world.network.members[area].tolist()
-        for hour, ceiling in enumerate(ceilings[area].tolist(), first_hour):
-            demand = Draws(seed if fixed_seed is None else fixed_seed, "demand", name, hour)
-            luck, uniform, height = Draws(seed, "luck", name, hour), demand.uniform, 0.0
-            while (height := height + demand.exponential(1.0)) < ceiling:
-                time_s = hour * HOUR_S + int(uniform() * HOUR_S)
-                origin = places[int(uniform() * len(places))]
-                values += (
-                    time_s,
-                    origin,
-                    height,
-                    uniform(),
-                    uniform(),
-                    luck.uniform(),
-                    luck.normal(),
-                )
-    return values
+def _draw_from_rates(world: World, ceilings: Floats, seed: int, fixed_seed: int | None) -> Floats:
+    network, first_hour = world.network, world.settings.clock.start_s // HOUR_S
+    hours = range(first_hour, first_hour + ceilings.shape[1])
+    cells = list(itertools.product(network.areas, hours))
+
+    def draw(seed: int, purpose: str, rows: Ints, width: int) -> Floats:
+        return luck.uniforms(((seed, purpose, *cell) for cell in cells), rows, width)
+
+    # Each unit of height is a band that holds a Poisson number of requests.
+    demand_seed = seed if fixed_seed is None else fixed_seed
+    bands = np.ceil(ceilings).astype(np.int64).ravel()
+    counts = luck.poisson_counts(draw(demand_seed, "counts", bands, 1)[0])
+    cell, band = (np.repeat(column, counts) for column in luck.positions(bands))
+    rows = np.bincount(cell, minlength=len(cells))
+    time, place, height, destination, party = draw(demand_seed, "requests", rows, 5)
+    area, hour = np.divmod(cell, len(hours))
+    time_s = (first_hour + hour) * HOUR_S + np.floor(time * HOUR_S)
+    origin = _place_in(network, area, place)
+    return np.array(
+        [time_s, origin, band + height, destination, party, *draw(seed, "luck", rows, 2)]
+    )
 
 
-def _draw_from_trace(world: World, ceilings: Floats, seed: int) -> list[float]:
+def _draw_from_trace(world: World, ceilings: Floats, seed: int) -> Floats:
     assert world.trace is not None
-    values: list[float] = []
-    for row, (time_s, origin, destination, party) in enumerate(world.trace.tolist()):
-        luck = Draws(seed, "trace", row)
-        for copy in range(math.ceil(ceilings[row])):
-            height = copy + luck.uniform()
-            values += time_s, origin, height, destination, party, luck.uniform(), luck.normal()
-    return values
+    copies = np.ceil(ceilings).astype(np.int64)
+    row, copy = luck.positions(copies)
+    keys = ((seed, "trace", number) for number in range(len(copies)))
+    height, patience, pace = luck.uniforms(keys, copies, 3)
+    time_s, origin, destination, party = world.trace[row].T
+    return np.array([time_s, origin, copy + height, destination, party, patience, pace])
 
 
 def _surges(world: World) -> list[Peak | DemandSurge]:
@@ -187,15 +183,18 @@ def _pick(weights: Sequence[float], draws: Floats) -> tuple[Ints, Floats]:
     return picks, (upper[picks] - points) / np.array(weights)[picks]
 
 
-def _destinations(world: World, demand: Rates, origins: Ints, draws: Floats) -> Floats:
-    network = world.network
+def _place_in(network: Network, areas: Ints, draws: Floats) -> Ints:
     sizes = np.array([len(members) for members in network.members])
-    offsets, places = np.cumsum(sizes) - sizes, np.concatenate(network.members)
-    destinations = np.empty(len(origins))
+    member = np.minimum((draws * sizes[areas]).astype(np.int64), sizes[areas] - 1)
+    places: Ints = np.concatenate(network.members)[(np.cumsum(sizes) - sizes)[areas] + member]
+    return places
+
+
+def _destinations(network: Network, demand: Rates, origins: Ints, draws: Floats) -> Ints:
+    areas, rest = np.empty_like(origins), np.empty_like(draws)
     for area, origin in enumerate(network.areas):
         others = {name: 1.0 for name in network.areas if name != origin} or {origin: 1.0}
         weights, here = demand.destinations.get(origin, others), origins == area
-        picks, rest = _pick([weights.get(name, 0.0) for name in network.areas], draws[here])
-        member = np.minimum((rest * sizes[picks]).astype(np.int64), sizes[picks] - 1)
-        destinations[here] = places[offsets[picks] + member]
-    return destinations
+        by_area = [weights.get(name, 0.0) for name in network.areas]
+        areas[here], rest[here] = _pick(by_area, draws[here])
+    return _place_in(network, areas, rest)

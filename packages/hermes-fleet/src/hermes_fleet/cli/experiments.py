@@ -35,8 +35,11 @@ def _report(record: "fleet.Record", output: Format, fail_on_hold: bool, details:
         registry = {"attempts": attempts.to_rows(), "registry_problems": attempts.problems}
         print_json(record.to_dict() | registry | {"metrics": record.metric_rows()})
     else:
-        if len(attempts.to_rows()) > 1 or attempts.problems:
+        digests = [row["record_digest"] for row in attempts.to_rows()]
+        if set(digests) - {record.record_digest} or attempts.problems:
             print(f"Every attempt at this question\n{attempts.to_text()}\n")
+        elif len(digests) > 1:
+            print(f"All {len(digests)} attempts at this question gave this same record.\n")
         print(details + record.to_text())
     if record.decision.failure:
         return ExitCode.INVALID_EVIDENCE

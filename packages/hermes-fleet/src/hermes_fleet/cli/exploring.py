@@ -70,12 +70,13 @@ def simulate(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Run one day; write its requests, vehicles and time series as CSV."""
-    from hermes_fleet.day import resolve
+    from hermes_fleet.day import resolve, steps
     from hermes_fleet.metrics import Target
 
     loaded = fleet.load_scenario(scenario).with_values(arguments.parse_values(values))
     limits = [Target.parse(text) for text in threshold or ()]
     also = [resolve(m, loaded)[0] for m in [*(metric or ()), *(limit.measure for limit in limits)]]
+    steps(loaded, step)  # Like the names above, refused before the work rather than after it.
     folder = arguments.output_folder(out, artifact_root, run_id, f"{loaded.name}-day")
     with arguments.policies_print_to_stderr():
         day = fleet.simulate(loaded, seed, replay=replay)

@@ -164,7 +164,7 @@ class Simulation:
         """A vehicle has finished something: it goes to a depot, or else rests."""
         if not self._send_to_depot(vehicle):
             self._rest(vehicle)
-            if self._dispatch_at_once:
+            if self._dispatch_at_once and self.waiting:
                 self._dispatch()
 
     def _rest(self, vehicle: Vehicle) -> None:
@@ -214,13 +214,14 @@ class Simulation:
     def _send_to_depot(self, vehicle: Vehicle) -> bool:
         """Ask the policies. Each is obeyed once between jobs, so that none can loop."""
         work = charge = None
-        if self._needs_upkeep and vehicle.may_service:
-            work = self.policies.service.decide(self.view.vehicle(vehicle.id), self.view)
+        seen = self.view.vehicle(vehicle.id)
+        asks_service = self._needs_upkeep and vehicle.may_service
+        if asks_service and (work := self.policies.service.decide(seen, self.view)):
             _require_type(work, ServiceOrder)
-        if vehicle.pack.capacity_j and vehicle.may_charge:
-            seen = self.view.vehicle(vehicle.id)
-            seen = seen._replace(next_depot=work.depot) if work else seen
-            _require_type(charge := self.policies.charging.decide(seen, self.view), ChargeOrder)
+            seen = seen._replace(next_depot=work.depot)
+        asks_charging = vehicle.pack.capacity_j and vehicle.may_charge
+        if asks_charging and (charge := self.policies.charging.decide(seen, self.view)):
+            _require_type(charge, ChargeOrder)
         if not (order := charge or work):
             return not vehicle.on_shift and self._go_home(vehicle)
         vehicle.tasks = []
@@ -303,6 +304,6 @@ def _two_ids(pair: Iterable[Any], wanted: str) -> tuple[int, int]:
 
 
 def _require_type(order: object, wanted: type) -> None:
-    if order is not None and not isinstance(order, wanted):
+    if not isinstance(order, wanted):
         why = f"it returned {repr(order)[:200]}"
         raise OperationalError("a policy failed", why, fix=f"return a {wanted.__name__} or None")

@@ -33,6 +33,12 @@ class Traffic:
                 times[within[origins] | within[destination]] *= slowed.factor
         return times
 
+    def soonest(self, origins: Ints, destination: int) -> int:
+        """The index of the origin with the least estimate."""
+        if self._slowdowns:
+            return int(self.estimates_s(origins, destination).argmin())
+        return int(self._routes_to(destination).time_s.take(origins).argmin())
+
     def estimate_s(self, origin: int, destination: int) -> float:
         now = self._timeline.now
         time_s = self._routes_to(destination).time_s.item(origin) * self._hourly[now // HOUR_S % 24]

@@ -18,6 +18,12 @@ _ENDLESS_M = 2**60
 class Vehicle:
     """While it drives, `place` is where it started and `bound_for` where it will stop."""
 
+    __slots__ = (
+        "bound_for", "energy_j", "id", "may_charge", "may_service", "odometer_m", "on_shift",
+        "pack", "place", "power_w", "spec", "standing_at", "state", "target_j", "tasks",
+        "trips_since_cleaning", "trips_since_service",
+    )  # fmt: skip
+
     def __init__(self, number: int, spec: VehicleSpec) -> None:
         self.id = number
         self.spec = spec
@@ -55,16 +61,25 @@ class IdlePool:
         self.place = np.full(len(vehicles), NOWHERE)
         self.range_m = np.zeros(len(vehicles), np.int64)
         self.seats = np.array([vehicle.spec.seats for vehicle in vehicles])
+        self._count_by_seats = dict.fromkeys(self.seats.tolist(), 0)
 
     def add(self, vehicle: Vehicle) -> None:
         self.count += 1
+        self._count_by_seats[vehicle.spec.seats] += 1
         self.place[vehicle.id] = vehicle.place
         too_low = vehicle.energy_j < vehicle.pack.min_dispatch_j
         self.range_m[vehicle.id] = -1 if too_low else vehicle.range_m
 
     def remove(self, vehicle: Vehicle) -> None:
         self.count -= 1
+        self._count_by_seats[vehicle.spec.seats] -= 1
         self.place[vehicle.id] = NOWHERE
+
+    def has_seats_for(self, party_size: int) -> bool:
+        for seats, count in self._count_by_seats.items():  # noqa: SIM110 - any() is slower
+            if count and seats >= party_size:
+                return True
+        return False
 
     def census(self) -> int:
         return int(np.count_nonzero(self.place != NOWHERE))

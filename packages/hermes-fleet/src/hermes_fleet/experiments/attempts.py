@@ -12,7 +12,8 @@ from typing import Any, Literal
 from attrs import evolve, frozen
 
 from hermes_evidence import HermesError, OperationalError, documents
-from hermes_evidence.bundle import Manifest, write_new_file
+from hermes_evidence.bundle import Manifest, open_bundle, write_new_file
+from hermes_evidence.documents import to_plain
 from hermes_evidence.encoding import digest_of
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_fleet.experiments.record import KIND, Record, open_record
@@ -165,8 +166,10 @@ def list_attempts(
         wanted = _found(like, "").entry.identities
         questions = [q for q in questions if any(a.entry.identities & wanted for a in q)]
     latest = {attempt.entry.bundle: attempt for attempt in attempts}  # A name can be used again.
+    verified: dict[str, Record] = {}
     checked = [
-        [_checked(root, a) if latest[a.entry.bundle] is a else a for a in q] for q in questions
+        [_checked(root, a, verified) if latest[a.entry.bundle] is a else a for a in question]
+        for question in questions
     ]
     return Attempts(tuple(map(tuple, checked)), tuple(problems))
 
@@ -199,12 +202,14 @@ def _by_question(attempts: list[Attempt]) -> list[list[Attempt]]:
     return [[attempts[index] for index in sorted(members)] for _, members in groups]
 
 
-def _checked(root: Path, attempt: Attempt) -> Attempt:
+def _checked(root: Path, attempt: Attempt, verified: dict[str, Record]) -> Attempt:
+    """`verified` is by content, so that many equal reruns are derived again only once."""
     path = root / Path(attempt.entry.bundle).name
     if not os.path.lexists(path):
         return attempt
     try:
-        record = open_record(path)
+        content = digest_of(to_plain(open_bundle(path).manifest.files))
+        record = verified[content] = verified.get(content) or open_record(path)
     except HermesError:
         return evolve(attempt, status="INVALID_EVIDENCE")
     if record.decision.spec_digest != attempt.entry.spec_digest:

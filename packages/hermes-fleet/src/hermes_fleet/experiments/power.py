@@ -46,9 +46,10 @@ class PowerEstimate:
 
     @property
     def seeds_needed(self) -> int | None:
-        """Enough for each need alone."""
-        counts = [need.seeds for need in self.needs if need.seeds is not None]
-        return max(counts) if len(counts) == len(self.needs) else None
+        """For the primary metric and, if it may advance, for each guardrail too."""
+        needs = self.needs if self.needs[0].to_show == "IMPROVED" else self.needs[:1]
+        counts = [need.seeds for need in needs if need.seeds is not None]
+        return max(counts) if len(counts) == len(needs) else None
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [asdict(need) for need in self.needs]
@@ -59,8 +60,8 @@ class PowerEstimate:
 
     def to_text(self) -> str:
         advice = (
-            f"Each line has a {self.power:.0%} chance alone; all at once are less likely. "
-            "cautious_seeds allows\nfor a pilot that understates the spread. "
+            f"Each line is for a chance of {self.power:.0%} alone; all at once are less likely.\n"
+            "cautious_seeds allows for a pilot that understates the spread.\n"
             f"A dash is more than {MAX_SEEDS:,} seeds, or a metric that was absent."
         )
         return f"{printable(self._headline())}\n\n{text_table(self.to_rows())}\n\n{advice}"
@@ -103,7 +104,10 @@ def estimate_power(
             harm = assumed if measure.direction == "lower" else -assumed
             to_show, gaps = _goal(harm, limit, is_primary=measure is design.primary_metric)
             spreads = spread, spread * _inflation(pilot_seeds)
-            counts = [seeds_for(gaps, sd, power, design.interval.confidence) for sd in spreads]
+            # A guardrail's mean alone gives HOLD, and a mean is an interval of no confidence.
+            by_mean = to_show == "REGRESSED" and measure is not design.primary_metric
+            confidence = 0 if by_mean else design.interval.confidence
+            counts = [seeds_for(gaps, sd, power, confidence) for sd in spreads]
         return Need(
             metric=measure.key,
             to_show=to_show,

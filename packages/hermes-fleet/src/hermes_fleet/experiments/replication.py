@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Literal
 
-from attrs import frozen
+from attrs import field, frozen
 
 from hermes_evidence.parallel import JobFailure, in_order
 from hermes_fleet.day import play
@@ -38,7 +38,7 @@ class Failure:
     seed: int
     arm: str
     invariant: int | None
-    message: str
+    message: str = field(eq=False)  # Its wording may change between releases.
 
     def __str__(self) -> str:
         rule = f" of invariant {self.invariant}" if self.invariant else ""

@@ -177,11 +177,17 @@ def stored(document: object) -> bytes:
 
 
 def load_experiment(source: Source | Experiment) -> Experiment:
-    """Read a YAML or JSON file, a shipped experiment by name, or a mapping. No policy is loaded."""
+    """Read a YAML or JSON file, a shipped experiment by name, or a mapping.
+
+    A mapping's `scenario` may be a Scenario. No policy is loaded.
+    """
     if isinstance(source, Experiment):
         return source
     document, folder = read_document(source, shipped.EXPERIMENTS, "the experiment")
-    return resolve_design(documents.structure(document, Design), document, Sources(), folder)
+    sources = Sources()
+    if isinstance(source, Mapping) and isinstance(scenario := source.get("scenario"), Scenario):
+        document.data["scenario"], sources = scenario.settings, scenario.sources
+    return resolve_design(documents.structure(document, Design), document, sources, folder)
 
 
 def resolve_design(

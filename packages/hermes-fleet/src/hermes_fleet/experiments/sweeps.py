@@ -16,6 +16,7 @@ from attrs import frozen
 from hermes_evidence import UsageError
 from hermes_evidence.bundle import write_new_file
 from hermes_evidence.documents import dump_yaml, to_plain
+from hermes_evidence.encoding import digest_of
 from hermes_evidence.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
 from hermes_fleet.day import resolve
@@ -37,6 +38,7 @@ from hermes_fleet.scenario.loading import (
 
 MAX_CELLS = 500
 FIRST_SWEEP_SEED = 8_000_001
+_FIRST_DRAFT_SEED = 10_000_001
 _BAR_WIDTH = 40
 _DRAFT_HEADER = b"# Drafted from a sweep. Check the margin and guardrails, then run it once.\n"
 
@@ -90,6 +92,15 @@ class Sweep:
             f"The first setting that meets every target is {describe_values(self.choice.values)}."
         )
 
+    @property
+    def notes(self) -> list[str]:
+        """A wait target can be met by stranding riders, so the choice must own up to them."""
+        return [
+            f"It leaves {found.mean:.2%} unserved ({key}), and waits count served riders only."
+            for key, found in (self.choice.estimates.items() if self.choice else ())
+            if key.startswith("unserved.fraction") and found and found.mean > 0
+        ]
+
     def draft(self) -> dict[str, Any] | None:
         """An experiment on fresh seeds: the choice against its neighbour on the first parameter."""
         if (chosen := self.choice) is None:
@@ -104,6 +115,10 @@ class Sweep:
             primary["better"] = "lower" if target.is_ceiling else "higher"
         scope = measure.scoping if counts_survivors_only(measure.name) else {}
         meets = " and ".join(map(str, self.targets))
+        # Another draft gets other seeds, so that a second try does not meet the first one's days.
+        first_seed = (
+            _FIRST_DRAFT_SEED + int(digest_of([chosen.scenario.digest, meets])[:6], 16) * 100
+        )
         return {
             "kind": "hermes.fleet.experiment",
             "schema_version": 1,
@@ -119,7 +134,7 @@ class Sweep:
             "primary_metric": primary,
             "guardrails": [{"name": "unserved.fraction", **scope, "max_harm": 0.01}],
             "targets": [str(target) for target in self.targets],
-            "seeds": {"first": self.seeds[-1] + 1, "count": DEFAULT_SEEDS},
+            "seeds": {"first": first_seed, "count": DEFAULT_SEEDS},
             "explored_seeds": {"first": self.seeds[0], "count": len(self.seeds)},
             "set": dict(fixed),
             "scenario": self.scenario.to_dict(),
@@ -182,11 +197,12 @@ class Sweep:
                 for cell in self.cells
             ],
             "choice": self.choice.values if self.choice else None,
+            "notes": self.notes,
         }
 
     def to_text(self) -> str:
         charts = [f"{printable(key)}\n{text_table(self._chart(key))}" for key in self.metrics]
-        closing = [printable(self.answer), labelled(labels(self.scenario))]
+        closing = [printable(" ".join([self.answer, *self.notes])), labelled(labels(self.scenario))]
         return "\n\n".join([printable(self._title()), *charts, *closing])
 
     def _chart(self, key: str) -> list[dict[str, Any]]:
@@ -217,7 +233,7 @@ class Sweep:
         return rows
 
     def _repr_html_(self) -> str:
-        return html_table(self.to_rows(), f"{self._title()}. {self.answer}")
+        return html_table(self.to_rows(), " ".join([f"{self._title()}.", self.answer, *self.notes]))
 
     def _title(self) -> str:
         return f"EXPLORATION, not evidence: {self.scenario.name} on {len(self.seeds)} shared seeds"

@@ -74,13 +74,14 @@ class Stay(RepositioningPolicy):
 
 @frozen(kw_only=True)
 class FollowDemand(RepositioningPolicy):
-    """Shares idle vehicles between areas as the last `lookback_s` of requests were shared.
+    """Sends idle vehicles to areas that could not cover `cover_s` of their recent demand.
 
-    An area gives vehicles up only while it holds more than its share plus `slack`.
+    Scarce vehicles are shared in proportion. An area keeps `slack` more than it needs.
     """
 
     interval_s: int = field(default=300, validator=limits(ge=1, le=DAY_S))
     lookback_s: int = field(default=1800, validator=limits(ge=1))
+    cover_s: int = field(default=600, validator=limits(ge=1))
     max_travel_s: int = field(default=1200, validator=limits(ge=0))
     slack: int = field(default=1, validator=limits(ge=0))
 
@@ -96,7 +97,7 @@ class FollowDemand(RepositioningPolicy):
         moving = map(fleet.vehicle, fleet.vehicles_in(State.REPOSITIONING))
         supply = Counter(fleet.area_of(vehicle.bound_for) for vehicle in moving)
         supply.update({area: len(vehicles) for area, vehicles in idle.items()})
-        per_request = supply.total() / len(recent)
+        per_request = min(supply.total() / len(recent), self.cover_s / self.lookback_s)
         surplus = {area: supply[area] - per_request * len(origins[area]) for area in fleet.areas}
         for area in sorted(fleet.areas, key=surplus.__getitem__):
             # One vehicle to each of the latest origins, so that they spread as riders do.

@@ -177,7 +177,9 @@ class FleetView:
     def nearest_vehicle(self, request: RequestView) -> int | None:
         """The vehicle that can serve it soonest; of equals, the lowest id."""
         day = self._day
-        best = int(day.traffic.estimates_s(day.pool.place, request.origin).argmin())
+        if not day.pool.has_seats_for(request.party_size):
+            return None
+        best = day.traffic.soonest(day.pool.place, request.origin)
         if self.can_serve(best, request):
             return best
         idle = self.idle_vehicles

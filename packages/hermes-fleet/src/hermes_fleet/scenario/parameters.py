@@ -9,12 +9,15 @@ from typing import Any
 from hermes_evidence import ConfigurationError
 from hermes_evidence.errors import suggest
 
+_KEYED_BY_NAME = ("vehicles", "depots", "disruptions", "peaks", "params")
+
 
 def set_parameter(data: dict[str, Any], path: str, value: Any) -> None:
     """Change a scenario's plain data in place. A value of None removes the entry."""
     *parents, last = path.split(".")
     if parents[:1] == ["policies"] and isinstance(data["policies"], str):
         data["policies"] = copy.deepcopy(data["policy_sets"].get(data["policies"], {}))
+    is_by_name = bool(parents) and parents[-1] in _KEYED_BY_NAME
     try:
         nodes = [data]
         for part in parents:
@@ -23,8 +26,9 @@ def set_parameter(data: dict[str, Any], path: str, value: Any) -> None:
             raise LookupError("it matches nothing")
         for node in nodes:
             for key in _keys(node, last, must_exist=False):
-                if value is None and isinstance(node, dict) and key in node:
-                    del node[key]
+                # Elsewhere an absent key is set to None, so that a mistyped one is refused.
+                if value is None and isinstance(node, dict) and (key in node or is_by_name):
+                    node.pop(key, None)
                 else:
                     node[key] = copy.deepcopy(value)
     except LookupError as error:

@@ -1,0 +1,62 @@
+"""These digests hold on every Python and CPU. If one must change, raise ENGINE_VERSION."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from distributed import LocalCluster
+from fleet_cases import POLICIES, axis, spec
+
+import hermes_fleet as fleet
+from hermes_evidence.parallel import open_executor
+from hermes_fleet.engine import ENGINE_VERSION
+
+FLEET_005 = "3de6f5c1ed00235be214c43acfef9b2fae8f7b56f9606255d977b7b88385ab4b"
+DAYS = {
+    "reactive": "013647357d8abb9348a031aa63addd5b2b2da315b439645b10b6a457c3bfac0c",
+    "coordinated": "bc69bb8871ea0b6944ac7c2b7521a93fe5d8e8dee38bbf6cdf30768cb2905e68",
+}
+
+
+@pytest.mark.parametrize("policies", DAYS)
+def test_golden_days(policies):
+    day = fleet.simulate(fleet.load_scenario("five-zones").with_values({"policies": policies}))
+    assert (ENGINE_VERSION, day.log.digest) == (1, DAYS[policies])
+
+
+def test_fleet_005_is_regressed_and_held_with_its_golden_digest():
+    record = fleet.run_experiment("fleet-005-turnaround")
+    assert (record.headline, record.record_digest) == ("REGRESSED, HOLD", FLEET_005)
+
+
+def test_the_digest_survives_another_hash_seed_and_cpu_features():
+    masked = {
+        "PYTHONHASHSEED": "77",
+        "GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2,-FMA,-FMA4,-AVX",
+        "NPY_DISABLE_CPU_FEATURES": "X86_V3 AVX2 FMA3",
+    }
+    command = [sys.executable, "-m", "hermes_fleet", "fleet", "demo", "--format", "json"]
+    output = subprocess.run(command, env=os.environ | masked, capture_output=True, check=True)
+    assert json.loads(output.stdout)["record_digest"] == FLEET_005
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_one_digest_for_any_number_of_workers(jobs):
+    broken = spec(axis=axis("policies.dispatch", "nearest", f"{POLICIES}:BreaksOnLateSeeds"))
+    with open_executor(jobs) as executor:
+        record = fleet.run_experiment("fleet-005-turnaround", executor=executor)
+        invalid = fleet.run_experiment(broken, executor=executor)
+    assert record.record_digest == FLEET_005
+    assert invalid.record_digest == fleet.run_experiment(broken).record_digest
+
+
+def test_one_digest_on_dask():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "protocol": "tcp://"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=False, **options) as cluster,
+        open_executor(scheduler=cluster.scheduler_address) as executor,
+    ):
+        record = fleet.run_experiment("fleet-005-turnaround", executor=executor)
+    assert record.record_digest == FLEET_005

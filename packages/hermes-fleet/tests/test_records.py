@@ -1,0 +1,239 @@
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+from fleet_cases import POLICIES, axis, reseal, rewrite, spec
+
+import hermes_evidence as evidence
+import hermes_fleet as fleet
+from hermes_evidence.encoding import sha256
+from hermes_fleet.experiments import evidence as kind
+from hermes_fleet.experiments.decision import decide
+from hermes_fleet.experiments.replication import Results
+from hermes_fleet.experiments.spec import stored
+
+FIRST_FORMAT = Path(__file__).with_name("records") / "version-1"
+
+
+@pytest.fixture
+def record():
+    return fleet.run_experiment(spec(), run_id="first")
+
+
+def test_a_record_verifies_with_its_labels_and_is_never_a_pass(record):
+    review = evidence.verify(record.path)
+    assert (review.verdict, review.exit_code) == ("ADVANCE_TO_NEXT_TEST", 0)
+    assert (review.scope, review.deployment_permission) == ("SIMULATION_ONLY", "NONE")
+    assert review.facts["calibration"] == "SYNTHETIC_UNCALIBRATED"
+    assert review.facts["record_digest"] == sha256((record.path / "decision.json").read_bytes())
+    assert review.facts["spec_digest"] == fleet.load_experiment(spec()).validate().spec_digest
+    assert "PASS" not in json.dumps(review.to_dict()) + review.to_text() + record.to_text()
+    assert fleet.open_record(record.path).to_dict() == record.to_dict()
+
+
+def test_a_record_of_the_first_format_still_opens_whole():
+    record = fleet.open_record(FIRST_FORMAT)
+    assert (record.validity, record.decision.calibration) == ("VALID", "TRACE_UNCALIBRATED")
+    assert record.record_digest == sha256((FIRST_FORMAT / "decision.json").read_bytes())
+    assert len(record.to_rows()) == 2
+
+
+def first_run(document):
+    return document["replications"][0]["arms"]["candidate"]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        (
+            "decision.json",
+            lambda d: d.update(recommendation="HOLD"),
+            "replications: recommendation",
+        ),
+        ("decision.json", lambda d: d.update(deployment_permission="ALL"), "deployment_permission"),
+        ("decision.json", lambda d: d["primary"].update(ci_low=-1.0), "primary"),
+        (
+            "experiment.json",
+            lambda d: d["design"]["primary_metric"].update(margin=1.0),
+            "spec_digest",
+        ),
+        ("experiment.json", lambda d: d["design"].update(question="Else?"), "spec_digest"),
+        ("experiment.json", lambda d: d["design"].update(guardrails=[]), "stranding riders"),
+        (
+            "experiment.json",
+            lambda d: d["design"].update(scenario="three-zones"),
+            "not among the inputs",
+        ),
+        ("replications.json", lambda d: d["replications"].pop(), "not the declared ones"),
+        (
+            "replications.json",
+            lambda d: d["replications"][0]["arms"].pop("baseline"),
+            "lacks an arm",
+        ),
+        (
+            "replications.json",
+            lambda d: first_run(d)["metrics"].pop("wait.p90_s"),
+            "lacks a metric",
+        ),
+        (
+            "replications.json",
+            lambda d: first_run(d)["metrics"].update({"wait.p90_s": 1.0}),
+            "primary",
+        ),
+        (
+            "replications.json",
+            lambda d: first_run(d)["metrics"].update({"wait.p90_s": 1e300}),
+            "range",
+        ),
+        ("replications.json", lambda d: first_run(d).update(requests_digest="0"), "not comparable"),
+        (
+            "replications.json",
+            lambda d: d["replications"][0].update(tape_digest="0"),
+            "tape_digest",
+        ),
+    ],
+)
+def test_a_resealed_edit_is_invalid_evidence(record, name, change, message):
+    rewrite(record.path, name, change)
+    review = evidence.verify(record.path)
+    assert (review.verdict, review.exit_code) == ("INVALID_EVIDENCE", 30)
+    assert message in review.reason
+
+
+def test_only_reproduction_catches_a_wholly_consistent_forgery(record):
+    assert evidence.reproduce(record.path).reproduced
+    rewrite(
+        record.path,
+        "replications.json",
+        lambda d: first_run(d)["metrics"].update({"wait.p90_s": 1.0}),
+    )
+    data = (record.path / "replications.json").read_bytes()
+    results = evidence.documents.structure(json.loads(data), Results)
+    forged = decide(record.experiment, results, record.decision.spec_digest, sha256(data))
+    (record.path / "decision.json").write_bytes(stored(forged))
+    reseal(record.path)
+    assert evidence.verify(record.path).valid
+    again = evidence.reproduce(record.path)
+    assert (again.reproduced, again.exit_code) == (False, 30)
+    assert "seed 1.arms.candidate.metrics.wait.p90_s is 1.0 in the record" in again.review.reason
+    assert evidence.reproduce(record.path, cases=["2", "3"], sample=1).rerun.summary.startswith(
+        "ran 1 of"
+    )
+
+
+def test_another_engine_version_verifies_but_does_not_reproduce(record, monkeypatch):
+    monkeypatch.setattr(kind, "ENGINE_VERSION", 2)
+    assert evidence.verify(record.path).valid
+    with pytest.raises(evidence.IncompatibleEvidenceError, match="made by engine 1"):
+        evidence.reproduce(record.path)
+
+
+def test_a_trace_travels_inside_the_record(tmp_path):
+    trips = tmp_path / "trips.csv"
+    trips.write_text("time_s,origin,destination\n5,a,c\n6,a,c\n7,a,c\n")
+    record = fleet.run_experiment(spec(set={"demand": {"type": "trace", "file": "trips.csv"}}))
+    trips.unlink()
+    assert evidence.reproduce(record.path).reproduced
+    [kept] = (record.path / "inputs").iterdir()
+    kept.write_text("time_s,origin,destination\n5,a,c\n")
+    reseal(record.path)
+    assert "not the file that was registered" in evidence.verify(record.path).reason
+
+
+def test_a_record_never_chooses_the_code_that_runs(tmp_path):
+    policy, marker = tmp_path / "mine.py", tmp_path / "ran"
+    policy.write_text(f"{POLICIES.read_text()}\nopen({str(marker)!r}, 'w').close()\n")
+    record = fleet.run_experiment(spec(axis=axis("policies.dispatch", "nearest", "mine.py:Seeded")))
+    marker.unlink()
+    assert evidence.verify(record.path).valid
+    assert len(fleet.list_attempts().to_rows()) == 1
+    with pytest.raises(evidence.UsageError, match="name it with --policy"):
+        evidence.reproduce(record.path)
+    with pytest.raises(evidence.ConfigurationError, match="never chooses the code"):
+        fleet.simulate(fleet.open_record(record.path).experiment.candidate)
+    assert not marker.exists()
+    moved = policy.rename(tmp_path / "moved.py")
+    assert evidence.reproduce(record.path, policy=f"{moved}:Seeded").reproduced
+    with pytest.raises(evidence.IncompatibleEvidenceError, match="not the one that ran"):
+        evidence.reproduce(record.path, policy=f"{POLICIES}:Seeded")
+
+
+def test_a_policy_edited_during_the_run_stops_it(tmp_path):
+    policy = Path(shutil.copy(POLICIES, tmp_path / "mine.py"))
+    design = spec(axis=axis("policies.dispatch", "nearest", "mine.py:Seeded"))
+    with pytest.raises(
+        evidence.OperationalError, match="not what it was when the experiment was frozen"
+    ):
+        fleet.run_experiment(
+            design, progress=lambda *_: policy.write_text(policy.read_text() + "\n")
+        )
+
+
+def test_an_invalid_experiment_is_sound_evidence_of_its_failure():
+    reference = f"{POLICIES}:BreaksOnLateSeeds"
+    record = fleet.run_experiment(spec(axis=axis("policies.dispatch", "nearest", reference)))
+    review = evidence.verify(record.path)
+    assert (review.verdict, review.exit_code) == ("INVALID_EXPERIMENT", 30)
+    assert (review.integrity, dict(review.metrics)) == ("INTERNALLY_CONSISTENT", {})
+    assert evidence.reproduce(record.path, policy=reference).reproduced
+
+
+def test_a_record_can_be_signed_and_exported(record, tmp_path):
+    key, ssh = Ed25519PrivateKey.generate(), serialization.PrivateFormat.OpenSSH
+    private = key.private_bytes(serialization.Encoding.PEM, ssh, serialization.NoEncryption())
+    (tmp_path / "key").write_bytes(private)
+    public = key.public_key().public_bytes(
+        serialization.Encoding.OpenSSH, serialization.PublicFormat.OpenSSH
+    )
+    (tmp_path / "trusted").write_bytes(public)
+    evidence.sign(record.path, "key")
+    assert evidence.verify(record.path, trust="trusted").authenticity == "AUTHENTICATED"
+    rows = list(csv.DictReader(evidence.export(record.path, "csv").read_text().splitlines()))
+    assert [float(row["wait.p90_s"]) for row in rows[::2]] == [
+        r["baseline"] for r in record.to_rows()
+    ]
+
+
+def test_comparing_lists_what_differs_in_spec_and_result(record):
+    other = fleet.run_experiment(spec(axis=axis("vehicles.cars.count", 2, 1)))
+    rows = {row["subject"]: row for row in evidence.compare(record.path, other.path).to_rows()}
+    assert rows["recommendation"]["outcome"] == "REGRESSED"
+    assert [name for name in rows if name.startswith("spec")] == ["spec.design.axis.candidate"]
+
+
+def statuses(**options):
+    return [[a.status for a in question] for question in fleet.list_attempts(**options).questions]
+
+
+def test_no_rerun_hides_an_earlier_attempt(record):
+    def cancel(done, total):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        fleet.run_experiment(spec(seeds=[7, 8]), progress=cancel)
+    deleted = fleet.run_experiment(spec(seeds=[9, 10]), run_id="reused")
+    shutil.rmtree(deleted.path)
+    fleet.run_experiment(spec(seeds=[11, 12]), run_id="reused")
+    fleet.run_experiment(spec(name="new", question="Reworded, but the same claim?"))
+    fleet.run_experiment(spec(name="other", question="Else?", axis=axis("travel.sigma", 0, 1)))
+    (record.path / "decision.json").write_text("{}")
+    first = ["INVALID_EVIDENCE", "NO_RECORD", "NO_RECORD", "VALID", "VALID"]
+    assert statuses() == [first, ["VALID"]]
+    assert statuses(like=deleted) == [first]
+
+
+def test_the_registry_notices_removed_entries_and_copied_records(record):
+    fleet.run_experiment(spec(seeds=[7, 8]))
+    Path("artifacts/fleet-attempts/000001.json").unlink()
+    assert statuses() == [["VALID", "VALID"]]
+    assert "entries have been removed" in fleet.list_attempts().to_text()
+
+
+def test_a_taken_name_is_refused_before_anything_runs(record):
+    with pytest.raises(evidence.OperationalError, match="nothing is overwritten"):
+        fleet.run_experiment(spec(), run_id="first")
+    assert statuses() == [["VALID"]]

@@ -1,0 +1,77 @@
+"""The statistical studies of docs/benchmarks/hermes-fleet.md. `-s` shows their figures."""
+
+import math
+
+import attrs
+import pytest
+from test_queueing import erlang_b
+
+import hermes_fleet as fleet
+from hermes_fleet import shipped
+from hermes_fleet.experiments.statistics import METHODS, deviation, mean
+
+pytestmark = pytest.mark.full
+
+EXPERIMENTS, SEEDS = 400, 30
+
+
+def test_fleet_005_matches_a_separately_written_model():
+    experiment = fleet.load_experiment("fleet-005-turnaround")
+    design = attrs.evolve(experiment.design, seeds=tuple(range(101, 301)))
+    record = fleet.run_experiment(attrs.evolve(experiment, design=design))
+    print(*record.findings().items(), sep="\n")
+    assert record.headline == "REGRESSED, HOLD"
+    assert record.decision.primary.mean_delta == pytest.approx(645, abs=75)
+
+
+def deltas(baseline, candidate, metric):
+    return [
+        fleet.simulate(candidate, seed).metric(metric)
+        - fleet.simulate(baseline, seed).metric(metric)
+        for seed in range(1000, 1000 + EXPERIMENTS * SEEDS)
+    ]
+
+
+def coverage(values, truth):
+    """The share of the experiments whose interval holds the truth, for each method and size."""
+    error = deviation(values) / math.sqrt(len(values))
+    print(f"truth {truth:.5g}; all seeds give {mean(values):.5g}, standard error {error:.2g}")
+    shares = {}
+    for name, method in METHODS.items():
+        for size in (SEEDS, 10):
+            found = (method(values[n : n + size], 0.95) for n in range(0, len(values), SEEDS))
+            shares[name, size] = mean([low <= truth <= high for _, low, high in found])
+    print(shares)
+    return shares
+
+
+def assert_nominal(share):
+    assert share == pytest.approx(0.95, abs=3 * math.sqrt(0.95 * 0.05 / EXPERIMENTS))
+
+
+def test_coverage_of_an_effect_known_from_erlang_b():
+    six = fleet.load_scenario(
+        {
+            "name": "loss",
+            "clock": {"warmup_s": "3 h", "end_s": "27 h"},
+            "network": {"type": "zones", "zones": {"here": {"inside_s": 900}}},
+            "demand": {"type": "rates", "per_hour": {"here": 10}},
+            "riders": {"patience_s": 0},
+            "vehicles": {"cars": {"count": 6}},
+        }
+    )
+    values = deltas(six, six.with_values({"vehicles.cars.count": 7}), "requests.unserved")
+    assert_nominal(coverage(values, 240 * (erlang_b(7, 5) - erlang_b(6, 5)))["paired_t", SEEDS])
+
+
+def test_coverage_of_fleet_005s_effect_as_all_its_seeds_together_give_it():
+    values = deltas(*fleet.load_experiment("fleet-005-turnaround").arms.values(), "wait.p90_s")
+    assert_nominal(coverage(values, mean(values))["paired_t", SEEDS])
+
+
+@pytest.mark.parametrize("path", sorted(shipped.EXPERIMENTS.glob("*.yaml")), ids=lambda p: p.stem)
+def test_each_shipped_experiment_runs_and_its_axis_reaches_the_world(path):
+    record = fleet.run_experiment(path)
+    print(record.name, record.headline, *record.findings().items(), sep="\n")
+    assert record.validity == "VALID"
+    assert record.axis_changed_nothing == (path.stem == "fleet-001-nominal")
