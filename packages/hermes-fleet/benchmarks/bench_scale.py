@@ -1,6 +1,7 @@
 """A large day beside a plain SimPy model, and the demo. Each run has a fresh process."""
 
 import json
+import os
 import resource
 import statistics
 import subprocess
@@ -46,12 +47,13 @@ def measure(case: str) -> dict[str, float]:
     }
 
 
-def demo_s() -> float:
+def demo_s() -> tuple[float, float]:
+    """On the wall clock and on the CPU, start-up included."""
     with tempfile.TemporaryDirectory() as root:
         command = [sys.executable, "-m", "hermes_fleet", "fleet", "demo", "--artifact-root", root]
-        started = time.perf_counter()
+        started, before = time.perf_counter(), sum(os.times()[2:4])
         subprocess.run(command, check=True, capture_output=True)
-        return time.perf_counter() - started
+        return time.perf_counter() - started, sum(os.times()[2:4]) - before
 
 
 def main() -> None:
@@ -69,7 +71,8 @@ def main() -> None:
     print(f"Ten times the work takes {growth:.1f} times as long.")
     cost = cpu_s["no batteries or depots"] / cpu_s["plain SimPy"]
     print(f"On the same model, it takes {cost:.2f} times as long as plain SimPy.")
-    print(f"The demo takes {statistics.median(demo_s() for _ in range(5)):.2f} s, start to exit.")
+    wall_s, used_s = map(statistics.median, zip(*(demo_s() for _ in range(5)), strict=True))
+    print(f"The demo takes {wall_s:.2f} s from start to exit, and {used_s:.2f} CPU seconds.")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def uniforms(keys: Iterable[Key], rows: Ints, width: int) -> Floats:
     """
     streams = zip(keys, rows.tolist(), strict=True)
     data = b"".join(hashlib.shake_256(encode(key)).digest(8 * width * n) for key, n in streams if n)
-    return (np.frombuffer(data, "<u8").reshape(-1, width).T >> np.uint64(11)) / 2.0**53
+    bits = np.frombuffer(data, "<u8").reshape(-1, width).T >> np.uint64(11)
+    return np.asarray(bits / 2.0**53)
 
 
 def poisson_counts(draws: Floats) -> Ints:
