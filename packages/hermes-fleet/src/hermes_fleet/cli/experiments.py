@@ -24,10 +24,6 @@ FailOnHold = Annotated[
 ]
 
 
-def _locate(path: Path, root: Path) -> Path:
-    return root / path if not path.exists() and (root / path).exists() else path
-
-
 def _report(record: "fleet.Record", output: Format, fail_on_hold: bool, details: str = "") -> int:
     """A record never appears without the other attempts at its question."""
     attempts = fleet.list_attempts(record.path.parent, like=record)
@@ -113,7 +109,7 @@ def inspect(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Verify a record and show it, with the mean of every metric."""
-    opened = fleet.open_record(_locate(record, artifact_root))
+    opened = fleet.open_record(options.locate(record, artifact_root))
     rows = opened.metric_rows()
     details = (
         f"Means over seeds; only declared metrics decide\n{text_table(rows)}\n\n" if rows else ""
@@ -129,7 +125,9 @@ def compare(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Verify two records, and list how their specs and results differ."""
-    result = evidence.compare(_locate(first, artifact_root), _locate(second, artifact_root))
+    result = evidence.compare(
+        options.locate(first, artifact_root), options.locate(second, artifact_root)
+    )
     emit(result, output)
     return result.exit_code
 

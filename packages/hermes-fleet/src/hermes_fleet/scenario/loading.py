@@ -125,16 +125,8 @@ def located(document: Document, *at: str) -> Iterator[None]:
     try:
         yield
     except FieldError as error:
-        path = (*at, *error.path)
-        name = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in path)
-        raise ConfigurationError(
-            f"{document.file} is not valid",
-            error.why,
-            fix=error.fix,
-            file=document.file,
-            line=document.line_of(path),
-            field=name.lstrip(".") or None,
-        ) from None
+        problem = document.problem((*at, *error.path), error.why, error.fix)
+        raise ConfigurationError(f"{document.file} is not valid", [problem]) from None
 
 
 def show_value(value: Any) -> str:
