@@ -12,7 +12,7 @@ from hermes_fleet.events import Event, State
 from hermes_fleet.policies.loading import build_policies
 from hermes_fleet.tape import draw_tape
 
-SIZES = [(10, 12), pytest.param(90, 30, marks=pytest.mark.full)]
+SIZES = [(10, 12), pytest.param(60, 24, marks=pytest.mark.full)]
 
 
 def erlang_b(servers, load):

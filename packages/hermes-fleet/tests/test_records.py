@@ -162,15 +162,20 @@ def test_a_record_never_chooses_the_code_that_runs(tmp_path):
         evidence.reproduce(record.path, policy=f"{POLICIES}:Seeded")
 
 
-def test_a_policy_edited_during_the_run_stops_it(tmp_path):
+def test_a_policy_file_is_read_once_so_that_workers_need_no_copy(tmp_path):
     policy = Path(shutil.copy(POLICIES, tmp_path / "mine.py"))
     design = spec(axis=axis("policies.dispatch", "nearest", "mine.py:Seeded"))
-    with pytest.raises(
-        evidence.OperationalError, match="not what it was when the experiment was frozen"
-    ):
-        fleet.run_experiment(
-            design, progress=lambda *_: policy.write_text(policy.read_text() + "\n")
-        )
+    record = fleet.run_experiment(design, progress=lambda *_: policy.unlink(missing_ok=True))
+    assert record.preregistration.code == {"mine.py:Seeded": sha256(POLICIES.read_bytes())}
+    assert record.validity == "VALID"
+
+
+def test_a_policy_module_edited_during_the_run_stops_it(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    module = Path(shutil.copy(POLICIES, tmp_path / "edited_policies.py"))
+    design = spec(axis=axis("policies.dispatch", "nearest", "edited_policies:Seeded"))
+    with pytest.raises(evidence.OperationalError, match="when the experiment was frozen"):
+        fleet.run_experiment(design, progress=lambda *_: module.write_text("# Changed"))
 
 
 def test_an_invalid_experiment_is_sound_evidence_of_its_failure():

@@ -138,7 +138,7 @@ def trace(tmp_path, data):
         "\ufeffTime_S;Origin;Destination;Party Size\r\n3605;C;A;\r\n\r\n60,0;A;B;2\r\n;;;\r\n",
         "Trips, Monday\n\nnote,destination,origin,time_s,party_size\n"
         '"x, y", b ,a,0:01,2.0\n,a,c,01:00:05\n',
-        "time_s\torigin\tdestination\tparty_size\r60\ta\tb\t2\r3605\tc\ta\t1".encode("utf-16"),
+        "time_s\torigin\tdestination\tparty_size\r1 min\ta\tb\t2\r3605\tc\ta\t1".encode("utf-16"),
     ],
 )
 def test_a_trace_reads_alike_however_it_was_saved(tmp_path, data):

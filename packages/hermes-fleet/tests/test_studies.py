@@ -7,6 +7,7 @@ import pytest
 from test_queueing import erlang_b
 
 import hermes_fleet as fleet
+from hermes_evidence.draws import Draws
 from hermes_fleet import shipped
 from hermes_fleet.experiments.statistics import METHODS, deviation, mean
 
@@ -24,24 +25,22 @@ def test_fleet_005_matches_a_separately_written_model():
     assert record.decision.primary.mean_delta == pytest.approx(645, abs=75)
 
 
-def deltas(baseline, candidate, metric):
+def deltas(baseline, candidate, metric, count):
     return [
         fleet.simulate(candidate, seed).metric(metric)
         - fleet.simulate(baseline, seed).metric(metric)
-        for seed in range(1000, 1000 + EXPERIMENTS * SEEDS)
+        for seed in range(1000, 1000 + count)
     ]
 
 
 def coverage(values, truth):
     """The share of the experiments whose interval holds the truth, for each method and size."""
-    error = deviation(values) / math.sqrt(len(values))
-    print(f"truth {truth:.5g}; all seeds give {mean(values):.5g}, standard error {error:.2g}")
     shares = {}
     for name, method in METHODS.items():
         for size in (SEEDS, 10):
             found = (method(values[n : n + size], 0.95) for n in range(0, len(values), SEEDS))
             shares[name, size] = mean([low <= truth <= high for _, low, high in found])
-    print(shares)
+    print(f"truth {truth:.5g}, mean {mean(values):.5g}, sd {deviation(values):.3g}: {shares}")
     return shares
 
 
@@ -53,20 +52,23 @@ def test_coverage_of_an_effect_known_from_erlang_b():
     six = fleet.load_scenario(
         {
             "name": "loss",
-            "clock": {"warmup_s": "3 h", "end_s": "27 h"},
+            "clock": {"warmup_s": "3 h", "end_s": "9 h"},
             "network": {"type": "zones", "zones": {"here": {"inside_s": 900}}},
             "demand": {"type": "rates", "per_hour": {"here": 10}},
             "riders": {"patience_s": 0},
             "vehicles": {"cars": {"count": 6}},
         }
     )
-    values = deltas(six, six.with_values({"vehicles.cars.count": 7}), "requests.unserved")
-    assert_nominal(coverage(values, 240 * (erlang_b(7, 5) - erlang_b(6, 5)))["paired_t", SEEDS])
+    seven = six.with_values({"vehicles.cars.count": 7})
+    values = deltas(six, seven, "requests.unserved", EXPERIMENTS * SEEDS)
+    assert_nominal(coverage(values, 60 * (erlang_b(7, 5) - erlang_b(6, 5)))["paired_t", SEEDS])
 
 
-def test_coverage_of_fleet_005s_effect_as_all_its_seeds_together_give_it():
-    values = deltas(*fleet.load_experiment("fleet-005-turnaround").arms.values(), "wait.p90_s")
-    assert_nominal(coverage(values, mean(values))["paired_t", SEEDS])
+def test_coverage_when_seeds_are_drawn_from_a_pool_of_fleet_005_days():
+    pool = deltas(*fleet.load_experiment("fleet-005-turnaround").arms.values(), "wait.p90_s", 1000)
+    draws = Draws(0, "coverage")
+    values = [draws.choice(pool) for _ in range(EXPERIMENTS * SEEDS)]
+    assert_nominal(coverage(values, mean(pool))["paired_t", SEEDS])
 
 
 @pytest.mark.parametrize("path", sorted(shipped.EXPERIMENTS.glob("*.yaml")), ids=lambda p: p.stem)

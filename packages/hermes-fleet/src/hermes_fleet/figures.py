@@ -22,12 +22,17 @@ _GREY = "#6b7280"
 
 def _panels(title: str, axis: str, names: Sequence[str]) -> Any:
     try:
-        from plotly.subplots import make_subplots  # type: ignore[import-untyped, unused-ignore]
+        from plotly.subplots import make_subplots
     except ImportError:
         fix = install_hint("hermes-fleet", "plot")
         raise OperationalError("cannot plot", "Plotly is not installed", fix=fix) from None
     titles = [_text(name) for name in names]
-    figure = make_subplots(rows=len(names), shared_xaxes=True, subplot_titles=titles)
+    figure = make_subplots(
+        rows=len(names),
+        shared_xaxes=True,
+        subplot_titles=titles,
+        vertical_spacing=0.25 / len(names),
+    )
     figure.update_layout(
         title=_text(title), template="plotly_white", height=160 + 250 * len(names), showlegend=False
     )
@@ -116,4 +121,5 @@ def sweep_figure(sweep: Sweep) -> Any:
                 annotation_position="bottom left",
                 row=panel,
             )
+    figure.layout.title.text += f"<br><sup>{_text(sweep.answer)}</sup>"
     return figure.update_layout(showlegend=len(lines) > 1).update_xaxes(type="category")

@@ -7,12 +7,13 @@ import functools
 import io
 import itertools
 import re
+import unicodedata
 from collections.abc import Iterator
 
 import numpy as np
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError, decode_text
+from hermes_evidence.documents import FieldError, decode_text, to_si
 from hermes_evidence.errors import suggest
 from hermes_fleet.network import Ints, Network
 from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
@@ -29,12 +30,12 @@ _TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9]))?")
 @functools.lru_cache(maxsize=2)
 def read_trace(data: bytes, file: str, network: Network) -> Ints:
     """Rows of time, origin, destination and party size, sorted so that file order is no matter."""
-    places = {name.casefold(): index for name, index in network.place_index.items()}
+    places = {_folded(name): index for name, index in network.place_index.items()}
     if len(places) < len(network.places):
-        places = {}  # Two names differ by case alone, so case must match.
+        places = {}  # Two names fold to one, so the spelling must match.
 
     def place(text: str, column: str) -> int:
-        index = network.place_index.get(text, places.get(text.casefold()))
+        index = network.place_index.get(text, places.get(_folded(text)))
         if index is None:
             raise FieldError(
                 f"there is no place {text!r}", column, fix=suggest(text, network.places)
@@ -65,6 +66,10 @@ def read_trace(data: bytes, file: str, network: Network) -> Ints:
             f"cannot read {file}", str(error), file=file, line=line + 1
         ) from None
     return np.array(sorted(trips))
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -102,6 +107,8 @@ def _check_header(header: list[str]) -> None:
 def _time_s(text: str) -> int:
     if match := _TIME_OF_DAY.fullmatch(text):
         text = str(int(match[1]) * 3600 + int(match[2]) * 60 + int(match[3] or 0))
+    elif (seconds := to_si(text, "time_s")) is not None and seconds.is_integer():
+        text = f"{seconds:.0f}"
     return _whole(text, "time_s", 0, MAX_TIME_S)
 
 

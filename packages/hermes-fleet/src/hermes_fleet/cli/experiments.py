@@ -53,7 +53,7 @@ def demo(
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """Run a shipped experiment: does a slower depot make riders wait?"""
+    """Test whether a slower depot makes riders wait."""
     spec = shipped.EXPERIMENTS / ("flagship.yaml" if flagship else "fleet-005-turnaround.yaml")
     if not (flagship or jobs or scheduler):
         jobs = 1  # It is over before workers would have started.
@@ -77,7 +77,10 @@ def template(
 
 @app.command()
 def validate(spec: Spec, output: options.OutputFormat = Format.TEXT) -> int:
-    """Check an experiment, both of its arms and its policies, without simulating."""
+    """Check an experiment without simulating.
+
+    Both arms are built, and any policy that it names is loaded.
+    """
     with arguments.policies_print_to_stderr():
         result = fleet.load_experiment(spec).validate()
     emit(result, output)
@@ -137,7 +140,7 @@ def list_attempts(
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """List every attempt at every question, failed and unfinished ones too."""
+    """List every attempt, failed and unfinished ones too."""
     emit(fleet.list_attempts(artifact_root), output)
     return 0
 
@@ -157,7 +160,7 @@ def power(
     scheduler: options.Scheduler = None,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """Estimate the seeds needed, from pilot seeds that the experiment does not use."""
+    """Estimate the seeds needed, from separate pilot seeds."""
     experiment = fleet.load_experiment(spec)
     with arguments.workers(jobs, scheduler) as workers:
         result = fleet.estimate_power(

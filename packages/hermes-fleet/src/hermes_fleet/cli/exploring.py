@@ -69,7 +69,7 @@ def simulate(
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """Run one day; write its requests, vehicles and time series as CSV."""
+    """Run one day, and write it as CSV files."""
     from hermes_fleet.day import resolve, steps
     from hermes_fleet.metrics import Target
 
@@ -107,7 +107,10 @@ def sweep(
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """Find a setting that meets a target, and draft the experiment to confirm it."""
+    """Find a setting that meets a target.
+
+    Runs a grid on shared days, and drafts the experiment that would confirm its answer.
+    """
     loaded = fleet.load_scenario(scenario).with_values(arguments.parse_values(values))
     grid = arguments.parse_grid(vary)
     folder = arguments.output_folder(out, artifact_root, run_id, f"{loaded.name}-sweep")

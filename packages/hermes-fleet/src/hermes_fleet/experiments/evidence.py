@@ -53,9 +53,12 @@ class DecisionKind(EvidenceKind):
             exit_code=int(ExitCode.INVALID_EVIDENCE if decision.failure else 0),
             metrics={f"delta.{key}": value for key, value in deltas.items()},
             unavailable={f"delta.{key}": ABSENT for key, value in deltas.items() if value is None},
-            trace_sha256=record.record_digest,
             facts=facts,
-            notes=(*checks, *record.notes, f"The model is {decision.calibration}."),
+            notes=(
+                *checks,
+                *record.notes,
+                f"Record digest {record.record_digest}; the model is {decision.calibration}.",
+            ),
         )
 
     def reproduce(self, bundle: Bundle, options: RerunOptions) -> Rerun:

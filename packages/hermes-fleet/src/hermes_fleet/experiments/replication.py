@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from hermes_evidence.parallel import JobFailure, in_order
 from hermes_fleet.day import play
@@ -81,6 +81,10 @@ def replicate(
     progress: Progress | None,
 ) -> Results:
     """The first seed runs twice, to check replay. Results are taken in order, whoever is faster."""
+    arms = {
+        name: evolve(arm, sources=arm.sources.carrying(arm.user_policies))
+        for name, arm in arms.items()
+    }
     jobs = (_Job(arms, seed, measures, replay=seed == seeds[0]) for seed in seeds)
     replications = []
     for result in in_order(_run_seed, jobs, executor):

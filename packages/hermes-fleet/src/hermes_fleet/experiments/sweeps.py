@@ -144,7 +144,7 @@ class Sweep:
         """Write sweep.csv, the draft as confirm.yaml and, with Plotly, sweep.html."""
         folder, files = Path(folder), {}
         if importlib.util.find_spec("plotly"):
-            files["sweep.html"] = self.plot().to_html(config={"displaylogo": False}).encode()
+            files["sweep.html"] = self.plot().to_html(config={"displayModeBar": False}).encode()
         if draft := self.draft():
             names: dict[str, str] = {}
             for cell in self.cells:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from attrs import evolve, field, frozen
@@ -23,6 +23,7 @@ class Sources:
     files: Mapping[str, bytes] = field(factory=dict, repr=False)
     locations: Mapping[str, str] = field(factory=dict)
     code_digests: Mapping[str, str | None] = field(factory=dict)
+    code_files: Mapping[str, bytes] = field(factory=dict, repr=False)
 
     def including(self, settings: Settings, folder: Path | None) -> Sources:
         """With what `settings` newly names, found from `folder`. None finds nothing new."""
@@ -38,11 +39,16 @@ class Sources:
                     locations.setdefault(choice.name, code_location(choice.name, folder))
         return evolve(self, files=files, locations=locations)
 
+    def carrying(self, names: Iterable[str]) -> Sources:
+        """With these policies' files read now, for workers that may not see them."""
+        paths = {name: _code_file(self.locations.get(name, "")) for name in names}
+        return evolve(self, code_files={n: read_file(path) for n, path in paths.items() if path})
+
     def load_code(self, name: str) -> UserCode:
         if name not in self.locations:
             why = "a record never chooses the code that runs"
             raise ConfigurationError(f"cannot load {name}", why, fix="name it with --policy")
-        code = load_user_code(self.locations[name])
+        code = load_user_code(self.locations[name], self.code_files.get(name))
         if code.sha256 != self.code_digests.get(name, code.sha256):
             why = "its source is not what it was when the experiment was frozen"
             raise OperationalError(f"cannot run {name}", why, fix="use the same file throughout")
@@ -58,5 +64,9 @@ class Sources:
 
 
 def code_location(name: str, folder: Path) -> str:
-    is_file = name.rpartition(":")[0].lower().endswith(".py")
-    return str((folder / name).absolute()) if is_file else name
+    return str((folder / name).absolute()) if _code_file(name) else name
+
+
+def _code_file(reference: str) -> str | None:
+    source = reference.rpartition(":")[0]
+    return source if source.lower().endswith(".py") else None
