@@ -1,0 +1,11 @@
+# The ADAS gate: --gate-config adas. Its limits are illustrative: copy it and set your own.
+kind: hermes.gate
+schema_version: 1
+name: adas
+verifiers:
+  adas.aeb: {min_onset_margin_s: 0.2}
+  adas.fcw: {min_lead_s: 1.0}
+  collision: {}
+  boundary: {min_margin_m: 0}
+  progress: {min_fraction: 0.95}
+  comfort: {max_decel_mps2: 4, max_accel_mps2: 3, max_lateral_accel_mps2: 4, max_jerk_mps3: 6}

@@ -1,0 +1,105 @@
+"""Forward collision warning and automatic emergency braking, in stages."""
+
+from __future__ import annotations
+
+import enum
+from typing import NamedTuple
+
+from hermes_adas.controller.config import AdasConfig
+from hermes_adas.controller.prediction import Conflict, predict
+from hermes_adas.controller.tracking import Scene
+from hermes_evidence.portable import hypot
+from hermes_sim import Observation, Vehicle
+
+_ONCOMING_MPS = -5.0
+# While braking the path counts as this much wider, so that a graze does not end the stop.
+_RELEASE_MARGIN_M = 0.5
+_RELEASE_SHARE = 0.2
+
+
+class Stage(enum.IntEnum):
+    CLEAR = 0
+    ADVISORY = 1
+    URGENT = 2
+    PARTIAL = 3
+    FULL = 4
+
+
+class Response(NamedTuple):
+    """`decel_mps2` is None unless it brakes."""
+
+    stage: Stage
+    warning: int
+    decel_mps2: float | None
+
+
+class _Held:
+    """A stage that rises at once, and falls only after it has not been needed for `hold_s`."""
+
+    def __init__(self, hold_s: float) -> None:
+        self.stage = Stage.CLEAR
+        self._hold_s, self._needed_s = hold_s, 0.0
+
+    def update(self, wanted: Stage, time_s: float) -> Stage:
+        if wanted >= self.stage or time_s - self._needed_s >= self._hold_s:
+            self.stage, self._needed_s = wanted, time_s
+        return self.stage
+
+
+class EmergencyAssist:
+    def __init__(self, config: AdasConfig, vehicle: Vehicle, step_s: float) -> None:
+        assert vehicle.box is not None
+        self._config, self._box = config, vehicle.box
+        self._authority = vehicle.max_decel_mps2
+        brakes = vehicle.brakes
+        self._lag_s = step_s + brakes.delay_s + 0.5 * self._authority / brakes.jerk_mps3
+        self._warning, self._braking = _Held(config.fcw.hold_s), _Held(config.aeb.hold_s)
+
+    def respond(self, observation: Observation, scene: Scene | None) -> Response:
+        """Without a scene nothing starts, and a stop that has begun goes on."""
+        fcw, aeb = self._config.fcw, self._config.aeb
+        driver_decel = max(-observation.driver.accel_mps2, 0.0)
+        wanted = self._braking.stage if scene is None else self._wanted(scene, driver_decel)
+        brake = wanted if aeb.enabled and wanted >= Stage.PARTIAL else Stage.CLEAR
+        braking = self._braking.update(brake, observation.time_s)
+        warning = self._warning.update(min(max(wanted, braking), Stage.URGENT), observation.time_s)
+        share = 1.0 if braking is Stage.FULL else aeb.partial_braking
+        return Response(
+            max(braking, warning),
+            int(warning) if fcw.enabled else 0,
+            max(share * self._authority, driver_decel) if braking else None,
+        )
+
+    def _wanted(self, scene: Scene, driver_decel: float) -> Stage:
+        aeb, braking = self._config.aeb, self._braking.stage
+        if scene.speed_mps <= (0.0 if braking else aeb.min_speed_mps):
+            return Stage.CLEAR
+        margin = self._config.perception.side_margin_m + (_RELEASE_MARGIN_M if braking else 0.0)
+        wanted = Stage.CLEAR
+        for seen in scene.objects:
+            if aeb.keep_clear_m and seen.x_m > 0 and hypot(seen.x_m, seen.y_m) < aeb.keep_clear_m:
+                wanted = max(wanted, Stage.PARTIAL)
+            if conflict := predict(scene, seen, self._box, margin):
+                wanted = max(wanted, self._stage_for(conflict, scene.speed_mps, driver_decel))
+        return wanted
+
+    def _stage_for(self, conflict: Conflict, speed: float, driver_decel: float) -> Stage:
+        fcw, aeb, braking = self._config.fcw, self._config.aeb, self._braking.stage
+
+        def needs(share: float, after_s: float = 0.0) -> bool:
+            if conflict.pace_mps < _ONCOMING_MPS:
+                return conflict.ttc_s - after_s <= aeb.oncoming_ttc_s
+            required = conflict.required_decel(speed, self._lag_s + after_s, aeb.standoff_m)
+            return required >= share * self._authority
+
+        if braking and (speed > conflict.pace_mps or needs(_RELEASE_SHARE)):
+            return Stage.FULL if needs(aeb.full_at) else braking
+        if not needs(aeb.partial_at, fcw.advisory_lead_s):
+            return Stage.CLEAR
+        if driver_decel and not needs(driver_decel / self._authority):
+            return Stage.CLEAR  # The driver is already braking hard enough.
+        if needs(aeb.full_at):
+            return Stage.FULL
+        if needs(aeb.partial_at):
+            return Stage.PARTIAL
+        return Stage.URGENT if needs(aeb.partial_at, fcw.urgent_lead_s) else Stage.ADVISORY

@@ -1,0 +1,58 @@
+"""From the delivered observation to confirmed objects and the ego's expected path."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from hermes_adas.controller.config import Perception
+from hermes_evidence.portable import tan
+from hermes_sim import DetectedObject, Observation, Vehicle
+
+_STEERING_FILTER_S = 0.1
+_FORGET_S = 0.5
+
+
+class Scene(NamedTuple):
+    """`objects` have been moved on by the age of the observation."""
+
+    speed_mps: float
+    curvature_per_m: float
+    objects: list[DetectedObject]
+
+
+class Tracker:
+    def __init__(self, config: Perception, vehicle: Vehicle, step_s: float) -> None:
+        self._config, self._vehicle, self._step_s = config, vehicle, step_s
+        self._seen: dict[int, tuple[float, float]] = {}  # id: first and last time
+        self._steer_rad: float | None = None
+
+    def update(self, observation: Observation) -> Scene | None:
+        """None while the input is stale."""
+        config, now, age = self._config, observation.time_s, observation.age_s
+        if age > config.stale_s:
+            return None
+        objects = []
+        for seen in observation.objects:
+            first, last = self._seen.get(seen.id, (now, now))
+            first = first if now - last <= _FORGET_S else now
+            self._seen[seen.id] = first, now
+            solid = seen.height_m >= self._vehicle.ground_clearance_m
+            if solid and now - first >= config.confirm_s - 1e-9:
+                objects.append(_aged(seen, age) if age else seen)
+        return Scene(observation.ego.speed_mps, self._curvature(observation), objects)
+
+    def _curvature(self, observation: Observation) -> float:
+        """A wheel that is being turned further in is expected to go on turning for a moment."""
+        steer = observation.ego.steer_rad
+        lagged = steer if self._steer_rad is None else self._steer_rad
+        self._steer_rad = lagged + (steer - lagged) * min(self._step_s / _STEERING_FILTER_S, 1.0)
+        rate = (steer - lagged) / max(_STEERING_FILTER_S, self._step_s)
+        if rate * steer > 0:
+            limit = self._vehicle.steering.max_angle_rad
+            more = min(abs(rate) * self._config.steering_preview_s, abs(steer), limit - abs(steer))
+            steer += more if steer > 0 else -more
+        return tan(steer) / (self._vehicle.wheelbase_m or 1.0) if steer else 0.0
+
+
+def _aged(seen: DetectedObject, age_s: float) -> DetectedObject:
+    return seen._replace(x_m=seen.x_m + seen.vx_mps * age_s, y_m=seen.y_m + seen.vy_mps * age_s)

@@ -1,0 +1,185 @@
+"""What would have happened: the ego on its recorded path, with other demands on its pedals."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from attrs import frozen
+
+from hermes_evidence.portable import hypot, sincos
+from hermes_sim import Trace
+from hermes_sim.bodies import Body, Box, make_body, overlap_interval
+from hermes_sim.vehicle import Actuators
+
+# Where an actor is at each step; None while it is absent.
+Track = Callable[[int], Body | None]
+
+_COARSE_S = 0.1
+_AT_REST_S = 30.0
+_MAX_STOP_S = 120.0
+
+
+class State(NamedTuple):
+    step: int
+    distance_m: float
+    speed_mps: float
+
+
+class Touch(NamedTuple):
+    step: int
+    relative_speed_mps: float
+
+
+@frozen
+class Drive:
+    """The ego's state, and the demand made from it, at every step from the first."""
+
+    states: list[State]
+    demands: list[float]
+
+
+def _moved(body: Body, distance_m: float, curvature: float, speed_mps: float) -> Body:
+    """`distance_m` further along its arc; both that and the speed are negative in reverse."""
+    turn = distance_m * curvature
+    sin, cos = sincos(body.heading_rad + body.slip_rad + 0.5 * turn)
+    chord = 2 * sincos(0.5 * turn)[0] / curvature if abs(turn) > 1e-6 else distance_m
+    x, y = body.x_m + chord * cos, body.y_m + chord * sin
+    return make_body(x, y, body.heading_rad + turn, speed_mps, slip_rad=body.slip_rad)
+
+
+def carried_on(body: Body, time_s: float) -> Body:
+    """An actor that keeps its arc and its speed or, if it is braking, brakes until it stands."""
+    speed, decel = abs(body.speed_mps), max(-body.accel_mps2, 0.0)
+    if not speed:
+        return body
+    time_s = min(time_s, speed / decel) if decel else time_s
+    sign = math.copysign(1.0, body.speed_mps)
+    distance = (speed - 0.5 * decel * time_s) * time_s
+    curvature = body.yaw_rate_radps / body.speed_mps
+    return _moved(body, sign * distance, curvature, sign * (speed - decel * time_s))
+
+
+class Counterfactuals:
+    def __init__(self, trace: Trace) -> None:
+        self._steps, self._stage = trace.steps, trace.stage
+        self.step_s = step_s = trace.stage.scenario.step_s
+        self._coarse = max(round(_COARSE_S / step_s), 1)
+        self._egos = egos = [step.ego for step in trace.steps]
+        speeds = [abs(ego.speed_mps) for ego in egos]
+        strides = (0.5 * (a + b) * step_s for a, b in itertools.pairwise(speeds))
+        self._distances = list(itertools.accumulate(strides, initial=0.0))
+        self._driver = [step.raw.driver.accel_mps2 for step in trace.steps]
+        self.recorded = Drive(
+            list(map(State, itertools.count(), self._distances, speeds)),
+            [
+                driver if step.executed.accel_mps2 is None else step.executed.accel_mps2
+                for step, driver in zip(trace.steps, self._driver, strict=True)
+            ],
+        )
+        moving = next((ego for ego in reversed(egos) if abs(ego.speed_mps) > 0.1), None)
+        self._last_curvature = moving.yaw_rate_radps / moving.speed_mps if moving else 0.0
+        self._last_direction = math.copysign(1.0, moving.speed_mps) if moving else 1.0
+        vehicle = trace.stage.vehicle
+        swing_s = (vehicle.max_accel_mps2 + vehicle.max_decel_mps2) / vehicle.brakes.jerk_mps3
+        self._memory = self.steps_in(vehicle.brakes.delay_s + swing_s) + 2
+
+    def steps_in(self, time_s: float) -> int:
+        return round(time_s / self.step_s)
+
+    def hindsight(self, actor: int) -> Track:
+        """What the actor really did, carried on past the end of the run."""
+        steps, later = self._steps, self.foresight(actor, len(self._steps) - 1)
+        return lambda step: steps[step].bodies[actor] if step < len(steps) else later(step)
+
+    def foresight(self, actor: int, start: int) -> Track:
+        """What could be expected of the actor from its true state at `start`."""
+        start = min(start, len(self._steps) - 1)
+        body = self._steps[start].bodies[actor]
+        return lambda step: body and carried_on(body, (step - start) * self.step_s)
+
+    def unassisted(self, start: int, steps: int) -> Drive:
+        """The run as recorded until `start`, and then with the pedals left to the driver."""
+        driver = self._driver[start : start + steps]
+        demands = driver + [0.0] * (steps - len(driver))
+        states = self.recorded.states[:start] + list(self._roll(self.recorded, start, demands))
+        return Drive(states, self.recorded.demands[:start] + demands)
+
+    def braking(self, drive: Drive, onset: int) -> Iterator[State]:
+        """Full braking from `onset`, and then standing, since something may still drive into it."""
+        full = itertools.repeat(-self._stage.vehicle.max_decel_mps2, self.steps_in(_MAX_STOP_S))
+        for state in self._roll(drive, onset, full):
+            yield state
+            if not state.speed_mps:
+                for waited in range(0, self.steps_in(_AT_REST_S), 2 * self._coarse):
+                    yield state._replace(step=state.step + waited + 1)
+                return
+
+    def coarsely(self, drive: Drive, start: int, end: int) -> list[State]:
+        return [*drive.states[start : end : self._coarse], *drive.states[end : end + 1]]
+
+    def _roll(self, drive: Drive, start: int, demands: Iterable[float]) -> Iterator[State]:
+        step_s, actuators = self.step_s, Actuators(self._stage.vehicle, self.step_s)
+        for demand in drive.demands[max(start - self._memory, 0) : start]:
+            actuators.accelerate(demand)
+        step, distance, speed = drive.states[start]
+        yield drive.states[start]
+        for demand in demands:
+            accel = actuators.accelerate(demand)
+            after = max(speed + accel * step_s, 0.0)
+            distance += 0.5 * (speed + after) * (step_s if after or not speed else speed / -accel)
+            step, speed = step + 1, after
+            yield State(step, distance, speed)
+
+    def _ego_at(self, distance_m: float) -> Body:
+        distances, egos = self._distances, self._egos
+        index = bisect.bisect_right(distances, distance_m)
+        if index == len(distances):
+            beyond = self._last_direction * (distance_m - distances[-1])
+            return _moved(egos[-1], beyond, self._last_curvature, self._last_direction)
+        before, after = egos[index - 1], egos[index]
+        share = (distance_m - distances[index - 1]) / (distances[index] - distances[index - 1])
+        x = before.x_m + share * (after.x_m - before.x_m)
+        y = before.y_m + share * (after.y_m - before.y_m)
+        return Body._make((x, y, *(before if share < 0.5 else after)[2:]))
+
+    def first_touch(
+        self, states: Iterable[State], actor: int, track: Track, margin_m: float = 0.0
+    ) -> Touch | None:
+        """Boxes slide straight from one state to the next. The ego's is `margin_m` larger."""
+        own, box = self._stage.boxes[0], self._stage.boxes[actor]
+        own = _grown(own, margin_m) if margin_m else own
+        reach = own.reach_m + box.reach_m
+        offset = None
+        for step, distance, speed in states:
+            if (other := track(step)) is None:
+                offset = None
+                continue
+            ego = self._ego_at(distance)
+            dx, dy = other.x_m - ego.x_m, other.y_m - ego.y_m
+            if step < len(self._steps) and self._steps[step].placed:
+                offset = None  # A teleport sweeps nothing.
+            slide = (dx - offset[0], dy - offset[1]) if offset else (0.0, 0.0)
+            offset = dx, dy
+            if abs(dx) > reach + abs(slide[0]) or abs(dy) > reach + abs(slide[1]):
+                continue
+            times = overlap_interval(ego, own, other, box, slide)
+            if times and times[0] <= 0.0 and times[1] >= -1.0:
+                speed = math.copysign(speed, ego.speed_mps)
+                return Touch(
+                    step, hypot(other.vx_mps - speed * ego.cos, other.vy_mps - speed * ego.sin)
+                )
+        return None
+
+
+def _grown(box: Box, margin_m: float) -> Box:
+    return Box(
+        length_m=min(box.length_m + 2 * margin_m, 1000.0),
+        width_m=min(box.width_m + 2 * margin_m, 1000.0),
+        height_m=box.height_m,
+        center_x_m=box.center_x_m,
+        center_y_m=box.center_y_m,
+    )

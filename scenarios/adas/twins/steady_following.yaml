@@ -1,0 +1,10 @@
+name: steady-following
+description: Nominal. The car ahead keeps the ego's speed.
+parameters:
+  speed: 60 km/h
+  lead_speed: 60 km/h
+  gap: {default: 35, min: 1}
+actors:
+  ego: {speed_mps: $speed}
+  lead: {lane: -1, gap_m: $gap, speed_mps: $lead_speed}
+duration_s: 9
