@@ -7,3 +7,4 @@ CONFIG = STARTER_FILES / "config" / "adas"
 ADAS_GATE = CONFIG / "gate.yaml"
 PROTOCOLS = CONFIG / "protocols"
 TWINS = STARTER_FILES / "scenarios" / "adas" / "twins"
+PROTOCOL_SCENARIOS = TWINS.with_name("protocols")

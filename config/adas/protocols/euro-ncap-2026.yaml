@@ -1,0 +1,305 @@
+kind: hermes.protocol
+schema_version: 1
+name: euro-ncap-2026
+title: Euro NCAP 2026, crash avoidance, frontal collisions
+edition: Frontal Collisions 1.2
+source: Euro NCAP's rating calculator, euroncap-rating-2026 5.4.9
+confirmed: secondary
+confirmation: >-
+  Grids, colours and points are checked against Euro NCAP's calculator. Target sizes, paths and
+  obstructions follow Vector's public scenario files, not the protocol's text. Rear tests at 60 km/h
+  and above are run as AEB tests, with no driver braking.
+labels:
+  speed_kph: speed (km/h)
+  target_kph: target speed (km/h)
+  impact_percent: impact location (%)
+width_parameter: ego_width_m
+scoring:
+  total_points: 60
+  shares: {green: 1, yellow: 0.75, orange: 0.5, brown: 0.25, red: 0}
+  extended_steps: [0.5, 0.75, 1]
+external:
+  source: Vector's files, github.com/vectorgrp/OSC-NCAP-scenarios
+  folders: [CA-FC_2026/Variations/StandardRange, CA-FC_2026/Variations/ExtendedRange]
+  parameters:
+    speed_kph: Ego_speed_kph
+    target_kph: Target_final_speed_kph
+    impact_percent: ImpactLocation
+
+criteria:
+  impact:
+    clause: "5.2"
+    measure: impact_speed_kph
+    by: speed_kph
+    bounds:
+      - {up_to: 20, colour: green, at_most: 0}
+      - {up_to: 30, colour: green, at_most: 0}
+      - {up_to: 30, colour: brown, below: 10}
+      - {up_to: 40, colour: green, at_most: 0}
+      - {up_to: 40, colour: orange, below: 10}
+      - {up_to: 40, colour: brown, below: 20}
+      - {colour: green, at_most: 0}
+      - {colour: yellow, below: 10}
+      - {colour: orange, below: 20}
+      - {colour: brown, below: 30}
+  avoidance: {clause: "5.2", measure: contacts, bounds: [{at_most: 0}]}
+  warning: {clause: "5.2", measure: warning_ttc_s, bounds: [{at_least: 1.7}]}
+  reduction:
+    clause: "5.2"
+    measure: speed_reduction_kph
+    bounds: [{colour: green, above: 20}, {colour: orange, above: 10}]
+
+tests:
+  - id: CCRs
+    title: Car, rear, stationary
+    scenario: rear.yaml
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters:
+          speed_kph: [10, 20, 30, 40, 50, 60, 70, 80]
+          impact_percent: [-25, 0, 25, 50, 75, 100, 125]
+    criteria: [impact]
+    points: {standard: 1.2, extended: 0.15}
+    extended: [{impact_percent: [-25, 125]}]
+    prerequisite: {speed_kph: [10, 20], impact_percent: [0, 25, 50, 75, 100]}
+    external: [{name: CCRs.xosc}, {name: CCRs_FCW.xosc}]
+  - id: CCRm
+    title: Car, rear, moving
+    scenario: rear.yaml
+    set: {target_kph: "${max(20, $speed_kph - 60)}"}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters:
+          speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
+          impact_percent: [-25, 0, 25, 50, 75, 100, 125]
+    criteria: [impact]
+    points: {standard: 2.4, extended: 0.3}
+    extended: [{impact_percent: [-25, 125]}]
+    external: [{name: CCRm.xosc}]
+  - id: CCRb
+    title: Car, rear, braking
+    scenario: rear_braking.yaml
+    set: {gap_m: "${$speed_kph / 3.6}", decel_g: "${4 / 9.80665}"}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters:
+          speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
+          impact_percent: [-25, 0, 25, 50, 75, 100, 125]
+    criteria: [impact]
+    points: {standard: 1.6, extended: 0.2}
+    extended: [{impact_percent: [-25, 125]}, {speed_kph: [90, 100, 110, 120, 130]}]
+    external: [{name: CCRb.xosc}]
+  - id: CMRs
+    title: Motorcycle, rear, stationary
+    scenario: rear.yaml
+    set: {kind: motorcycle, length_m: 2.08, width_m: 0.79, height_m: 1.06}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60, 70, 80], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 1.2, extended: 0.15}
+    extended: [{impact_percent: [10, 90]}]
+    external: [{name: CMRs.xosc}, {name: CMRs_FCW.xosc}]
+  - id: CMRb
+    title: Motorcycle, rear, braking
+    scenario: rear_braking.yaml
+    set: {gap_m: "${$speed_kph / 3.6}", decel_g: "${4 / 9.80665}",
+          kind: motorcycle, length_m: 2.08, width_m: 0.79, height_m: 1.06}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters:
+          speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
+          impact_percent: [10, 25, 50, 75, 90]
+    criteria: [impact]
+    points: {standard: 1.6, extended: 0.2}
+    extended: [{impact_percent: [10, 90]}, {speed_kph: [90, 100, 110, 120, 130]}]
+    external: [{name: CMRb.xosc}]
+  - id: CCFhos
+    title: Car, head-on, straight
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [30, 40, 50, 60, 70, 80, 90, 100], impact_percent: [25, 50, 75, 100]}
+    criteria: [reduction]
+    points: {standard: 2, extended: 0.25}
+    extended: [{impact_percent: 100}, {speed_kph: [90, 100]}]
+    external: [{name: CCFhos.xosc}]
+  - id: CCFtap
+    title: Car, oncoming, while turning across its path
+    rows: [speed_kph]
+    columns: [target_kph]
+    grid:
+      - parameters: {speed_kph: [10, 15, 20, 25], target_kph: [30, 45, 60, 80]}
+    criteria: [avoidance]
+    points: {standard: 4, extended: 0.5}
+    extended: [{speed_kph: 25}, {target_kph: 80}]
+    external: [{name: CCFtap.xosc}]
+  - id: CMFtap
+    title: Motorcycle, oncoming, while turning across its path
+    rows: [speed_kph]
+    columns: [target_kph]
+    grid:
+      - parameters: {speed_kph: [10, 15, 20, 25], target_kph: [30, 45, 60, 80]}
+    criteria: [avoidance]
+    points: {standard: 4, extended: 0.5}
+    extended: [{speed_kph: 25}, {target_kph: 80}]
+    external: [{name: CMFtap.xosc}]
+  - id: CCCscp
+    title: Car, crossing at a junction
+    rows: [speed_kph]
+    columns: [target_kph]
+    grid:
+      - parameters: {speed_kph: [20, 30], target_kph: [20, 30, 40, 50, 60, 70, 80]}
+      - parameters: {speed_kph: [40, 50, 60], target_kph: [20, 30, 40, 50, 60]}
+      - parameters: {speed_kph: [70, 80], target_kph: [20, 30]}
+    criteria: [avoidance]
+    points: {standard: 6, extended: 0.75}
+    extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
+    external: [{name: CCCscp.xosc}]
+  - id: CMCscp
+    title: Motorcycle, crossing at a junction
+    rows: [speed_kph]
+    columns: [target_kph]
+    grid:
+      - parameters: {speed_kph: [20, 30], target_kph: [20, 30, 40, 50, 60, 70, 80]}
+      - parameters: {speed_kph: [40, 50, 60], target_kph: [20, 30, 40, 50, 60]}
+      - parameters: {speed_kph: [70, 80], target_kph: [20, 30]}
+    criteria: [avoidance]
+    points: {standard: 6, extended: 0.75}
+    extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
+    external: [{name: CMCscp.xosc}]
+  - id: CPLA
+    title: Adult walking ahead, by day
+    scenario: rear.yaml
+    set: {target_kph: 5, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75]}
+      - band: FCW
+        criteria: [warning]
+        parameters: {speed_kph: [50, 60, 70, 80], impact_percent: [10, 25, 50, 75]}
+    criteria: [impact]
+    points: {standard: 1, extended: 0.125}
+    extended:
+      - {band: "", impact_percent: [10, 25, 75]}
+      - {band: FCW, impact_percent: [10, 50, 75]}
+    external:
+      - {name: CPLA.xosc, set: {LightingConditions: Sunny}}
+      - {name: CPLA_FCW.xosc, band: FCW, set: {LightingConditions: Sunny}}
+  - id: CBLA
+    title: Cyclist riding ahead
+    scenario: rear.yaml
+    set: {target_kph: 15, width_m: 0.5, kind: cyclist, length_m: 1.89, height_m: 1.2}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75]}
+      - band: FCW
+        criteria: [warning]
+        parameters: {speed_kph: [50, 60, 70, 80], impact_percent: [10, 25, 50, 75], target_kph: 20}
+    criteria: [impact]
+    points: {standard: 2, extended: 0.25}
+    extended:
+      - {band: "", impact_percent: [10, 25, 75]}
+      - {band: FCW, impact_percent: [10, 50, 75]}
+    external: [{name: CBLA.xosc}, {name: CBLA_FCW.xosc, band: FCW}]
+  - id: CPNA
+    title: Adult crossing from the near side, by day
+    scenario: crossing.yaml
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 0.5, extended: 0.0625}
+    extended: [{impact_percent: [10, 90]}]
+    prerequisite: {speed_kph: 10, impact_percent: 75}
+    external:
+      - name: CPNA.xosc
+        set:
+          LightingConditions: Sunny
+          RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  - id: CPFA
+    title: Adult running from the far side, by day
+    scenario: crossing.yaml
+    set: {side: -1, start_m: 6, run_up_m: 1.5, target_kph: 8}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 0.5, extended: 0.0625}
+    extended: [{impact_percent: [10, 25, 75, 90]}]
+    external:
+      - name: CPFA.xosc
+        set:
+          LightingConditions: Sunny
+          RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  - id: CPNCO
+    title: Child crossing from behind parked cars, by day
+    scenario: crossing_obstructed.yaml
+    set: {length_m: 0.71, width_m: 0.3, height_m: 1.15}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [25, 50, 75]}
+    criteria: [impact]
+    points: {standard: 1, extended: 0.125}
+    extended: [{impact_percent: [25, 75]}]
+    external:
+      - name: CPNCO.xosc
+        set:
+          LightingConditions: Sunny
+          RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  - id: CBNA
+    title: Cyclist crossing from the near side
+    scenario: crossing_obstructed.yaml
+    set: {target_kph: 15, start_m: 20, run_up_m: 3, kind: cyclist, length_m: 1.89, height_m: 1.2,
+          parked_across: 1, parked_apart_m: 0.2, parked_back_m: 1, parked_out_m: 16.1}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 1, extended: 0.125}
+    extended: [{impact_percent: [10, 25, 90]}]
+    external: [{name: CBNA.xosc}]
+  - id: CBNAO
+    title: Cyclist crossing from behind parked cars
+    scenario: crossing_obstructed.yaml
+    set: {target_kph: 10, start_m: 11, run_up_m: 3, kind: cyclist, length_m: 1.89, height_m: 1.2,
+          parked_across: 1, parked_apart_m: 0.2, parked_back_m: 4.8, parked_out_m: 2.65}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 2, extended: 0.25}
+    extended: [{impact_percent: [10, 25, 90]}]
+    external: [{name: CBNAO.xosc}]
+  - id: CBFA
+    title: Cyclist crossing from the far side
+    scenario: crossing_obstructed.yaml
+    set: {side: -1, target_kph: 20, start_m: 26, run_up_m: 4, kind: cyclist, length_m: 1.89, height_m: 1.2,
+          parked_across: 1, parked_apart_m: 0.2, parked_back_m: 1, parked_out_m: 21.1}
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    points: {standard: 1, extended: 0.125}
+    extended: [{impact_percent: [10, 75, 90]}]
+    external: [{name: CBFA.xosc}]
+
+not_run:
+  - {what: "Night: CPLA, CPNA, CPFA, CPNCO", why: the sensor model knows no lighting, points: 3.375}
+  - {what: Robustness layers of every test, why: they are not simulated, points: 6}
+  - {what: "CCFhol: head-on, lane change", why: there is no scenario for it, points: 2.25}
+  - {what: "CPTA, CBTA: turning into a pedestrian or cyclist", why: there is no scenario for them,
+     points: 4.5}

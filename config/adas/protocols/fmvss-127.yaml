@@ -1,0 +1,123 @@
+kind: hermes.protocol
+schema_version: 1
+name: fmvss-127
+title: FMVSS No. 127, automatic emergency braking for light vehicles
+edition: Final rule of 9 May 2024 (89 FR 39779)
+source: 49 CFR 571.127
+confirmed: primary
+confirmation: >-
+  Read from a mirror of the eCFR. Later amendments are not included; one of November 2024
+  corrected the obstructed-pedestrian set-up. The rule allows any value in each range, and this
+  grid samples them, ends included.
+labels:
+  speed_kph: speed (km/h)
+  driver_brakes: driver brakes
+  gap_m: headway (m)
+  decel_g: lead deceleration (g)
+  impact_percent: overlap (%)
+width_parameter: ego_width_m
+
+criteria:
+  lead-contact: {clause: S5.1.3, measure: contacts, bounds: [{at_most: 0}]}
+  lead-warning: {clause: S5.1.3, measure: warning_lead_s, bounds: [{above: 0}]}
+  pedestrian-contact: {clause: S5.2.3, measure: contacts, bounds: [{at_most: 0}]}
+  pedestrian-warning: {clause: S5.2.3, measure: warned, bounds: [{at_least: 1}]}
+  false-activation: {clause: S5.3, measure: added_decel_g, bounds: [{below: 0.25}]}
+
+tests:
+  - id: lead-stopped
+    title: Stopped lead vehicle
+    clause: S7.3
+    scenario: rear.yaml
+    rows: [driver_brakes]
+    columns: [speed_kph]
+    grid:
+      - parameters: {driver_brakes: false, speed_kph: [10, 20, 30, 40, 50, 60, 70, 80]}
+      - parameters: {driver_brakes: true, speed_kph: [70, 80, 90, 100]}
+    criteria: [lead-contact, lead-warning]
+  - id: lead-slower
+    title: Lead vehicle at 20 km/h
+    clause: S7.4
+    scenario: rear.yaml
+    set: {target_kph: 20}
+    rows: [driver_brakes]
+    columns: [speed_kph]
+    grid:
+      - parameters: {driver_brakes: false, speed_kph: [40, 50, 60, 70, 80]}
+      - parameters: {driver_brakes: true, speed_kph: [70, 80, 90, 100]}
+    criteria: [lead-contact, lead-warning]
+  - id: lead-braking
+    title: Decelerating lead vehicle
+    clause: S7.5
+    scenario: rear_braking.yaml
+    rows: [speed_kph, driver_brakes]
+    columns: [gap_m, decel_g]
+    grid:
+      - parameters:
+          speed_kph: [50, 80]
+          driver_brakes: [false, true]
+          gap_m: [12, 26, 40]
+          decel_g: [0.3, 0.5]
+    criteria: [lead-contact, lead-warning]
+  - id: pedestrian-right
+    title: Adult crossing from the right at 5 km/h
+    clause: S8.3.1
+    scenario: crossing.yaml
+    set: {ttc_s: 4, run_up_m: 1.5}
+    rows: [impact_percent]
+    columns: [speed_kph]
+    grid: [{parameters: {impact_percent: [25, 50], speed_kph: [10, 20, 30, 40, 50, 60]}}]
+    criteria: [pedestrian-contact, pedestrian-warning]
+  - id: pedestrian-left
+    title: Adult crossing from the left at 8 km/h
+    clause: S8.3.2
+    scenario: crossing.yaml
+    set: {ttc_s: 4, run_up_m: 1.5, side: -1, start_m: 6, target_kph: 8}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 60]}}]
+    criteria: [pedestrian-contact, pedestrian-warning]
+  - id: pedestrian-obstructed
+    title: Child crossing from behind parked cars
+    clause: S8.3.3
+    scenario: crossing_obstructed.yaml
+    set: {ttc_s: 4.5, run_up_m: 1.5, length_m: 0.71, width_m: 0.3, height_m: 1.15}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50]}}]
+    criteria: [pedestrian-contact, pedestrian-warning]
+  - id: pedestrian-standing
+    title: Adult standing in the path
+    clause: S8.4
+    scenario: rear.yaml
+    set: {ttc_s: 4, impact_percent: 25, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 55]}}]
+    criteria: [pedestrian-contact, pedestrian-warning]
+  - id: pedestrian-along
+    title: Adult walking along the path at 5 km/h
+    clause: S8.5
+    scenario: rear.yaml
+    set: {ttc_s: 4, impact_percent: 25, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8,
+          target_kph: 5}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 60, 65]}}]
+    criteria: [pedestrian-contact, pedestrian-warning]
+  - id: steel-plate
+    title: Steel trench plate at 80 km/h
+    clause: S9.2
+    scenario: steel_plate.yaml
+    columns: [driver_brakes]
+    grid: [{parameters: {driver_brakes: [false, true]}}]
+    criteria: [false-activation]
+  - id: pass-through
+    title: Between two parked cars at 80 km/h
+    clause: S9.3
+    scenario: pass_through.yaml
+    columns: [driver_brakes]
+    grid: [{parameters: {driver_brakes: [false, true]}}]
+    criteria: [false-activation]
+
+not_run:
+  - {what: Darkness (S6.1.3), why: the sensor model knows no lighting}
+  - {what: Sound and symbol of the warning (S5.1.1), why: a warning is only a level here}
+  - {what: Malfunction detection and controls (S5.4), why: they are not simulated}
+  - {what: Cruise control settings (S6.3.8), why: the controller runs as it is configured}

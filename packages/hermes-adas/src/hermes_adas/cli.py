@@ -1,0 +1,103 @@
+"""`hermes adas`."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import attrs
+from typer import Argument, Option
+
+import hermes_adas
+from hermes_adas.demonstration import PAIRS
+from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
+from hermes_evidence.cli import Command, Format, emit, new_app, progress_bar
+from hermes_evidence.cli import options as shared
+from hermes_evidence.parallel import open_executor
+from hermes_evidence.plugins import installed
+from hermes_sim.cli import options
+from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
+
+app = new_app("Test collision warning and emergency braking.")
+main = Command("adas", app)
+
+
+@app.command()
+def assess(
+    protocol: Annotated[
+        str, Option(metavar="NAME", help="euro-ncap-2026, un-r152, fmvss-127, or your own file.")
+    ],
+    policy: options.Policy = "adas",
+    policy_config: options.PolicyConfig = None,
+    scenarios: Annotated[
+        Path | None, Option(metavar="DIR", help="Run the public scenario files in this folder.")
+    ] = None,
+    tests: Annotated[
+        list[str] | None, Option("--test", metavar="ID", help="Run only this test; repeatable.")
+    ] = None,
+    vehicle: options.Vehicle = None,
+    simulator: options.Simulator = "kinematic",
+    faults: options.Faults = None,
+    seed: shared.Seed = 0,
+    keep_limit: Annotated[
+        int, Option(metavar="N", help="Keep this many whole cases, failures first.")
+    ] = DEFAULT_KEEP_LIMIT,
+    jobs: shared.Jobs = None,
+    scheduler: shared.Scheduler = None,
+    case_timeout: Annotated[
+        float,
+        Option(
+            min=0, metavar="SECONDS", help="Wall time after which a case is an error; 0 for none."
+        ),
+    ] = DEFAULT_CASE_TIMEOUT_S,
+    resume: Annotated[bool, Option("--resume", help="Go on with unfinished work.")] = False,
+    no_report: Annotated[bool, Option("--no-report", help="Write no HTML report.")] = False,
+    run_id: shared.RunId = None,
+    artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
+    output: shared.OutputFormat = Format.TEXT,
+) -> int:
+    """Run a protocol's tests, and give clause, value and limit. Exits 0, 10 or 20 by verdict."""
+    cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
+    with cluster as executor, progress_bar("Cases") as progress:
+        result = hermes_adas.assess(
+            protocol,
+            scenarios=scenarios,
+            tests=tests or (),
+            policy=policy,
+            policy_config=policy_config,
+            vehicle=vehicle,
+            simulator=simulator,
+            faults=faults,
+            seed=seed,
+            keep_limit=keep_limit,
+            jobs=jobs,
+            executor=executor,
+            case_timeout_s=case_timeout or None,
+            resume=resume,
+            run_id=run_id,
+            artifact_root=artifact_root,
+            progress=progress,
+        )
+    reporter = installed("reporters").get("html")
+    try:
+        if reporter and not no_report:
+            result = attrs.evolve(result, report=reporter.load()(result.suite))
+    finally:  # The result is sealed, so it is shown even if its page cannot be written.
+        emit(result, output)
+    if not reporter and not no_report:
+        hint = "For an HTML report, in the Hermes checkout run: pip install ./apps/workbench"
+        print(hint, file=sys.stderr)
+    return result.exit_code
+
+
+@app.command()
+def demo(
+    name: Annotated[str | None, Argument(help=f"One of {', '.join(PAIRS)}; or else all.")] = None,
+    artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
+    output: shared.OutputFormat = Format.TEXT,
+) -> int:
+    """Run controllers broken on purpose on threat and nominal twins. Exits 0 if each is caught."""
+    with progress_bar("Runs") as progress:
+        result = hermes_adas.demo(name, artifact_root=artifact_root, progress=progress)
+    emit(result, output)
+    return result.exit_code

@@ -1,0 +1,1 @@
+"""Test protocols as data: their files, their scoring, and running one as a suite."""

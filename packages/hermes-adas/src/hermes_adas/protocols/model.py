@@ -1,0 +1,298 @@
+"""A protocol file: edition, source, test grid and limits."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import operator
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from attrs import field, frozen
+
+from hermes_adas.shipped import PROTOCOLS
+from hermes_evidence import ConfigurationError, documents
+from hermes_evidence.documents import FieldError, Scalar, limits
+from hermes_evidence.errors import suggest
+
+MAX_CELLS = 100_000
+
+Colour = Literal["green", "yellow", "orange", "brown", "red"]
+Measure = Literal[
+    "contacts",
+    "impact_speed_kph",
+    "speed_reduction_kph",
+    "warned",
+    "warning_ttc_s",
+    "warning_lead_s",
+    "peak_demand_mps2",
+    "added_decel_g",
+]
+Choices = dict[str, Scalar | tuple[Scalar, ...]]
+
+_RULES = {
+    "at_most": operator.le,
+    "below": operator.lt,
+    "at_least": operator.ge,
+    "above": operator.gt,
+}
+
+
+def _listed(values: Scalar | tuple[Scalar, ...]) -> tuple[Scalar, ...]:
+    return values if isinstance(values, tuple) else (values,)
+
+
+@frozen(kw_only=True)
+class Bound:
+    """One comparison. With `up_to` it is a row of a table, and holds up to that value of `by`."""
+
+    up_to: float | None = None
+    colour: Colour = "green"
+    at_most: float | None = None
+    below: float | None = None
+    at_least: float | None = None
+    above: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if sum(getattr(self, rule) is not None for rule in _RULES) != 1:
+            raise FieldError("it needs exactly one limit", fix=f"write one of {', '.join(_RULES)}")
+
+    @property
+    def rule(self) -> str:
+        return next(rule for rule in _RULES if getattr(self, rule) is not None)
+
+    @property
+    def limit(self) -> float:
+        return float(getattr(self, self.rule))
+
+    def holds(self, value: float | None) -> bool:
+        return value is not None and _RULES[self.rule](value, self.limit)
+
+    def margin(self, value: float | None) -> float:
+        """How far the value is on the right side of the limit."""
+        if value is None:
+            return -math.inf
+        return self.limit - value if self.rule in ("at_most", "below") else value - self.limit
+
+
+@frozen(kw_only=True)
+class Criterion:
+    """The first bound that applies is the limit. Any further ones give the colours of a miss."""
+
+    clause: str
+    measure: Measure
+    by: str | None = None
+    bounds: tuple[Bound, ...]
+
+    def __attrs_post_init__(self) -> None:
+        if not self.bounds:
+            raise FieldError("it needs a bound", "bounds", fix="add one, such as {at_most: 0}")
+        if self.by is None and any(bound.up_to is not None for bound in self.bounds):
+            raise FieldError("up_to needs a parameter", "by", fix="name one, such as speed_kph")
+
+    def bounds_for(self, parameters: Mapping[str, Scalar]) -> tuple[Bound, ...]:
+        """The table's next row at or above the case's value. Empty if there is none."""
+        if self.by is None:
+            return self.bounds
+        if not isinstance(value := parameters.get(self.by), int | float):
+            return ()
+        tops = [math.inf if bound.up_to is None else bound.up_to for bound in self.bounds]
+        row = min((top for top in tops if top >= value), default=None)
+        return tuple(bound for bound, top in zip(self.bounds, tops, strict=True) if top == row)
+
+
+@frozen(kw_only=True)
+class Block:
+    """Every combination of `parameters`. A `band` is a set of rows with criteria of its own."""
+
+    parameters: Choices
+    band: str = ""
+    criteria: tuple[str, ...] | None = None
+
+
+@frozen(kw_only=True)
+class Points:
+    standard: float = field(validator=limits(ge=0))
+    extended: float = field(default=0.0, validator=limits(ge=0))
+
+
+@frozen(kw_only=True)
+class ExternalFile:
+    name: str
+    band: str = ""
+    set: dict[str, Scalar] = field(factory=dict)
+
+
+class Cell(NamedTuple):
+    band: str
+    row: tuple[Scalar, ...]
+    column: tuple[Scalar, ...]
+    parameters: dict[str, Scalar]
+    criteria: tuple[str, ...]
+
+    def matches(self, choices: Choices) -> bool:
+        own = {"band": self.band, **self.parameters}
+        return all(own[name] in _listed(values) for name, values in choices.items())
+
+
+@frozen(kw_only=True)
+class Procedure:
+    """One test. `rows` and `columns` name the parameters that tell its cells apart.
+
+    Cells that one of `extended` selects are in the extended range. Those that `prerequisite`
+    selects must be green, or the protocol gives no points at all.
+    """
+
+    id: str
+    title: str
+    clause: str | None = None
+    scenario: str | None = None
+    set: dict[str, Scalar] = field(factory=dict)
+    rows: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
+    grid: tuple[Block, ...]
+    criteria: tuple[str, ...]
+    points: Points | None = None
+    extended: tuple[Choices, ...] = ()
+    prerequisite: Choices | None = None
+    external: tuple[ExternalFile, ...] = ()
+
+    def __attrs_post_init__(self) -> None:
+        size = sum(math.prod(len(_listed(v)) for v in b.parameters.values()) for b in self.grid)
+        if not 0 < size <= MAX_CELLS:
+            raise FieldError(f"it has {size:,} cells", "grid", fix=f"use 1 to {MAX_CELLS:,}")
+        if self.scenario is None and not self.external:
+            raise FieldError("it is required", "scenario", fix="name a scenario file")
+        selectors = (*self.extended, self.prerequisite or {})
+        named = (*self.rows, *self.columns, *(n for s in selectors for n in s if n != "band"))
+        for index, block in enumerate(self.grid):
+            for name in named:
+                if name not in block.parameters:
+                    why = f"it does not set {name}, which the test lays out or selects by"
+                    raise FieldError(why, "grid", index, fix=suggest(name, block.parameters))
+        if len({cell[:3] for cell in self.cells()}) < size:
+            fix = "name every parameter that varies in rows or columns"
+            raise FieldError("two of its cases fall in one cell", "grid", fix=fix)
+        if len({(cell.band, cell.criteria) for cell in self.cells()}) > len(self.bands):
+            raise FieldError("one band has two sets of criteria", "grid", fix="name another band")
+        for index, file in enumerate(self.external):
+            if file.band not in self.bands:
+                fix = suggest(file.band, self.bands)
+                raise FieldError("the grid has no such band", "external", index, "band", fix=fix)
+
+    @property
+    def bands(self) -> dict[str, tuple[str, ...]]:
+        """The names of each band's criteria."""
+        return {block.band: block.criteria or self.criteria for block in self.grid}
+
+    def cells(self) -> Iterator[Cell]:
+        for block in self.grid:
+            for values in itertools.product(*map(_listed, block.parameters.values())):
+                own = dict(zip(block.parameters, values, strict=True))
+                row, column = (tuple(own[n] for n in axis) for axis in (self.rows, self.columns))
+                yield Cell(block.band, row, column, own, block.criteria or self.criteria)
+
+    def is_extended(self, cell: Cell) -> bool:
+        return any(map(cell.matches, self.extended))
+
+
+@frozen(kw_only=True)
+class Scoring:
+    """Standard points go by `shares`. Extended ones by the cells not red, snapped down."""
+
+    total_points: float = field(validator=limits(gt=0))
+    shares: dict[str, float]
+    extended_steps: tuple[float, ...] = (1.0,)
+
+
+@frozen(kw_only=True)
+class External:
+    """Somebody else's variation files: their `folders`, and their names for our parameters."""
+
+    source: str
+    folders: tuple[str, ...]
+    parameters: dict[str, str] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class NotRun:
+    what: str
+    why: str
+    points: float | None = None
+
+
+@frozen(kw_only=True)
+class Protocol:
+    """`confirmed` grades the weakest source that a limit rests on, and `confirmation` explains.
+
+    `width_parameter` is the scenario parameter that takes the width of the user's own vehicle.
+    """
+
+    kind: Literal["hermes.protocol"] = "hermes.protocol"
+    schema_version: Literal[1] = 1
+    name: str
+    title: str
+    edition: str
+    source: str
+    confirmed: Literal["primary", "copy", "secondary", "unconfirmed"]
+    confirmation: str | None = None
+    labels: dict[str, str] = field(factory=dict)
+    width_parameter: str | None = None
+    scoring: Scoring | None = None
+    external: External | None = None
+    criteria: dict[str, Criterion]
+    tests: tuple[Procedure, ...]
+    not_run: tuple[NotRun, ...] = ()
+
+    def __attrs_post_init__(self) -> None:
+        ids = [test.id for test in self.tests]
+        if not ids:
+            raise FieldError("it needs a test", "tests", fix="add one")
+        for index, test in enumerate(self.tests):
+            if ids.index(test.id) != index:
+                raise FieldError("another test has it", "tests", index, "id", fix="rename one")
+            if why := self._mistake(test):
+                raise FieldError(why[0], "tests", index, fix=why[1])
+        colours = {bound.colour for c in self.criteria.values() for bound in c.bounds}
+        if self.scoring and (missing := sorted(colours - self.scoring.shares.keys())):
+            raise FieldError(f"{missing[0]} has no share", "scoring", "shares", fix="add it")
+
+    def _mistake(self, test: Procedure) -> tuple[str, str] | None:
+        if (test.points is None) != (self.scoring is None):
+            return "points and scoring go together", "give every test points, or drop scoring"
+        if test.external and self.external is None:
+            return "it names external files", "add the protocol's external section"
+        for cell in test.cells():
+            if not cell.criteria or (self.scoring and len(cell.criteria) > 1):
+                return "it needs a criterion, and only one if it is scored", "change its criteria"
+            for name in cell.criteria:
+                if name not in self.criteria:
+                    return f"there is no criterion {name}", suggest(name, self.criteria)
+                if not self.criteria[name].bounds_for(test.set | cell.parameters):
+                    why = f"{name} sets no limit for {cell.parameters}"
+                    return why, f"give {self.criteria[name].by} a plain number within its table"
+        return None
+
+
+def shipped_protocols() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(PROTOCOLS.glob("*.yaml"))}
+
+
+def find_protocol(source: str | os.PathLike[str]) -> Path:
+    """A file, or a shipped protocol by name."""
+    path, shipped = Path(source), shipped_protocols()
+    if path.is_file() or path.suffix:
+        return path
+    if (name := str(source).lower()) not in shipped:
+        why = "it is neither a file nor a shipped protocol"
+        raise ConfigurationError(
+            f"cannot use the protocol {source}", why, fix=suggest(name, shipped)
+        )
+    return shipped[name]
+
+
+def load_protocol(source: str | os.PathLike[str]) -> Protocol:
+    """Read a protocol file, or a shipped protocol by name."""
+    return documents.load(find_protocol(source), Protocol)

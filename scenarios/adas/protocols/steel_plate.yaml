@@ -1,0 +1,22 @@
+name: steel-plate
+description: A steel plate lies in the lane. The sensor reports it, and it can be driven over.
+parameters:
+  speed_kph: 80.0
+  driver_brakes: false   # at 0.4 g, from a TTC of 1.1 s
+  ego_width_m: 1.8
+  line_m: ${5 * $speed_kph / 3.6}
+variables: {manual: $driver_brakes}
+actors:
+  ego: {speed_mps: "${$speed_kph / 3.6}"}
+  plate:
+    kind: obstacle
+    box: {length_m: 3.7, width_m: 2.4, height_m: 25 mm}
+    gap_m: $line_m
+events:
+  - name: driver-brakes
+    when:
+      type: all
+      of: [{type: variable, name: manual, value: true}, {type: time, value_s: 3.9}]
+    actions:
+      - {type: speed, actor: ego, to_mps: 0, rate_mps2: 0.4 g}
+duration_s: 6
