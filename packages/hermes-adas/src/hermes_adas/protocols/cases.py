@@ -52,7 +52,7 @@ class Check:
 
     @property
     def value_text(self) -> str:
-        return "none" if self.value is None else f"{self.value:.3g} {self.unit}".strip()
+        return "none" if self.value is None else f"{self.value:.4g} {self.unit}".strip()
 
     @property
     def limit_text(self) -> str:
@@ -61,7 +61,7 @@ class Check:
 
     def __str__(self) -> str:
         clause = self.criterion.clause
-        return f"{clause}: {self.quantity} {self.value_text}, limit {self.limit_text}"
+        return f"{self.quantity} {self.value_text}, where clause {clause} asks {self.limit_text}"
 
     def finding(self, name: str, severity: Severity, message: str) -> Finding:
         return Finding(

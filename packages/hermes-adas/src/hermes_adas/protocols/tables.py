@@ -26,9 +26,11 @@ def _word(value: Scalar) -> str:
 
 
 def place_of(protocol: Protocol, test: Procedure, cell: Cell) -> str:
-    """The cell in words, such as `speed (km/h) 50, impact location (%) 25`."""
-    names = (*test.rows, *test.columns)
-    parts = [f"{protocol.labels.get(n, n)} {_word(cell.parameters[n])}" for n in names]
+    """The cell in words, such as `speed 50 km/h, impact location 25 %`."""
+    parts = []
+    for name in (*test.rows, *test.columns):
+        quantity, _, unit = protocol.labels.get(name, name).removesuffix(")").partition(" (")
+        parts.append(f"{quantity} {_word(cell.parameters[name])} {unit}".strip())
     return ", ".join([*parts, cell.band] if cell.band else parts) or "its only case"
 
 
@@ -95,8 +97,8 @@ def _points(result: ProcedureResult) -> dict[str, str]:
     if (worth := result.test.points) is None:
         return {}
     return {
-        "standard": f"{result.standard_points:.4f} of {worth.standard:g}",
-        "extended": f"{result.extended_points:.4f} of {worth.extended:g}",
+        "standard": f"{round(result.standard_points, 4):g} of {worth.standard:g}",
+        "extended": f"{round(result.extended_points, 4):g} of {worth.extended:g}",
     }
 
 

@@ -76,5 +76,5 @@ class ProtocolResult:
         for result in card.tests:
             for cell, check, met, count in result.worst():
                 where = place_of(self.protocol, result.test, cell.cell)
-                message = f"{result.test.id}, {check}, at {where}; met in {met} of {count}"
+                message = f"{result.test.id} at {where}: {check}; met in {met} of {count}"
                 yield check.finding(f"{result.test.id}.{check.name}", severity, message)

@@ -1,0 +1,31 @@
+"""`hermes report`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from hermes_evidence.cli import Format, command
+from hermes_evidence.cli import options as shared
+from hermes_evidence.cli.output import print_json
+from hermes_evidence.tables import printable
+from hermes_workbench.report import write_report
+
+
+@command("report")
+def report(
+    bundle: Annotated[Path, Argument(metavar="DIR", help="A run, suite or assessment.")],
+    out: Annotated[
+        Path | None, Option(metavar="FILE", help="The page; by default beside the bundle.")
+    ] = None,
+    force: shared.Force = False,
+    artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
+    output: shared.OutputFormat = Format.TEXT,
+) -> int:
+    """Verify a bundle, and write it as one self-contained HTML page."""
+    path = write_report(shared.locate(bundle, artifact_root), out, replace=force)
+    if output is Format.JSON:
+        print_json({"kind": "hermes.report", "schema_version": 1, "report": str(path)})
+    else:
+        print(printable(f"Report: {path}"))
+    return 0
