@@ -2,10 +2,13 @@
 
 # name: (folder in the checkout, summary)
 COMMANDS = {
+    "adas": ("packages/hermes-adas", "Assess a driver-assistance controller against a protocol."),
+    "report": ("apps/workbench", "Write a bundle as one offline HTML page."),
     "run": ("packages/hermes-sim", "Run a driving scenario to a sealed verdict."),
     "suite": ("packages/hermes-sim", "Run many driving cases in parallel."),
     "scenario": ("packages/hermes-sim", "Validate or show a scenario."),
     "sim-smoke": ("packages/hermes-sim", "Check that a simulator starts, steps and closes."),
+    "fleet": ("packages/hermes-fleet", "Simulate a fleet and run preregistered experiments."),
     "verify-artifact": ("packages/hermes-evidence", "Check a bundle and judge it again."),
     "reproduce": ("packages/hermes-evidence", "Run a bundle's inputs again and compare."),
     "compare": ("packages/hermes-evidence", "List what improved and regressed between bundles."),
@@ -14,4 +17,7 @@ COMMANDS = {
     "sign": ("packages/hermes-evidence", "Sign a bundle."),
     "export": ("packages/hermes-evidence", "Write a bundle as CSV, MCAP or JUnit."),
     "init": ("packages/hermes-evidence", "Copy starter scenarios, configuration and policies."),
+    "gate": ("packages/hermes-gate", "Run a repository's checks and keep receipts."),
+    "flow": ("packages/hermes-flow", "Draw what agents did from their recorded sessions."),
+    "nerve": ("packages/hermes-nerve", "Close a Kanban card only when it is proved done."),
 }

@@ -20,21 +20,12 @@ from hermes_sim.policies.external.command import load_command
 from hermes_sim.policies.external.controller import Controller, External
 from hermes_sim.policies.external.fmu import load_fmu
 from hermes_sim.policies.interface import Policy
+from hermes_sim.runs.context import PolicyIdentity
 
 PolicyLike = str | type[Any]
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | None
 
 _EXTERNAL = {"exec": load_command, "fmu": load_fmu}
-
-
-@frozen(kw_only=True)
-class PolicyIdentity:
-    """An installed policy is known by its `version`, and the user's own by its `sha256`."""
-
-    name: str
-    version: int | None = None
-    sha256: str | None = None
-    config: dict[str, Any] = field(factory=dict)
 
 
 @frozen

@@ -8,7 +8,6 @@ from attrs import field, frozen
 
 from hermes_evidence.documents import limits
 from hermes_sim.faults.config import Faults
-from hermes_sim.policies.loading import PolicyIdentity
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.vehicle import Vehicle
 
@@ -27,6 +26,16 @@ class SimulatorIdentity:
     name: str
     version: int
     settings: dict[str, Any] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class PolicyIdentity:
+    """An installed policy is known by its `version`, and the user's own by its `sha256`."""
+
+    name: str
+    version: int | None = None
+    sha256: str | None = None
+    config: dict[str, Any] = field(factory=dict)
 
 
 @frozen(kw_only=True)

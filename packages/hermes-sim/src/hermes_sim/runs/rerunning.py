@@ -14,8 +14,8 @@ from hermes_evidence.encoding import decode
 from hermes_evidence.errors import IncompatibleEvidenceError, UsageError
 from hermes_evidence.kinds import Rerun, RerunOptions
 from hermes_evidence.plugins import installed
-from hermes_sim.policies.loading import PolicyIdentity, PolicySpec, load_policy
-from hermes_sim.runs.context import (
+from hermes_sim.policies.loading import PolicySpec, load_policy
+from hermes_sim.runs.context import PolicyIdentity, (
     CONTEXT_FILE,
     EVENTS_FILE,
     SCENARIO_FILE,
