@@ -15,11 +15,12 @@ from hermes_evidence.errors import IncompatibleEvidenceError, UsageError
 from hermes_evidence.kinds import Rerun, RerunOptions
 from hermes_evidence.plugins import installed
 from hermes_sim.policies.loading import PolicySpec, load_policy
-from hermes_sim.runs.context import PolicyIdentity, (
+from hermes_sim.runs.context import (
     CONTEXT_FILE,
     EVENTS_FILE,
     SCENARIO_FILE,
     ExecutionContext,
+    PolicyIdentity,
     Setup,
 )
 from hermes_sim.runs.options import RunOptions
