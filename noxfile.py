@@ -15,7 +15,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 PYTHONS = ["3.11", "3.12", "3.13"]
-TOOLS = ["nox>=2025.5", "uv>=0.8"]
+TOOLS = ["nox>=2026.10", "uv>=0.8"]
 
 
 def run_nox_in_own_environment() -> None:
@@ -43,7 +43,9 @@ import nox  # noqa: E402 - present only after the bootstrap above
 
 nox.options.default_venv_backend = "uv"
 nox.options.reuse_venv = "yes"
-nox.options.sessions = ["lint", "types", "imports", "tests", "integration"]
+nox.options.allow_parallel = True
+nox.options.parallel = "auto"
+nox.options.sessions = ["lint", "integration", "tests", "types", "imports"]
 
 MEMBERS = {
     tomllib.loads(path.read_text())["project"]["name"]: path.parent
@@ -80,6 +82,13 @@ def test_member(session: nox.Session, member: str, *options: str) -> None:
 def test_together(session: nox.Session, *options: str) -> None:
     install(session, *EVERYTHING, "--group", "test")
     session.run("pytest", "-q", "tests-integration", *options, *session.posargs)
+
+
+@nox.session(allow_parallel=False)
+def demo(session: nox.Session) -> None:
+    """Install Hermes, assess the reference controller against UN R152, and write its report."""
+    install(session, "--no-default-groups")
+    session.run("hermes", "adas", "assess", "--protocol", "un-r152", *session.posargs)
 
 
 @nox.session
@@ -128,7 +137,7 @@ def full(session: nox.Session, member: str) -> None:
         test_member(session, member, *markers)
 
 
-@nox.session
+@nox.session(allow_parallel=False)
 @nox.parametrize("member", each(BENCHMARKED))
 def bench(session: nox.Session, member: str) -> None:
     """Run a member's benchmarks/bench_*.py beside their peers."""

@@ -43,7 +43,9 @@ Synchronize = Annotated[
 Policy = Annotated[
     str,
     Option(
-        "--policy", metavar="POLICY", help="An installed policy, file.py:Class or module:Class."
+        "--policy",
+        metavar="POLICY",
+        help="An installed policy, file.py:Class, module:Class, exec:COMMAND or fmu:FILE.",
     ),
 ]
 PolicyConfig = Annotated[

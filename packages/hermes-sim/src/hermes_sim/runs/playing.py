@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from attrs import frozen
 
@@ -40,6 +41,20 @@ def current_behaviour() -> Behaviour:
     return Behaviour(storyboard=storyboard.VERSION, **REPLAYED_VERSIONS)
 
 
+def setup_fields(options: RunOptions, simulator: SimulatorIdentity) -> dict[str, Any]:
+    """The fields of the `Setup` that a run or a suite stores."""
+    return {
+        "seed": options.seed,
+        "max_time_s": options.max_time_s,
+        "behaviour": current_behaviour(),
+        "simulator": simulator,
+        "policy": options.policy.identity,
+        "vehicle": options.vehicle,
+        "shield": options.shield,
+        "faults": options.faults,
+    }
+
+
 @frozen
 class Played:
     """`files` are the inputs and the trace root, as a bundle stores them.
@@ -61,18 +76,11 @@ def play(
     board = storyboard.Storyboard(scenario, stage.network, stage.boxes, stage.wheelbase_m)
     resolved = dump_scenario(scenario)
     with contextlib.closing(simulator_class(options.simulator)(stage, options.seed)) as simulator:
+        identity = SimulatorIdentity(
+            name=simulator.name, version=simulator.version, settings=dict(simulator.settings)
+        )
         context = ExecutionContext(
-            scenario_sha256=sha256(resolved),
-            seed=options.seed,
-            max_time_s=options.max_time_s,
-            behaviour=current_behaviour(),
-            simulator=SimulatorIdentity(
-                name=simulator.name, version=simulator.version, settings=dict(simulator.settings)
-            ),
-            policy=options.policy.identity,
-            vehicle=options.vehicle,
-            shield=options.shield,
-            faults=options.faults,
+            scenario_sha256=sha256(resolved), **setup_fields(options, identity)
         )
         stored_context = encode_document(to_plain(context))
         chain = ChainWriter(sha256(stored_context), write)

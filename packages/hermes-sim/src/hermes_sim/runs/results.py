@@ -14,7 +14,7 @@ from hermes_evidence.assessment import Assessment
 from hermes_evidence.bundle import ATTACHMENTS, BundleWriter, new_name, open_bundle, write_new_file
 from hermes_evidence.gates import Gate, load_gate
 from hermes_evidence.review import review_of, verified_bundle
-from hermes_sim.judging import judge
+from hermes_sim.judging import DEFAULT_GATE, judge
 from hermes_sim.runs.context import EVENTS_FILE, RUN_KIND
 from hermes_sim.runs.kind import conclude
 from hermes_sim.runs.options import RunChoices, RunOptions, StrPath, run_options
@@ -29,7 +29,6 @@ from hermes_sim.scenario.reading import Values
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-DEFAULT_GATE = "driving"
 LOG_FILE = "controller-stderr.log"
 
 

@@ -12,7 +12,8 @@ from hermes_evidence.assessment import Assessment
 from hermes_evidence.documents import to_plain
 from hermes_evidence.gates import Gate
 from hermes_evidence.kinds import Conclusion
-from hermes_sim.suites.planning import DEFAULT_SUITE_GATE, skipped_notes
+from hermes_sim.suites.gating import DEFAULT_SUITE_GATE
+from hermes_sim.suites.planning import skipped_notes
 from hermes_sim.suites.rows import ROWS_FILE, CaseRows
 from hermes_sim.suites.stored import StoredSuite
 

@@ -59,9 +59,7 @@ def run_case(job: CaseJob) -> CaseOutcome:
     if row.verdict not in job.keep:
         return CaseOutcome(row)
     return CaseOutcome(
-        row,
-        played.files | assessment.files() | {EVENTS_FILE: events.getvalue()},
-        getattr(played, "log", b""),
+        row, played.files | assessment.files() | {EVENTS_FILE: events.getvalue()}, played.log
     )
 
 

@@ -16,7 +16,7 @@ from hermes_sim.runs.kind import LIMITATIONS
 from hermes_sim.suites.comparing import compare_suites
 from hermes_sim.suites.concluding import conclude
 from hermes_sim.suites.exporting import export_suite
-from hermes_sim.suites.planning import judges_suites
+from hermes_sim.suites.gating import judges_suites
 from hermes_sim.suites.rerunning import rerun
 from hermes_sim.suites.rows import SUITE_KIND, CaseRows
 from hermes_sim.suites.stored import StoredSuite

@@ -12,24 +12,20 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.documents import dump_yaml, limits
+from hermes_evidence.documents import limits
 from hermes_evidence.draws import Draws
 from hermes_evidence.errors import Problem
-from hermes_evidence.gates import Gate, load_gate, package_of, parse_gate
-from hermes_evidence.plugins import installed
+from hermes_evidence.gates import Gate, load_gate, package_of
 from hermes_evidence.tables import html_table, printable, text_table
-from hermes_sim.judging import DEFAULT_GATE, verifier_versions
-from hermes_sim.runs.context import RUN_KIND
+from hermes_sim.judging import verifier_versions
 from hermes_sim.scenario.files import EVERYTHING_IN, DiskFiles, Links, StoredFiles
 from hermes_sim.scenario.reading import ReadOptions, Values
 from hermes_sim.suites.definition import Entry, Suite
-from hermes_sim.suites.expansion import TOP, Case, Expansion, GateChoice, build_case
-from hermes_sim.suites.rows import SUITE_KIND
+from hermes_sim.suites.expansion import TOP, Case, Expansion, build_case
+from hermes_sim.suites.gating import choose_gates
 
 StrPath = str | os.PathLike[str]
 Sources = StrPath | Suite | Sequence[StrPath]
-
-DEFAULT_SUITE_GATE = "suite"
 
 
 class ReadChoices(TypedDict, total=False):
@@ -152,7 +148,7 @@ def make_plan(
     reading = ReadOptions(ego=ego, ignore=tuple(ignore), synchronize=synchronize)
     expansion = Expansion(suite, disk, reading, seed)
     counts = _count_and_check(expansion)
-    suite_gate, case_gates = _gates(expansion, gate)
+    suite_gate, case_gates = choose_gates(expansion, None if gate is None else load_gate(gate))
     label = _Labeller(disk)
     own = (
         expansion.suites[1][1]
@@ -240,58 +236,6 @@ def _count_and_check(expansion: Expansion) -> list[int]:
     if problems:
         raise ConfigurationError("the suite's scenarios cannot be used", list(problems))
     return counts
-
-
-def _load(choice: GateChoice) -> Gate:
-    if not isinstance(choice.gate, str):
-        return parse_gate(
-            dump_yaml(choice.gate), f"the gate {choice.gate.name} in {choice.origin or 'the suite'}"
-        )
-    path = Path(choice.origin).parent / choice.gate
-    return load_gate(
-        choice.gate if choice.gate in installed("gates") and not path.is_file() else path
-    )
-
-
-def _gates(expansion: Expansion, given: StrPath | Gate | None) -> tuple[Gate, list[Gate]]:
-    """The caller's gate replaces the suite's: its own if it judges suites, or else the cases'."""
-    chosen = None if given is None else load_gate(given)
-    for_suite = chosen is not None and judges_suites(chosen)
-    named = [
-        GateChoice(suite.suite_gate, origin)
-        for origin, suite in expansion.suites
-        if suite.suite_gate
-    ]
-    if len(named) > 1 and not for_suite:
-        raise ConfigurationError(
-            "cannot join the suites", "more than one has a suite_gate", fix="run them apart"
-        )
-    suite_gate = (
-        chosen
-        if chosen and for_suite
-        else _load(named[0])
-        if named
-        else load_gate(DEFAULT_SUITE_GATE)
-    )
-    suite_gate.require_kind(SUITE_KIND)
-    loaded: dict[int, Gate] = {}
-    default = load_gate(DEFAULT_GATE)
-    case_gates = []
-    for group in expansion.groups:
-        if chosen and not for_suite:
-            case_gates.append(chosen)
-        elif group.gate is None:
-            case_gates.append(default)
-        else:
-            if id(group.gate.gate) not in loaded:
-                loaded[id(group.gate.gate)] = _load(group.gate)
-            case_gates.append(loaded[id(group.gate.gate)])
-        case_gates[-1].require_kind(RUN_KIND)
-    return suite_gate, case_gates
-
-
-def judges_suites(gate: Gate) -> bool:
-    return any(verifier.evidence_kind == SUITE_KIND for verifier in gate.verifiers)
 
 
 def _stored_name(index: int, name: str) -> str:

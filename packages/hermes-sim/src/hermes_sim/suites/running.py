@@ -21,7 +21,7 @@ from hermes_evidence.gates import Gate
 from hermes_evidence.parallel import JobFailure, as_finished, open_executor
 from hermes_sim.runs.context import CONTEXT_FILE, SimulatorIdentity
 from hermes_sim.runs.options import RunChoices, RunOptions, run_options
-from hermes_sim.runs.playing import current_behaviour
+from hermes_sim.runs.playing import setup_fields
 from hermes_sim.simulators import simulator_class
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S, CaseOutcome, jobs_for, run_case
 from hermes_sim.suites.journal import KEEP_MODES, Journal, find_unfinished, open_journal
@@ -134,16 +134,8 @@ def executor_for(
 
 def _input_files(planned: Planned, options: RunOptions) -> dict[str, bytes]:
     record, simulator = planned.plan.record, simulator_class(options.simulator)
-    context = SuiteContext(
-        seed=options.seed,
-        max_time_s=options.max_time_s,
-        behaviour=current_behaviour(),
-        simulator=SimulatorIdentity(name=simulator.name, version=simulator.version),
-        policy=options.policy.identity,
-        vehicle=options.vehicle,
-        shield=options.shield,
-        faults=options.faults,
-    )
+    identity = SimulatorIdentity(name=simulator.name, version=simulator.version)
+    context = SuiteContext(**setup_fields(options, identity))
     return {
         # Not sorted: the order of a suite's grid is the order of its cases.
         PLAN_FILE: encode_document(to_plain(record), sort_keys=False),
