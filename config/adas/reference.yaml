@@ -5,7 +5,7 @@ perception:
   confirm_s: 0.06           # an object must be seen this long before it counts
   stale_s: 0.5              # older input starts nothing; a stop that has begun goes on
   side_margin_m: 0.2        # added to each side of the car
-  steering_preview_s: 0.4   # how long a wheel being turned in is expected to go on turning
+  steering_preview_s: 0.4   # below 9 m/s, how long a wheel being turned in is expected to go on
 fcw:
   enabled: true
   advisory_lead_s: 1.5      # warning 1, this long before partial braking would begin

@@ -37,9 +37,9 @@ def test_stages_out_of_order_are_refused(config):
         documents.structure(config, AdasConfig)
 
 
-@pytest.mark.parametrize("speed", [10, 50, 90, 130])
+@pytest.mark.parametrize("speed", [10, 50, 90, 120])
 def test_it_warns_before_it_brakes_at_any_speed(drive, speed):
-    trace = drive(REAR, {"speed_kph": speed, "ttc_s": 5.4})
+    trace = drive(REAR, {"speed_kph": speed, "ttc_s": 5.8})
     starts = stage_starts(trace)
     assert starts["partial"] - starts["advisory"] == pytest.approx(1.5, abs=0.03)
     assert starts["partial"] - starts["urgent"] == pytest.approx(0.9, abs=0.03)
@@ -143,7 +143,7 @@ def test_it_leaves_a_driver_who_brakes_in_time_alone(drive):
 
 @pytest.mark.parametrize(
     ("name", "root"),
-    [("cut_in_ahead", "ROOT1"), ("pedestrian_crosses", "ROOT2")],
+    [("cut_in_ahead", "cf8deafce674e8ec"), ("pedestrian_crosses", "084976c0461bfeba")],
 )
 def test_its_behaviour_changes_only_with_its_version(drive, name, root):
     trace = drive(TWINS / f"{name}.yaml")

@@ -69,7 +69,9 @@ def test_an_eager_controller_gains_ttc_on_the_threat_and_is_held_on_the_twin(sho
 
 def test_a_defect_that_slips_through_fails_the_demo(shown):
     assert shown.exit_code == 0
-    runs = [attrs.evolve(r, failed=()) if r.controller == "defect_no_aeb" else r for r in shown.runs]
+    runs = [
+        attrs.evolve(r, failed=()) if r.controller == "defect_no_aeb" else r for r in shown.runs
+    ]
     broken = attrs.evolve(shown, runs=tuple(runs))
     assert broken.exit_code == 20
     assert "UNEXPECTED" in broken.to_text()

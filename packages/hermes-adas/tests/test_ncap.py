@@ -44,7 +44,9 @@ def their_grid(tmp_path_factory):
         if "FCW" in test.bands:  # The maker fills in the function of the last four rows.
             sheet.iloc[rows.stop - 4 : rows.stop, 2] = "FCW"
         points = matrix_processing.get_test_matrix(sheet, name, data_model.StageSubelementKey.FC)
-        column = {"impact_percent": "Impact location", "target_kph": "Target speed"}[test.columns[0]]
+        column = {"impact_percent": "Impact location", "target_kph": "Target speed"}[
+            test.columns[0]
+        ]
 
         def key(said):
             speed, other = (int(said[n].strip("% km/h")) for n in ("VUT speed", column))
@@ -107,7 +109,9 @@ def test_what_is_run_and_what_is_not_make_up_the_calculators_total():
     }
     night = sum(p["Standard"] + p["Extended"] for n, p in frontal.items() if "night" in n)
     assert not_run["Night:"] == night
-    assert not_run["Robustness"] == pytest.approx(sum(p["Robustness"] or 0 for p in frontal.values()))
+    assert not_run["Robustness"] == pytest.approx(
+        sum(p["Robustness"] or 0 for p in frontal.values())
+    )
     run = sum(test.points.standard + test.points.extended for test in NCAP.tests)
     assert run + sum(not_run.values()) == pytest.approx(60)
 
@@ -133,9 +137,9 @@ def test_our_scenarios_meet_an_unbraked_ego_where_the_grid_says(drive, name):
     for cell in list(test.cells())[::11]:
         path, parameters = PROTOCOL_SCENARIOS / test.scenario, test.set | cell.parameters
         trace = drive(path, parameters, policy="cruise")
-        target, side = trace.steps[-1].objects[0], parameters.get("side", 1)
+        target = trace.steps[-1].objects[0]
         assert trace.contact.actor == "target"
-        across = side * (parameters["impact_percent"] / 100 - 0.5) * 1.8
+        across = (parameters["impact_percent"] / 100 - 0.5) * 1.8
         assert target.y_m == pytest.approx(across, abs=0.04 * abs(target.vy_mps) + 1e-6)
 
 
@@ -148,7 +152,9 @@ def test_our_obstructed_crossings_have_the_public_files_layout(drive, public_nca
 
     def layout(scenario):
         objects = drive(scenario, policy="cruise").steps[-1].objects
-        return [n for place in sorted((round(o.y_m), o.x_m, o.y_m) for o in objects) for n in place[1:]]
+        return [
+            n for place in sorted((round(o.y_m), o.x_m, o.y_m) for o in objects) for n in place[1:]
+        ]
 
     assert layout(ours) == pytest.approx(layout(theirs), abs=0.3)
 

@@ -81,9 +81,7 @@ def test_the_reference_passes_both_regulations(run, name, cases):
     assert (result.verdict, result.suite.metrics["cases.pass"]) == ("PASS", cases)
 
 
-@pytest.mark.parametrize(
-    "name", ["un-r152", pytest.param("fmvss-127", marks=pytest.mark.full)]
-)
+@pytest.mark.parametrize("name", ["un-r152", pytest.param("fmvss-127", marks=pytest.mark.full)])
 def test_a_controller_that_never_brakes_fails_every_threat_test(run, name):
     result = run(name, policy_config=NO_AEB, keep="none")
     assert result.verdict == "HOLD"
@@ -169,7 +167,10 @@ def test_the_bundle_is_scored_again_without_the_protocol_file(run, own):
 
 def test_an_edited_protocol_cannot_pass_for_the_shipped_one(run):
     shipped = load_protocol("fmvss-127")
-    for protocol, said in (shipped, "as shipped"), (attrs.evolve(shipped, not_run=()), "user's own"):
+    for protocol, said in (
+        (shipped, "as shipped"),
+        (attrs.evolve(shipped, not_run=()), "user's own"),
+    ):
         text = run(protocol, tests=["steel-plate"]).to_text()
         assert said in text
         assert "not a rating" in text

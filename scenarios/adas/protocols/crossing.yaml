@@ -3,7 +3,7 @@ description: A pedestrian or cyclist crosses in plain view, timed to meet an unb
 parameters:
   speed_kph: 40.0
   target_kph: 5.0
-  impact_percent: 50.0   # where its centre meets an unbraked ego, across the width from its side
+  impact_percent: 50.0   # where its centre meets an unbraked ego, across the ego's width from the right
   side: 1                # 1 from the right, -1 from the left
   start_m: 4.0           # from the middle of the ego's path
   run_up_m: 1.0          # the distance in which it reaches its speed
@@ -14,7 +14,7 @@ parameters:
   height_m: 1.8
   ego_width_m: 1.8
   line_m: ${$ttc_s * $speed_kph / 3.6}
-  travel_m: ${$start_m + ($impact_percent / 100 - 0.5) * $ego_width_m}
+  travel_m: ${$start_m + $side * ($impact_percent / 100 - 0.5) * $ego_width_m}
   set_off_s: ${$ttc_s - ($travel_m + $run_up_m) * 3.6 / $target_kph}
 constraints: ["${$set_off_s >= 0}"]
 actors:

@@ -27,4 +27,6 @@ class Adas:
         signals: dict[str, float | str] = {"stage": stage.name.lower()} if stage else {}
         if scene is None:
             signals["stale"] = True
-        return Action(accel_mps2=None if decel is None else -decel, warning=warning, signals=signals)
+        return Action(
+            accel_mps2=None if decel is None else -decel, warning=warning, signals=signals
+        )

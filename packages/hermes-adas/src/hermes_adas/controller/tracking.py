@@ -10,6 +10,8 @@ from hermes_sim import DetectedObject, Observation, Vehicle
 
 _STEERING_FILTER_S = 0.1
 _FORGET_S = 0.5
+# Faster than this, steering follows a bend and is not the start of a turn.
+_TURNING_MPS = 9.0
 
 
 class Scene(NamedTuple):
@@ -47,7 +49,7 @@ class Tracker:
         lagged = steer if self._steer_rad is None else self._steer_rad
         self._steer_rad = lagged + (steer - lagged) * min(self._step_s / _STEERING_FILTER_S, 1.0)
         rate = (steer - lagged) / max(_STEERING_FILTER_S, self._step_s)
-        if rate * steer > 0:
+        if rate * steer > 0 and observation.ego.speed_mps < _TURNING_MPS:
             limit = self._vehicle.steering.max_angle_rad
             more = min(abs(rate) * self._config.steering_preview_s, abs(steer), limit - abs(steer))
             steer += more if steer > 0 else -more

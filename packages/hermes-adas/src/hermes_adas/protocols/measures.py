@@ -55,7 +55,9 @@ def _ttc(trace: Trace, step: Step) -> float | Unavailable:
     others = ((step.bodies[seen.id], boxes[seen.id]) for seen in step.objects)
     times = [time_to_contact(step.ego, boxes[0], body, box) for body, box in others if body]
     known = [time for time in times if time is not None]
-    return min(known) if known else Unavailable("the warning came with nothing on a collision course")
+    return (
+        min(known) if known else Unavailable("the warning came with nothing on a collision course")
+    )
 
 
 def _added_decel(trace: Trace) -> float:

@@ -50,7 +50,9 @@ def plan_suite(
     )
 
 
-def _case_gate(protocol: Protocol, test: Procedure, band: str, external: External | None) -> GateFile:
+def _case_gate(
+    protocol: Protocol, test: Procedure, band: str, external: External | None
+) -> GateFile:
     limits = CaseLimits(
         criteria={name: protocol.criteria[name] for name in test.bands[band]},
         scored=protocol.scoring is not None,

@@ -158,5 +158,9 @@ def tables_of(card: Scorecard) -> list[Table]:
     return [
         _summary(card),
         *(_grid(card.protocol, result) for result in card.tests),
-        *({"type": "table", "title": title, "rows": rows} for title, rows in listed.items() if rows),
+        *(
+            {"type": "table", "title": title, "rows": rows}
+            for title, rows in listed.items()
+            if rows
+        ),
     ]

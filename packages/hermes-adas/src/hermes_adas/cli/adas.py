@@ -11,7 +11,7 @@ from typer import Argument, Option
 import hermes_adas
 from hermes_adas.demonstration import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
-from hermes_evidence.cli import Command, Format, emit, new_app, progress_bar
+from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
 from hermes_evidence.cli import options as shared
 from hermes_evidence.parallel import open_executor
 from hermes_evidence.plugins import installed
@@ -58,7 +58,7 @@ def assess(
 ) -> int:
     """Run a protocol's tests, and give clause, value and limit. Exits 0, 10 or 20 by verdict."""
     cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
-    with cluster as executor, progress_bar("Cases") as progress:
+    with cluster as executor, progress_bar("Cases") as progress, prints_to_stderr():
         result = hermes_adas.assess(
             protocol,
             scenarios=scenarios,
