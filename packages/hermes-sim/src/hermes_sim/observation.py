@@ -24,13 +24,18 @@ class EgoMotion(NamedTuple):
 
 
 class DriverInputs(NamedTuple):
-    """What the scripted driver asks for, and which axes it has handed to the controller."""
+    """What the scripted driver asks for, and which axes it has handed to the controller.
+
+    An override is deliberate input on an engaged axis. It is for the controller to give way.
+    """
 
     accel_mps2: float
     steer_rad: float
     set_speed_mps: float
     longitudinal_engaged: bool
     lateral_engaged: bool
+    pedal_override: bool = False
+    steering_override: bool = False
 
 
 class LaneState(NamedTuple):

@@ -16,6 +16,7 @@ struct Mirror {
     NUMBER(ego, speed_mps), NUMBER(ego, accel_mps2), NUMBER(ego, yaw_rate_radps);
     NUMBER(ego, steer_rad), NUMBER(driver, accel_mps2), NUMBER(driver, steer_rad);
     NUMBER(driver, set_speed_mps), NUMBER(driver, longitudinal_engaged);
+    NUMBER(driver, pedal_override), NUMBER(driver, steering_override);
     NUMBER(driver, lateral_engaged), NUMBER(lane, offset_m), NUMBER(lane, heading_rad);
     NUMBER(lane, curvature_per_m), NUMBER(lane, width_m), NUMBER(lane, left_edge_m);
     NUMBER(lane, right_edge_m), NUMBER(last, id), NUMBER(last, x_m), NUMBER(last, y_m);

@@ -12,6 +12,7 @@ from hermes_evidence.errors import suggest
 from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Judgement
 from hermes_sim.faults.config import combine
+from hermes_sim.judging.domain import domain_finding
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario.model import Requirement
@@ -43,7 +44,7 @@ class Integrity(_Mandatory):
 
 
 class Completeness(_Mandatory):
-    """A run that was cut short, or left out part of its scenario, cannot be a plain PASS."""
+    """A run that was cut short, left out part of its scenario or left its domain is no PASS."""
 
     id: ClassVar[str] = "episode.complete"
 
@@ -86,6 +87,8 @@ class Completeness(_Mandatory):
                     message=message,
                 )
             )
+        if domain := trace.stage.scenario.domain:
+            findings.append(domain_finding(trace, domain))
         return Judgement(findings)
 
 

@@ -47,7 +47,7 @@ def _object(o: DetectedObject) -> Json:
 
 def _observation(observation: Observation) -> Json:
     _, age_s, (speed, accel, yaw_rate, steer), driver, lane, objects = observation
-    stored = {
+    stored: Json = {
         "age_s": age_s,
         "ego": {
             "speed_mps": speed,
@@ -64,6 +64,10 @@ def _observation(observation: Observation) -> Json:
         },
         "objects": list(map(_object, objects)),
     }
+    if driver.pedal_override:
+        stored["driver"]["pedal_override"] = True
+    if driver.steering_override:
+        stored["driver"]["steering_override"] = True
     if lane is not None:
         stored["lane"] = {
             "offset_m": lane.offset_m,

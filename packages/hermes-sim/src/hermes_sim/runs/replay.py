@@ -106,10 +106,8 @@ class _Replayer:
         if bodies[0] is None:
             raise _Contradiction("the ego is missing")
         driver = event["raw_observation" if "raw_observation" in event else "observation"]["driver"]
-        accel, steer, speed, longitudinal, lateral = (driver[name] for name in DriverInputs._fields)
-        inputs = DriverInputs(
-            _number(accel), _number(steer), _number(speed), bool(longitudinal), bool(lateral)
-        )
+        accel, steer, speed, *flags = DriverInputs(**driver)
+        inputs = DriverInputs(_number(accel), _number(steer), _number(speed), *map(bool, flags))
         started, placed = tuple(event.get("started", ())), tuple(event.get("placed", ()))
         if not self._events.issuperset(started) or not set(names).issuperset(placed):
             raise _Contradiction("it names an event or actor that the scenario lacks")

@@ -201,6 +201,19 @@ class Engage:
 
 
 @frozen(kw_only=True)
+class SetDriver:
+    """How the ego's driver works each control from now on. None leaves one as it is.
+
+    With `override` it follows its script, and the controller is told that it means to. With
+    `released` the wheel centres itself.
+    """
+
+    type: Literal["driver"] = "driver"
+    pedals: Literal["scripted", "override"] | None = None
+    steering: Literal["scripted", "override", "released"] | None = None
+
+
+@frozen(kw_only=True)
 class SetVariable:
     type: Literal["variable"] = "variable"
     name: str
@@ -220,5 +233,6 @@ ScenarioAction = (
     | Teleport
     | Remove
     | Engage
+    | SetDriver
     | SetVariable
 )

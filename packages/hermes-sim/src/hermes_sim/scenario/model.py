@@ -91,6 +91,21 @@ class Requirement:
 
 
 @frozen(kw_only=True)
+class OperatingDomain:
+    """The conditions that the controller is meant for. `markings` asks for one beside the lane."""
+
+    min_speed_mps: float | None = field(default=None, validator=limits(ge=0))
+    max_speed_mps: float | None = field(default=None, validator=limits(gt=0))
+    min_radius_m: float | None = field(default=None, validator=limits(gt=0))
+    min_lane_width_m: float | None = field(default=None, validator=limits(gt=0))
+    markings: bool = False
+
+    def __attrs_post_init__(self) -> None:
+        if self.max_speed_mps is not None and (self.min_speed_mps or 0.0) > self.max_speed_mps:
+            raise FieldError("no speed is within it", "min_speed_mps", fix="lower it")
+
+
+@frozen(kw_only=True)
 class Scenario:
     """`ignored` lists source elements that do not affect motion; `waived` ones that may."""
 
@@ -113,6 +128,7 @@ class Scenario:
     events: tuple[Event, ...] = ()
     stop: Condition | None = None
     requirements: tuple[Requirement, ...] = ()
+    domain: OperatingDomain | None = None
     faults: Faults | None = None
     ignored: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()

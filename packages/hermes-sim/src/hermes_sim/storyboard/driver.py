@@ -17,7 +17,7 @@ class Driver:
     """Keeps the scripted speed and path.
 
     Once the controller has used the pedals, the driver does not go back to the scripted speed:
-    it keeps whatever speed it is handed, until the scenario scripts a new one.
+    it keeps whatever speed it is handed, until the scenario scripts a new one or an override.
     """
 
     def __init__(self, world: World, wheelbase_m: float) -> None:
@@ -34,7 +34,8 @@ class Driver:
         world = self._world
         ego, step_s = world.ego, world.step_s
         body, motion, before = ego.body, ego.longitudinal, ego.speed
-        if before != self._script[1] or motion not in (None, self._script[0]):
+        overriding = world.pedals == "override"
+        if overriding or before != self._script[1] or motion not in (None, self._script[0]):
             self._yielded = False
         distance = before * step_s
         if motion is not None:
@@ -46,8 +47,15 @@ class Driver:
             accel += _SPEED_GAIN_PER_S * (abs(before) - abs(body.speed_mps))
         if not ego.speed and body.speed_mps and not self._yielded:
             accel = min(accel, -1.0)
+        steer = self._steer()
         return DriverInputs(
-            accel, self._steer(), ego.speed, world.longitudinal_engaged, world.lateral_engaged
+            accel,
+            0.0 if world.steering == "released" else steer,
+            ego.speed,
+            world.longitudinal_engaged,
+            world.lateral_engaged,
+            overriding,
+            world.steering == "override",
         )
 
     def _steer(self) -> float:

@@ -29,6 +29,10 @@ def start_action(world: World, action: ScenarioAction) -> Motion | None:
         if action.lateral is not None:
             world.lateral_engaged = action.lateral
         return None
+    if isinstance(action, actions.SetDriver):
+        world.pedals = action.pedals or world.pedals
+        world.steering = action.steering or world.steering
+        return None
     if isinstance(action, actions.SetVariable):
         world.variables[action.name] = _changed(world.variables[action.name], action)
         return None

@@ -117,6 +117,7 @@ class World:
         }
         self.ego = self.actors[scenario.ego]
         self.longitudinal_engaged = self.lateral_engaged = scenario.engaged
+        self.pedals = self.steering = "scripted"
         # Actors whose pose or speed was set, rather than reached, in this step.
         self.placed: dict[str, None] = {}
 

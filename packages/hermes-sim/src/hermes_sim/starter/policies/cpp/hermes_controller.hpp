@@ -148,7 +148,7 @@ struct EgoMotion {
 // What the scripted driver asks for, and which axes it has handed to the controller.
 struct DriverInputs {
   double accel_mps2, steer_rad, set_speed_mps;
-  bool longitudinal_engaged, lateral_engaged;
+  bool longitudinal_engaged, lateral_engaged, pedal_override, steering_override;
 };
 
 struct LaneState {
@@ -198,7 +198,8 @@ inline Observation observation_from(const Json& step) {
               ego["yaw_rate_radps"].number(), ego["steer_rad"].number()};
   seen.driver = {driver["accel_mps2"].number(), driver["steer_rad"].number(),
                  driver["set_speed_mps"].number(), driver["longitudinal_engaged"].boolean(),
-                 driver["lateral_engaged"].boolean()};
+                 driver["lateral_engaged"].boolean(), driver["pedal_override"].boolean(),
+                 driver["steering_override"].boolean()};
   if (!lane.is_null()) {
     seen.lane = LaneState{lane["offset_m"].number(),        lane["heading_rad"].number(),
                           lane["curvature_per_m"].number(), lane["width_m"].number(),
