@@ -1,0 +1,3 @@
+from hermes_evidence.cli import library_main
+
+raise SystemExit(library_main("hermes_operator", "hermes_evidence"))

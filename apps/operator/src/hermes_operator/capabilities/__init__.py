@@ -1,0 +1,1 @@
+"""What an action can run: the user's SQL, HTTP and Python."""

@@ -1,0 +1,1 @@
+"""Hermes Agent as capabilities: its API, governed runs, and delegation."""
