@@ -12,6 +12,7 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterator
 
 import nats
+from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 WORK = "work"
@@ -25,7 +26,7 @@ class Notices:
     def __init__(self, poll_s: float) -> None:
         self.poll_s = poll_s
         self._waiters: defaultdict[str, set[asyncio.Event]] = defaultdict(set)
-        self._nats = nats.NATS()
+        self._nats = Client()
         self._outbox: asyncio.Queue[str] = asyncio.Queue(maxsize=10_000)
 
     @property
@@ -77,7 +78,7 @@ class Notices:
                 log.warning("NATS is unavailable (%s), so the database is polled", last_problem)
 
         while True:
-            self._nats = nats.NATS()
+            self._nats = Client()
             try:
                 await self._nats.connect(
                     url, no_echo=True, allow_reconnect=False, error_cb=report, connect_timeout=5

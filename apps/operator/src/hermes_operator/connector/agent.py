@@ -95,7 +95,9 @@ class Agent:
     async def _operate(self, job: Job) -> dict[str, Any]:
         action, run = job.action, Run(job, self._api, self.endpoint)
         tools = [self._tools[name].to_dict() for name in self.granted(action.input)]
-        shown = [{key: tool[key] for key in ("id", "description", "input_schema")} for tool in tools]
+        shown = [
+            {key: tool[key] for key in ("id", "description", "input_schema")} for tool in tools
+        ]
         state = await run.complete(
             _prompt(
                 "operator",

@@ -23,12 +23,16 @@ Context = ServerRequestContext[Any, Any]
 def mcp_transport(desk: Desk) -> StreamableHTTPSessionManager:
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         listed = [
-            types.Tool(name=name, description=tool.description, input_schema=tool.arguments.document)
+            types.Tool(
+                name=name, description=tool.description, input_schema=tool.arguments.document
+            )
             for name, tool in tools.offered(desk, _caller(context)).items()
         ]
         return types.ListToolsResult(tools=listed)
 
-    async def call_tool(context: Context, call: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(
+        context: Context, call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         caller = _caller(context)
         try:
             answer = await tools.use(desk, caller, call.name, call.arguments or {}, over_mcp=True)

@@ -78,7 +78,8 @@ class Database:
     async def write(
         self, work: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        return await asyncio.wrap_future(self._writers.submit(self.transact, work, *args, **kwargs))
+        written = self._writers.submit(lambda: self.transact(work, *args, **kwargs))
+        return await asyncio.wrap_future(written)
 
     async def read(
         self, work: Callable[Concatenate[sa.Connection, P], T], *args: P.args, **kwargs: P.kwargs

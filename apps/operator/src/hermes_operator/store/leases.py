@@ -12,7 +12,9 @@ from hermes_operator.store import rows
 from hermes_operator.store.tables import NOW, actions
 
 _IS_RUNNING = actions.c.status == Status.RUNNING
-_IS_DUE = sa.or_(actions.c.status == Status.QUEUED, _IS_RUNNING & (actions.c.lease_expires_at < NOW))
+_IS_DUE = sa.or_(
+    actions.c.status == Status.QUEUED, _IS_RUNNING & (actions.c.lease_expires_at < NOW)
+)
 _WAITING = sa.select(actions.c.capability_id).where(_IS_DUE).distinct()
 _CLAIMABLE = (
     sa.select(actions.c.id)

@@ -27,7 +27,7 @@ _APPEND = chunks.insert().values(sequence=_LENGTH.scalar_subquery()).inline()
 _CHILDREN = ACTIONS.where(actions.c.parent_id == sa.bindparam("target")).order_by(*OLDEST_FIRST)
 
 
-def action_of(row: sa.Row[Any]) -> Action:
+def action_of(row: sa.Row[*tuple[Any, ...]]) -> Action:
     approval = row.approval_id and Approval(
         id=row.approval_id,
         policy_hash=row.policy_hash,
@@ -44,7 +44,7 @@ def action_of(row: sa.Row[Any]) -> Action:
         scopes=tuple(row.credential["scopes"]),
         expires_at=row.credential["expires_at"],
     )
-    built = {
+    built: dict[str, Any] = {
         "caller": caller,
         "approval": approval,
         "status": Status(row.status),
