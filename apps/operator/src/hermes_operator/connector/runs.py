@@ -1,7 +1,7 @@
 """Start an agent's run at most once, and follow it to its end.
 
 The host ignores idempotency keys, and hands out a run's events only once. So the lease is the claim
-on the start, and a daemon that takes over either finds the run's id or gives the outcome as unknown.
+on the start, and a daemon that takes over either finds the run's id or calls the outcome unknown.
 """
 
 from __future__ import annotations

@@ -49,7 +49,7 @@ def mcp_transport(desk: Desk) -> StreamableHTTPSessionManager:
     server: Server[Any] = Server(
         "hermes-operator", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool
     )
-    # No browser origin is allowed. The Host header is a proxy's business: every request has a token.
+    # No browser origin is allowed. The Host header is left to a proxy: every request has a token.
     security = TransportSecuritySettings(validate_host=False)
     return StreamableHTTPSessionManager(
         server, json_response=True, stateless=True, security_settings=security

@@ -144,7 +144,7 @@ class Daemon:
 
 
 class _Authenticated:
-    """Not the SDK's middleware, which gives one nameless 401 for every cause, an outage included."""
+    """Not the SDK's middleware, which gives one nameless 401 for any cause, even an outage."""
 
     def __init__(self, app: ASGIApp, introspector: Introspector, audience: str) -> None:
         self._app, self._introspector = app, introspector
