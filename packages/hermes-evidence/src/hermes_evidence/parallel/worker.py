@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import pickle
 import signal
@@ -16,6 +17,8 @@ from hermes_evidence.parallel.isolation import JobFailure
 def serve() -> None:
     connection = Connection(int(sys.argv[1]))
     os.set_inheritable(connection.fileno(), False)
+    # Jobs build long histories without cycles; at the default, a tenth of their time is collection.
+    gc.set_threshold(100_000)
     threading.Thread(target=_die_with_parent, args=[os.getppid()], daemon=True).start()
     try:
         connection.send(True)
