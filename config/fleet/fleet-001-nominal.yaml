@@ -1,4 +1,4 @@
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: fleet-001-nominal
 question: Does a nominal day, set against itself, meet its service targets and show no difference?

@@ -1,4 +1,4 @@
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: fleet-002-demand-surge
 question: Does an hour of doubled demand downtown and at the harbour lengthen that evening's waits?

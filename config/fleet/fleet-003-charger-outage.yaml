@@ -1,4 +1,4 @@
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: fleet-003-charger-outage
 question: Does losing half the chargers from 10:00 to 18:00 lengthen riders' waits?

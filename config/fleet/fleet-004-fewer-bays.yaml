@@ -1,4 +1,4 @@
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: fleet-004-fewer-bays
 question: Does running each depot with two cleaning bays instead of three lengthen riders' waits?

@@ -1,4 +1,4 @@
-kind: hermes.fleet.scenario
+kind: hermes.fleet-scenario
 schema_version: 1
 name: grid-city
 description: >-

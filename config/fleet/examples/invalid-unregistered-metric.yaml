@@ -1,5 +1,5 @@
 # Wrong on purpose: `hermes fleet experiment validate` refuses it and names the field.
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: invalid-unregistered-metric
 question: Does a longer service lengthen a wait that nothing measures?

@@ -1,4 +1,4 @@
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: own-policy
 question: Does charging between the peaks shorten the evening's waits?

@@ -2,7 +2,7 @@
 #   hermes fleet experiment validate THIS_FILE
 #   hermes fleet experiment power THIS_FILE
 #   hermes fleet experiment run THIS_FILE
-kind: hermes.fleet.experiment
+kind: hermes.fleet-experiment
 schema_version: 1
 name: two-more-bays
 question: Do two more service bays shorten the longest waits?

@@ -201,7 +201,7 @@ class Day:
     ) -> dict[str, Any]:
         metrics = self.metrics(also)
         return {
-            "kind": "hermes.fleet.day",
+            "kind": "hermes.fleet-day",
             "schema_version": 1,
             "label": "EXPLORATION",
             "validity": "VALID",

@@ -39,7 +39,7 @@ def list_metrics(output: options.OutputFormat = Format.TEXT) -> int:
     fields = ("name", "unit", "direction", "description")
     rows = [{name: getattr(metric, name) for name in fields} for metric in METRICS.values()]
     if output is Format.JSON:
-        header = {"kind": "hermes.fleet.metrics", "schema_version": 1}
+        header = {"kind": "hermes.fleet-metrics", "schema_version": 1}
         print_json(header | {"registry_version": REGISTRY_VERSION, "metrics": rows})
         return 0
     print(

@@ -26,7 +26,7 @@ FOLDER = "fleet-attempts"
 class Entry:
     """One file of the registry. `claim_digest` is of the two arms and the primary metric."""
 
-    kind: Literal["hermes.fleet.attempt"] = "hermes.fleet.attempt"
+    kind: Literal["hermes.fleet-attempt"] = "hermes.fleet-attempt"
     schema_version: Literal[1] = 1
     bundle: str
     started_at: str
@@ -68,7 +68,7 @@ class Attempts:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "kind": "hermes.fleet.attempts",
+            "kind": "hermes.fleet-attempts",
             "schema_version": 1,
             "attempts": self.to_rows(),
             "problems": list(self.problems),

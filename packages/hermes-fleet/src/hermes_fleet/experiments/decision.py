@@ -111,7 +111,7 @@ class TargetResult:
 class Decision:
     """decision.json, whose SHA-256 is the record digest. It holds no prose but a failure's."""
 
-    kind: Literal["hermes.fleet.decision"] = "hermes.fleet.decision"
+    kind: Literal["hermes.fleet-decision"] = "hermes.fleet-decision"
     schema_version: Literal[1] = 1
     name: str
     validity: Literal["VALID", "INVALID_EXPERIMENT"]

@@ -82,7 +82,7 @@ def listed(seeds: SeedRange | tuple[int, ...]) -> tuple[int, ...]:
 class Design:
     """`set` changes the scenario for both arms. `targets` are limits on the candidate itself."""
 
-    kind: Literal["hermes.fleet.experiment"] = "hermes.fleet.experiment"
+    kind: Literal["hermes.fleet-experiment"] = "hermes.fleet-experiment"
     schema_version: Literal[1] = 1
     name: str
     question: str

@@ -55,7 +55,7 @@ class PowerEstimate:
         return [asdict(need) for need in self.needs]
 
     def to_dict(self) -> dict[str, Any]:
-        header = {"kind": "hermes.fleet.power", "schema_version": 1, "label": "EXPLORATION"}
+        header = {"kind": "hermes.fleet-power", "schema_version": 1, "label": "EXPLORATION"}
         return header | asdict(self) | {"seeds_needed": self.seeds_needed}
 
     def to_text(self) -> str:

@@ -23,7 +23,7 @@ from hermes_fleet.experiments.statistics import mean
 from hermes_fleet.reporting import labelled, signed
 from hermes_fleet.scenario.sources import Sources
 
-KIND = "fleet.decision"
+KIND = "hermes.fleet-decision"
 SPEC, REPLICATIONS, DECISION = "experiment.json", "replications.json", "decision.json"
 _LARGEST_METRIC = 1e18
 

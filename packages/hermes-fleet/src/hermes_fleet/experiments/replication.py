@@ -49,7 +49,7 @@ class Failure:
 class Results:
     """replications.json: every replication or else the first failure, never some of each."""
 
-    kind: Literal["hermes.fleet.replications"] = "hermes.fleet.replications"
+    kind: Literal["hermes.fleet-replications"] = "hermes.fleet-replications"
     schema_version: Literal[1] = 1
     replications: tuple[Replication, ...] = ()
     failure: Failure | None = None

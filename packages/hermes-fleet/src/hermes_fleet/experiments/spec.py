@@ -40,7 +40,7 @@ _FEW_SEEDS = 20
 class Preregistration:
     """experiment.json. `files` and `code` give the SHA-256 of what the design names."""
 
-    kind: Literal["hermes.fleet.preregistration"] = "hermes.fleet.preregistration"
+    kind: Literal["hermes.fleet-preregistration"] = "hermes.fleet-preregistration"
     schema_version: Literal[1] = 1
     design: Design
     files: dict[str, str]
@@ -155,7 +155,7 @@ class Validation:
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "kind": "hermes.fleet.validation",
+            "kind": "hermes.fleet-validation",
             "schema_version": 1,
             "valid": True,
             "name": self.experiment.design.name,

@@ -120,7 +120,7 @@ class Sweep:
             _FIRST_DRAFT_SEED + int(digest_of([chosen.scenario.digest, meets])[:6], 16) * 100
         )
         return {
-            "kind": "hermes.fleet.experiment",
+            "kind": "hermes.fleet-experiment",
             "schema_version": 1,
             "name": f"{self.scenario.name}-confirmation",
             "question": f"Does {describe_values(chosen.values)} meet {meets}, "
@@ -182,7 +182,7 @@ class Sweep:
             )
 
         return {
-            "kind": "hermes.fleet.sweep",
+            "kind": "hermes.fleet-sweep",
             "schema_version": 1,
             "label": "EXPLORATION",
             "scenario": self.scenario.name,

@@ -57,7 +57,7 @@ class PolicySet:
 class Settings:
     """`policies` is a set, or the name of one in `policy_sets`."""
 
-    kind: Literal["hermes.fleet.scenario"] = "hermes.fleet.scenario"
+    kind: Literal["hermes.fleet-scenario"] = "hermes.fleet-scenario"
     schema_version: Literal[1] = 1
     name: str
     description: str | None = None
