@@ -1,12 +1,14 @@
 """A robotaxi fleet simulator whose experiments are fixed before their results exist.
 
-The submodules `policies` (to write your own), `metrics`, `events` and `figures` are public too.
+The submodules `policies` (to write your own), `metrics`, `events`, `replay` and `figures` are
+public too.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from hermes_fleet.casebook import Casebook, open_casebook
     from hermes_fleet.day import Day, simulate
     from hermes_fleet.experiments.attempts import Attempts, list_attempts
     from hermes_fleet.experiments.power import PowerEstimate, estimate_power
@@ -16,22 +18,27 @@ if TYPE_CHECKING:
     from hermes_fleet.experiments.sweeps import Sweep, sweep
     from hermes_fleet.invariants import InvariantError
     from hermes_fleet.scenario.loading import Scenario, load_scenario
+    from hermes_fleet.scenario.presets import Preset, list_presets
 
 __version__ = "0.1.0+hermes"
 
 __all__ = [
     "Attempts",
+    "Casebook",
     "Day",
     "Experiment",
     "InvariantError",
     "PowerEstimate",
+    "Preset",
     "Record",
     "Scenario",
     "Sweep",
     "estimate_power",
     "list_attempts",
+    "list_presets",
     "load_experiment",
     "load_scenario",
+    "open_casebook",
     "open_record",
     "run_experiment",
     "simulate",
@@ -40,6 +47,7 @@ __all__ = [
 
 # Imported on first use, so that `hermes fleet --help` and `hermes init` do not wait for NumPy.
 _HOMES = {
+    "casebook": ("Casebook", "open_casebook"),
     "day": ("Day", "simulate"),
     "experiments.attempts": ("Attempts", "list_attempts"),
     "experiments.power": ("PowerEstimate", "estimate_power"),
@@ -49,6 +57,7 @@ _HOMES = {
     "experiments.sweeps": ("Sweep", "sweep"),
     "invariants": ("InvariantError",),
     "scenario.loading": ("Scenario", "load_scenario"),
+    "scenario.presets": ("Preset", "list_presets"),
 }
 
 if not TYPE_CHECKING:

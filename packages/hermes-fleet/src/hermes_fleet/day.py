@@ -15,13 +15,14 @@ from hermes_evidence.documents import Document
 from hermes_evidence.plugins import user_code_error
 from hermes_evidence.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
+from hermes_fleet.arrays import Ints
 from hermes_fleet.engine.simulation import Simulation
 from hermes_fleet.events import NONE, Event, EventLog, State
 from hermes_fleet.invariants import InvariantError, check_log, check_replay
 from hermes_fleet.metrics import METRICS, Measure, Target
 from hermes_fleet.metrics.history import History, Scope
-from hermes_fleet.network import Ints
 from hermes_fleet.policies.loading import build_policies
+from hermes_fleet.replay import Movements, StreetQueues, movements, street_queues
 from hermes_fleet.reporting import ABSENT, labelled, labels, write_rows
 from hermes_fleet.scenario.loading import Scenario, Source, load_scenario, located
 from hermes_fleet.scenario.periods import clock_time
@@ -169,6 +170,15 @@ class Day:
                 **(energy if capacity_j else dict.fromkeys(energy)),
                 **{f"{state.name.lower()}_s": seconds[state] for state in State},
             }
+
+    def movements(self, *, routes: bool = True) -> Movements:
+        """Key frames for a replay. Without `routes`, only those at which a state changes."""
+        world, party_size = self.scenario.world, self._requests.party_size
+        return movements(self.log, world, party_size, routes=routes)
+
+    def street_queues(self, step_s: int = 30) -> StreetQueues:
+        """How many cars are on each link, and how many of them are held up, over time."""
+        return street_queues(self.log, self.scenario.world, step_s)
 
     def export(
         self,

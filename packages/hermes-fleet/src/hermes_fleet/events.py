@@ -10,15 +10,17 @@ from collections.abc import Iterable
 import numpy as np
 
 from hermes_evidence.encoding import sha256
-from hermes_fleet.network import Ints, Mask
+from hermes_fleet.arrays import Ints, Mask
 
-__all__ = ["COLUMNS", "Event", "EventLog", "Spells", "State"]
+__all__ = ["COLUMNS", "Event", "EventLog", "Moves", "Spells", "State"]
 
 NONE = -1
 COLUMNS = (
     "time_s", "code", "vehicle", "request", "place", "depot", "odometer_m", "energy_j", "value",
 )  # fmt: skip
 ROW = struct.Struct(f"<{len(COLUMNS)}q")
+MOVE = struct.Struct("<6q")
+KERB, AWAY = -1, -2  # In place of a link: waiting to pull out, and not driving.
 
 
 class State(enum.IntEnum):
@@ -62,8 +64,9 @@ def among(codes: Ints, wanted: Iterable[int]) -> Mask:
 class EventLog:
     """One read-only array for each of COLUMNS, in the order in which things happened."""
 
-    def __init__(self, data: bytes) -> None:
-        self.digest = sha256(data)
+    def __init__(self, data: bytes, moves: bytes = b"") -> None:
+        self.digest = sha256(data + moves)
+        self.moves = Moves(moves)
         self.table = np.frombuffer(data, "<i8").reshape(-1, len(COLUMNS))
         self.time_s: Ints = self.table[:, 0]
         self.code: Ints = self.table[:, 1].copy()  # Scanned so often that it pays to be dense.
@@ -110,3 +113,30 @@ class Spells:
         self.end_s: Ints = np.where(self.is_last, log.time_s[-1], log.time_s[self.end_row])
         self.distance_m: Ints = log.odometer_m[self.end_row] - log.odometer_m[self.row]
         self.gain_j: Ints = log.energy_j[self.end_row] - log.energy_j[self.row]
+
+
+class Moves:
+    """With street queues, each step of each drive: AWAY to the KERB, link by link, and AWAY.
+
+    `vehicle` is NONE for background traffic. `ready_s` is when it reaches the end of the link
+    that it `entered`, if nothing is in its way.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        self.table = np.frombuffer(data, "<i8").reshape(-1, 6)
+        self.time_s: Ints = self.table[:, 0]
+        self.drive: Ints = self.table[:, 1]
+        self.vehicle: Ints = self.table[:, 2]
+        self.left: Ints = self.table[:, 3]
+        self.entered: Ints = self.table[:, 4]
+        self.ready_s: Ints = self.table[:, 5]
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @functools.cached_property
+    def stays(self) -> tuple[Ints, Ints]:
+        """The rows that begin a stay at the kerb or on a link, and the rows that end them."""
+        rows = np.argsort(self.drive, kind="stable")
+        same = np.diff(self.drive[rows]) == 0
+        return rows[:-1][same], rows[1:][same]

@@ -11,10 +11,11 @@ import numpy as np
 from attrs import frozen
 
 from hermes_evidence import InvalidEvidenceError
+from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.events import DRIVING, ON_SITE, Event, EventLog, State, among
-from hermes_fleet.network import Ints, Mask
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.scenario.supply import Facility
+from hermes_fleet.street_checks import street_faults
 from hermes_fleet.world import World, watts
 
 INVARIANTS = {
@@ -246,6 +247,10 @@ def check_log(log: EventLog, world: World, party_size: Ints) -> None:
     audit = _Audit(log, world, party_size)
     for checks in (_FOUNDATIONS, _CHECKS):
         _raise_earliest(audit, checks)
+    for number, rows, why in street_faults(log, world):
+        if len(rows):
+            time_s, drive = log.moves.table[rows.min(), :2].tolist()
+            raise InvariantError(number, f"at {clock_time(time_s)}, drive {drive}: {why}")
 
 
 def check_replay(first: EventLog, second: EventLog) -> None:

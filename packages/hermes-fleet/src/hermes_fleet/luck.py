@@ -15,7 +15,7 @@ import numpy as np
 
 from hermes_evidence import portable
 from hermes_evidence.encoding import encode
-from hermes_fleet.network import Floats, Ints
+from hermes_fleet.arrays import Floats, Ints
 
 Key = Sequence[str | int]
 

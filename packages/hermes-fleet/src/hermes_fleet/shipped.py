@@ -11,6 +11,8 @@ from hermes_evidence.errors import suggest
 STARTER = Path(__file__).with_name("starter")
 SCENARIOS = STARTER / "scenarios" / "fleet"
 EXPERIMENTS = STARTER / "config" / "fleet"
+PRESETS = EXPERIMENTS / "presets"
+CASES = EXPERIMENTS / "casebook"
 
 
 def locate(source: str | os.PathLike[str], shipped: Path, folder: Path = Path()) -> Path:

@@ -17,7 +17,8 @@ from attrs import frozen
 from hermes_evidence.documents import FieldError
 from hermes_evidence.encoding import sha256
 from hermes_fleet import luck
-from hermes_fleet.network import Floats, Ints, Network
+from hermes_fleet.arrays import Floats, Ints
+from hermes_fleet.network import Network
 from hermes_fleet.scenario.demand import MAX_REQUESTS, Peak, Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 from hermes_fleet.scenario.periods import HOUR_S
@@ -146,7 +147,7 @@ def _surges(world: World) -> list[Peak | DemandSurge]:
 def _rate(world: World, areas: Ints, time_s: Ints) -> Floats:
     """Requests an hour or, for a trace, copies of each request."""
     demand, names = world.settings.demand, world.network.areas
-    rate = np.full(np.broadcast_shapes(areas.shape, time_s.shape), demand.scale)
+    rate = np.full(np.broadcast_shapes(areas.shape, time_s.shape), world.settings.demand_scale)
     if isinstance(demand, Rates):
         rate *= np.array([demand.per_hour.get(name, 0.0) for name in names])[areas]
         if demand.hourly:

@@ -15,7 +15,8 @@ import numpy as np
 from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, decode_text, to_si
 from hermes_evidence.errors import suggest
-from hermes_fleet.network import Ints, Network
+from hermes_fleet.arrays import Ints
+from hermes_fleet.network import Network
 from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
 from hermes_fleet.scenario.periods import MAX_TIME_S
 

@@ -8,7 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hermes_evidence.documents import FieldError
-from hermes_fleet.network import FAR, NOWHERE, Ints, Network, build_network
+from hermes_fleet.arrays import Ints
+from hermes_fleet.network import FAR, NOWHERE, Network
+from hermes_fleet.roads.building import build_network
+from hermes_fleet.roads.street_plan import StreetPlan
 from hermes_fleet.scenario.demand import Rates, Trace
 from hermes_fleet.scenario.names import require_known
 from hermes_fleet.scenario.settings import Settings
@@ -58,9 +61,12 @@ class World:
 
     def __init__(self, settings: Settings, files: Mapping[str, bytes]) -> None:
         self.settings = settings
-        self.network = network = build_network(settings.network)
+        self.network = network = build_network(settings.network, files)
         for name, path in _area_references(settings):
             require_known(name, network.area_index, "area", *path)
+        travel = settings.travel
+        self.congestion = tuple(travel.factor * hour for hour in travel.congestion or (1.0,) * 24)
+        self.streets = StreetPlan(settings, network) if travel.queues else None
         demand = settings.demand
         self.trace = None
         if isinstance(demand, Trace):
@@ -88,6 +94,7 @@ class World:
         starts = starts or self.network.members
         pack = _pack(group.battery) if group.battery else Pack()
         low, high = group.battery.initial_range if group.battery else (0, 0)
+        due = group.starts_due
         for number in range(group.count):
             places = starts[number % len(starts)]
             place = int(places[int(_spread(number, 0.3247179572) * len(places))])
@@ -104,8 +111,8 @@ class World:
                 pack,
                 place,
                 energy_j,
-                _head_start(settings.cleaning, _spread(number, 0.4142135624)),
-                _head_start(settings.service, _spread(number, 0.7320508076)),
+                _head_start(settings.cleaning, _spread(number, 0.4142135624), "cleaning" in due),
+                _head_start(settings.service, _spread(number, 0.7320508076), "service" in due),
             )
 
 
@@ -114,11 +121,15 @@ def _spread(number: int, step: float) -> float:
     return number * step % 1.0
 
 
-def _head_start(upkeep: Upkeep | None, share: float) -> int:
+def _head_start(upkeep: Upkeep | None, share: float, is_due: bool) -> int:
+    if upkeep and is_due:
+        return upkeep.every_trips
     return int(share * upkeep.every_trips) if upkeep and upkeep.staggered else 0
 
 
 def _site(name: str, depot: Depot, network: Network) -> Site:
+    if depot.lat is not None and depot.lon is not None:
+        return Site(name, network.place_at(depot.lat, depot.lon, "depots", name, "lat"), depot)
     if depot.place is None:
         return Site(name, NOWHERE, depot)
     places = network.places_named(depot.place, "depots", name, "place")

@@ -21,6 +21,10 @@ ScenarioName = Annotated[str, Argument(help="A scenario file, or the name of a s
 Values = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a parameter; repeatable.")
 ]
+Presets = Annotated[
+    list[str] | None,
+    Option("--preset", metavar="NAME", help="A preset or its file, before --set; repeatable."),
+]
 Metrics = Annotated[
     list[str] | None,
     Option("--metric", metavar="METRIC", help="Also show, say, 'wait.p90_s[area=airport]'."),
@@ -55,6 +59,7 @@ def simulate(
     scenario: ScenarioName = "three-zones",
     seed: options.Seed = 1,
     values: Values = None,
+    presets: Presets = None,
     metric: Metrics = None,
     threshold: Annotated[
         list[str] | None,
@@ -73,7 +78,8 @@ def simulate(
     from hermes_fleet.day import resolve, steps
     from hermes_fleet.metrics import Target
 
-    loaded = fleet.load_scenario(scenario).with_values(arguments.parse_values(values))
+    loaded = fleet.load_scenario(scenario).with_presets(*presets or ())
+    loaded = loaded.with_values(arguments.parse_values(values))
     limits = [Target.parse(text) for text in threshold or ()]
     also = [resolve(m, loaded)[0] for m in [*(metric or ()), *(limit.measure for limit in limits)]]
     steps(loaded, step)  # Like the names above, refused before the work rather than after it.
@@ -99,6 +105,7 @@ def sweep(
     ] = None,
     metric: Metrics = None,
     values: Values = None,
+    presets: Presets = None,
     seeds: Annotated[int, Option(metavar="N", help="Days for each setting.")] = 10,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
@@ -111,7 +118,8 @@ def sweep(
 
     Runs a grid on shared days, and drafts the experiment that would confirm its answer.
     """
-    loaded = fleet.load_scenario(scenario).with_values(arguments.parse_values(values))
+    loaded = fleet.load_scenario(scenario).with_presets(*presets or ())
+    loaded = loaded.with_values(arguments.parse_values(values))
     grid = arguments.parse_grid(vary)
     folder = arguments.output_folder(out, artifact_root, run_id, f"{loaded.name}-sweep")
     with arguments.workers(jobs, scheduler) as workers:

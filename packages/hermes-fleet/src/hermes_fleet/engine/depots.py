@@ -9,6 +9,8 @@ import simpy
 
 from hermes_fleet.engine.vehicles import Timeline, Vehicle
 from hermes_fleet.events import Event, State
+from hermes_fleet.network import NOWHERE
+from hermes_fleet.policies.views import DepotView, QueueView
 from hermes_fleet.scenario.supply import Facility, Upkeep
 from hermes_fleet.world import World, watts
 
@@ -21,11 +23,24 @@ class Depot:
         self.timeline, self._release = timeline, release
         self.gate: deque[Vehicle] = deque()
         self.on_site = 0
+        self.last_report: DepotView | None = None
         self.stations: dict[State, Station] = {
             State.AWAITING_CLEANING: Bays(self, "cleaning_bays", world.settings.cleaning),
             State.AWAITING_SERVICE: Bays(self, "service_bays", world.settings.service),
             State.AWAITING_CHARGER: Chargers(self, "chargers"),
         }
+
+    def view(self) -> DepotView:
+        place, parking = self.site.place, self.site.settings.parking
+        queues = [
+            QueueView(s.installed, s.capacity, len(s.active), len(s.queue) + s.expected)
+            for s in self.stations.values()
+        ]
+        free = None if parking is None else parking - self.on_site
+        return DepotView(self.site.name, None if place == NOWHERE else place, free, *queues)
+
+    def report(self) -> None:
+        self.last_report = self.view()
 
     def arrive(self, vehicle: Vehicle) -> None:
         self.timeline.enter(vehicle, State.AT_GATE, depot=self.index)

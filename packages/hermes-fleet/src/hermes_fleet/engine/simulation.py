@@ -10,6 +10,7 @@ from typing import Any, NoReturn
 
 from hermes_evidence import OperationalError
 from hermes_fleet.engine.depots import Depot
+from hermes_fleet.engine.streets import StreetTraffic
 from hermes_fleet.engine.traffic import Traffic
 from hermes_fleet.engine.vehicles import IdlePool, Timeline, Vehicle
 from hermes_fleet.events import NONE, Event, EventLog, State
@@ -30,7 +31,11 @@ class Simulation:
         self.world, self.policies, self.seed = world, policies, seed
         self.clock = world.settings.clock
         self.timeline = Timeline(self.clock.start_s)
-        self.traffic = Traffic(self.timeline, world)
+        self.traffic = (
+            StreetTraffic(self.timeline, world, seed)
+            if world.streets
+            else Traffic(self.timeline, world)
+        )
         self.vehicles = [Vehicle(number, spec) for number, spec in enumerate(world.vehicles)]
         self.pool = IdlePool(self.vehicles)
         # Before anything else is scheduled, so that an outage comes first within its second.
@@ -55,9 +60,13 @@ class Simulation:
             self.timeline.close(self.clock.end_s, self.pool.census())
         except _Halt as halt:
             self.refused_order = str(halt)
-        return EventLog(bytes(self.timeline.log))
+        return EventLog(bytes(self.timeline.log), bytes(self.timeline.moves))
 
     def _start(self) -> None:
+        for depot in self.depots.values():
+            if interval_s := depot.site.settings.report_interval_s:
+                depot.report()
+                self._repeat(interval_s, depot.report, while_riders_wait=True)
         for name, group in sorted(self.world.settings.vehicles.items()):
             if group.shift:
                 self._start_shifts(group.shift, [v for v in self.vehicles if v.spec.group == name])
@@ -140,7 +149,7 @@ class Simulation:
     ) -> None:
         vehicle.bound_for = destination
         self.timeline.enter(vehicle, state, request.id)
-        leg = self.traffic.drive(vehicle.place, destination, self._pace[request.id], stopped_s)
+        leg = self.traffic.drive(vehicle, self._pace[request.id], stopped_s)
         leg.callbacks.append(partial(arrived, vehicle, request))
 
     def _pick_up(self, vehicle: Vehicle, request: RequestView, leg: Any) -> None:
@@ -199,7 +208,7 @@ class Simulation:
         if stays:
             self.timeline.after(0, arrived, 0)
         else:
-            self.traffic.drive(vehicle.place, place, 1.0, 0).callbacks.append(arrived)
+            self.traffic.drive(vehicle, 1.0, 0).callbacks.append(arrived)
 
     def _reposition(self) -> None:
         for pair in self.policies.repositioning.plan(self.view) or ():

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 import simpy
 
-from hermes_fleet.engine.vehicles import Timeline
-from hermes_fleet.network import Floats, Ints
+from hermes_fleet.arrays import Floats, Ints
+from hermes_fleet.engine.vehicles import Timeline, Vehicle
 from hermes_fleet.scenario.disruptions import RoadsSlowed
 from hermes_fleet.scenario.periods import HOUR_S
 from hermes_fleet.world import World
@@ -18,7 +18,7 @@ class Traffic:
     def __init__(self, timeline: Timeline, world: World) -> None:
         self._timeline = timeline
         self._routes_to = world.network.routes_to
-        self._hourly = world.settings.travel.congestion or (1.0,) * 24
+        self._hourly = world.congestion
         self._slowdowns = [
             (slowed, world.network.within(slowed.areas))
             for slowed in world.settings.disruptions_of(RoadsSlowed)
@@ -47,8 +47,9 @@ class Traffic:
                 time_s *= slowed.factor
         return time_s
 
-    def drive(self, origin: int, destination: int, pace: float, stopped_s: int) -> simpy.Event:
-        """An event at the end of the drive, whose value is the distance driven."""
+    def drive(self, vehicle: Vehicle, pace: float, stopped_s: int) -> simpy.Event:
+        """An event when it is where it is bound for, whose value is the distance driven."""
+        origin, destination = vehicle.place, vehicle.bound_for
         time_s = round(self.estimate_s(origin, destination) * pace) + stopped_s
         distance_m = self._routes_to(destination).distance_m.item(origin)
         return simpy.Timeout(self._timeline, time_s, distance_m)

@@ -95,7 +95,7 @@ class Timeline(simpy.Environment):
 
     def __init__(self, start_s: int) -> None:
         super().__init__(start_s)
-        self.log = bytearray()
+        self.log, self.moves = bytearray(), bytearray()
 
     def after(self, delay_s: int, action: Callable[[Any], None], value: Any = None) -> simpy.Event:
         event = simpy.Timeout(self, delay_s, value)

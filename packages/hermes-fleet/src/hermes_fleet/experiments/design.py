@@ -79,13 +79,24 @@ def listed(seeds: SeedRange | tuple[int, ...]) -> tuple[int, ...]:
 
 
 @frozen(kw_only=True)
+class Lesson:
+    """What a proxy for a real situation stands for, and what it misses."""
+
+    theme: str
+    title: str
+    stands_for: str
+    misses: str
+
+
+@frozen(kw_only=True)
 class Design:
-    """`set` changes the scenario for both arms. `targets` are limits on the candidate itself."""
+    """`presets`, then `set`, change both arms. `targets` are limits on the candidate itself."""
 
     kind: Literal["hermes.fleet-experiment"] = "hermes.fleet-experiment"
     schema_version: Literal[1] = 1
     name: str
     question: str
+    lesson: Lesson | None = None
     axis: Axis
     primary_metric: Primary
     guardrails: tuple[Guardrail, ...] = ()
@@ -93,6 +104,7 @@ class Design:
     interval: Interval = field(factory=Interval)
     seeds: SeedRange | tuple[int, ...] = field(factory=SeedRange)
     explored_seeds: SeedRange | tuple[int, ...] = ()
+    presets: tuple[str, ...] = ()
     set: dict[str, Any] = field(factory=dict)
     scenario: str | Settings
 

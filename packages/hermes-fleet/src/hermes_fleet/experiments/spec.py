@@ -125,11 +125,12 @@ class Experiment:
         return [warning for warning, applies in conditions.items() if applies]
 
     def summary(self) -> dict[str, str]:
-        axis = self.design.axis
+        axis, lesson = self.design.axis, self.design.lesson
         change = f"baseline {show_value(axis.baseline)} -> candidate {show_value(axis.candidate)}"
         return {
             "Experiment": self.design.name,
             "Question": " ".join(self.design.question.split()),
+            **({"Stands for": lesson.stands_for, "Misses": lesson.misses} if lesson else {}),
             "Variation axis": f"{axis.parameter} ({change})" + ", a demand axis" * axis.demand,
             "Replications": f"{len(self.seeds)} paired seeds (seed set {self.seeds_digest[:12]})",
         }
@@ -201,6 +202,7 @@ def resolve_design(
         raise ConfigurationError(f"cannot read {design.scenario}", "it is not among the inputs")
     else:
         scenario = load_scenario(shipped.locate(design.scenario, shipped.SCENARIOS, folder))
+    scenario = scenario.with_presets(*design.presets, folder=folder)
     axis = design.axis
     with located(document):
         scenario = _changed(scenario, design.set, folder, "set")
@@ -215,7 +217,9 @@ def resolve_design(
         for measure, path in zip(design.measures, paths, strict=True):
             for arm in (baseline, candidate):
                 measure.scope_in(arm.world, *path)
-    design = evolve(design, scenario=scenario.settings, set={}, seeds=listed(design.seeds))
+    design = evolve(
+        design, scenario=scenario.settings, presets=(), set={}, seeds=listed(design.seeds)
+    )
     return Experiment(design, baseline, candidate)
 
 
@@ -261,7 +265,12 @@ def why_not_comparable(one: Scenario, other: Scenario) -> str | None:
 
 def changes_demand(one: Scenario, other: Scenario) -> bool:
     first, second = (
-        (settings.demand, settings.disruptions_of(DemandSurge))
+        (
+            settings.demand,
+            settings.demand_scale,
+            settings.disruptions_of(DemandSurge),
+            settings.travel.queues.background if settings.travel.queues else {},
+        )
         for settings in (one.settings, other.settings)
     )
     return first != second

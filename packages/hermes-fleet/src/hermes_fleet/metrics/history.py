@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hermes_fleet.events import NONE, ON_SITE, Event, EventLog, State, among
-from hermes_fleet.network import NOWHERE, Ints, Mask
+from hermes_fleet.arrays import Ints, Mask
+from hermes_fleet.events import KERB, NONE, ON_SITE, Event, EventLog, State, among
+from hermes_fleet.network import NOWHERE
 from hermes_fleet.world import World
 
 PPM = 1_000_000
@@ -149,3 +150,27 @@ class History:
         rows = rows[np.argsort(log.depot[rows], kind="stable")]
         spans = self._spans(rows, np.roll(log.time_s[rows], -1), log.value[rows])
         return spans.where((spans.value > 0) & (spans.duration_s > 0))  # Each depot ends on zero.
+
+    def _street_spans(self, rows: Ints, start_s: Ints, end_s: Ints, value: Ints) -> Spans:
+        """They are placed at the end of the link that each of these moves entered."""
+        world, links = self.world, self.log.moves.entered[rows]
+        place = world.streets.roads.end[links] if world.streets else links
+        return Spans(start_s, end_s, world.network.area_of[place], world.nearest_site[place], value)
+
+    @functools.cached_property
+    def street_queueing(self) -> Spans:
+        """From when a car would have left the kerb or a link until it did."""
+        moves = self.log.moves
+        began, ended = moves.stays
+        rows = np.where(moves.entered[began] == KERB, ended, began)
+        return self._street_spans(rows, moves.ready_s[began], moves.time_s[ended], began)
+
+    def street_delays(self, *, fleet: bool) -> Spans:
+        """Each drive, as a span that starts with it and lasts as long as it queued."""
+        moves, queueing = self.log.moves, self.street_queueing
+        began = queueing.value
+        delay_s = np.zeros(len(moves), np.int64)
+        np.add.at(delay_s, moves.drive[began], queueing.duration_s)
+        drives = queueing._replace(end_s=queueing.start_s + delay_s[moves.drive[began]])
+        is_first = moves.entered[began] == KERB
+        return drives.where(is_first & ((moves.vehicle[began] != NONE) == fleet))

@@ -9,9 +9,9 @@ from typing import Literal
 import numpy as np
 from attrs import field, frozen
 
+from hermes_fleet.arrays import Ints
 from hermes_fleet.events import DRIVING, State
 from hermes_fleet.metrics.history import PPM, History, Scope, Spans
-from hermes_fleet.network import Ints
 from hermes_fleet.world import JOULES_PER_KWH
 
 # Raise it whenever a metric would give another value for the same log.
@@ -109,6 +109,10 @@ def _if_electric(produce: Producer) -> Producer:
 
 def _if_depots(produce: Producer) -> Producer:
     return lambda history, scope: produce(history, scope) if history.world.sites else None
+
+
+def _if_streets(produce: Producer) -> Producer:
+    return lambda history, scope: produce(history, scope) if history.world.streets else None
 
 
 def _energy_used(history: History, scope: Scope) -> float:
@@ -222,6 +226,15 @@ _ALL = (
     Metric("depot.turnaround_p90_s", "s", "lower",
            "90th percentile of the time from a depot's gate to leaving it.",
            _percentile(_visits, 90)),
+    Metric("streets.fleet_delay_s", "s", "lower",
+           "Mean time that a drive of the fleet spent in street queues and at red lights.",
+           _mean_duration(lambda history: history.street_delays(fleet=True))),
+    Metric("streets.background_delay_s", "s", "lower",
+           "Mean time that a background drive spent in street queues and at red lights.",
+           _mean_duration(lambda history: history.street_delays(fleet=False))),
+    Metric("streets.queue_length", "vehicles", "lower",
+           "Mean number of cars in street queues, background traffic included.",
+           _if_streets(_mean_number(lambda history: history.street_queueing))),
 )
 # fmt: on
 

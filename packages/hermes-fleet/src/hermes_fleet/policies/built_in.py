@@ -27,11 +27,21 @@ DepotRule = Literal["nearest", "least_busy"]
 
 @frozen(kw_only=True)
 class NearestVehicle(DispatchPolicy):
-    """Riders in order of arrival each get the vehicle that can reach them soonest."""
+    """Riders in order of arrival each get the vehicle that can reach them soonest.
+
+    Without `max_pickup_s`, a backlog sends each freed vehicle to the oldest rider, however far.
+    """
+
+    max_pickup_s: int | None = field(default=None, validator=limits(ge=0))
 
     def assign(self, fleet: FleetView) -> Iterator[tuple[int, int]]:
+        limit_s = self.max_pickup_s
         for request in fleet.waiting:
-            if (vehicle := fleet.nearest_vehicle(request)) is not None:
+            if (vehicle := fleet.nearest_vehicle(request)) is None:
+                continue
+            if limit_s is None or (
+                fleet.travel_s(fleet.vehicle(vehicle).place, request.origin) <= limit_s
+            ):
                 yield request.id, vehicle
                 if not fleet.idle_count:
                     return

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from hermes_evidence.draws import Draws
+from hermes_fleet.arrays import Floats
 from hermes_fleet.events import State
-from hermes_fleet.network import NOWHERE, Floats
+from hermes_fleet.network import NOWHERE
 
 if TYPE_CHECKING:
     from hermes_fleet.engine.simulation import Simulation
@@ -125,16 +126,7 @@ class FleetView:
 
     @property
     def depots(self) -> list[DepotView]:
-        views = []
-        for name, depot in self._day.depots.items():
-            place, parking = depot.site.place, depot.site.settings.parking
-            queues = [
-                QueueView(s.installed, s.capacity, len(s.active), len(s.queue) + s.expected)
-                for s in depot.stations.values()
-            ]
-            free = None if parking is None else parking - depot.on_site
-            views.append(DepotView(name, None if place == NOWHERE else place, free, *queues))
-        return views
+        return [depot.last_report or depot.view() for depot in self._day.depots.values()]
 
     @property
     def areas(self) -> tuple[str, ...]:

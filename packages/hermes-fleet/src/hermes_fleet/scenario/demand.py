@@ -33,12 +33,13 @@ class Rates:
     """Poisson arrivals. An origin without `destinations` sends riders to the other areas alike.
 
     `party_weights` are for parties of 1, 2 and so on. `fixed_seed` gives every seed the
-    requests of that one.
+    requests of that one. With `for_vehicles`, demand grows in proportion to the fleet.
     """
 
     type: Literal["rates"] = "rates"
     per_hour: dict[str, float]
     scale: float = field(default=1.0, validator=limits(ge=0, le=1000))
+    for_vehicles: int | None = field(default=None, validator=limits(ge=1))
     hourly: tuple[float, ...] | None = None
     peaks: dict[str, Peak] = field(factory=dict)
     destinations: dict[str, dict[str, float]] = field(factory=dict)

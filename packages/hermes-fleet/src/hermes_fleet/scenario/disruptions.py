@@ -69,4 +69,14 @@ class DemandSurge(Period):
     areas: tuple[str, ...] | None = None
 
 
-Disruption = ChargersOut | BaysClosed | RoadsSlowed | DemandSurge
+@frozen(kw_only=True)
+class CapacityLoss(Period):
+    """Takes a `fraction` of the flow of these `streets`, where they end in `areas`."""
+
+    type: Literal["capacity_loss"] = "capacity_loss"
+    fraction: float = field(validator=limits(ge=0, le=1))
+    streets: tuple[str, ...] | None = None
+    areas: tuple[str, ...] | None = None
+
+
+Disruption = ChargersOut | BaysClosed | RoadsSlowed | DemandSurge | CapacityLoss

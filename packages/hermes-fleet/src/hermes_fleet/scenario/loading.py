@@ -18,6 +18,7 @@ from hermes_fleet import shipped
 from hermes_fleet.policies.loading import check_built_ins
 from hermes_fleet.scenario.demand import Trace
 from hermes_fleet.scenario.parameters import set_parameter
+from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
 from hermes_fleet.scenario.sources import Sources
 from hermes_fleet.tape import check_demand
@@ -79,7 +80,23 @@ class Scenario:
         data = self.to_dict()
         for path, value in values.items():
             set_parameter(data, path, value)
-        document = Document(data, f"{self.name} with {describe_values(values)}")
+        return self._rebuilt(data, describe_values(values), folder)
+
+    def with_presets(
+        self, *presets: str | os.PathLike[str] | Preset, folder: Path | None = Path()
+    ) -> Scenario:
+        """A copy with each of these applied in turn: shipped ones by name, or files.
+
+        With no `folder`, only shipped presets and Preset objects are allowed.
+        """
+        scenario = self
+        for preset in (load_preset(source, folder) for source in presets):
+            preset.apply(data := scenario.to_dict())
+            scenario = scenario._rebuilt(data, f"the preset {preset.name}", folder)
+        return scenario
+
+    def _rebuilt(self, data: dict[str, Any], change: str, folder: Path | None) -> Scenario:
+        document = Document(data, f"{self.name} with {change}")
         settings = documents.structure(document, Settings)
         with located(document):
             return build_scenario(settings, self.sources, folder)

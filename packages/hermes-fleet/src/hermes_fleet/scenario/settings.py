@@ -8,8 +8,8 @@ from attrs import field, frozen
 
 from hermes_evidence.documents import FieldError
 from hermes_fleet.scenario.demand import Rates, Riders, Trace
-from hermes_fleet.scenario.disruptions import Disruption, Outage
-from hermes_fleet.scenario.geography import Grid, Travel, Zones
+from hermes_fleet.scenario.disruptions import CapacityLoss, Disruption, Outage
+from hermes_fleet.scenario.geography import Grid, Streets, Travel, Zones
 from hermes_fleet.scenario.names import check_names, require_known
 from hermes_fleet.scenario.periods import Clock
 from hermes_fleet.scenario.supply import (
@@ -62,7 +62,7 @@ class Settings:
     name: str
     description: str | None = None
     clock: Clock
-    network: Zones | Grid
+    network: Zones | Grid | Streets
     travel: Travel = field(factory=Travel)
     demand: Rates | Trace
     riders: Riders = field(factory=Riders)
@@ -77,7 +77,7 @@ class Settings:
     def __attrs_post_init__(self) -> None:
         for section in ("vehicles", "depots", "disruptions", "policy_sets"):
             check_names(getattr(self, section), section)
-        if not 1 <= (size := sum(group.count for group in self.vehicles.values())) <= MAX_VEHICLES:
+        if not 1 <= (size := self.fleet_size) <= MAX_VEHICLES:
             fix = f"a fleet has from 1 to {MAX_VEHICLES:,}"
             raise FieldError(f"there are {size:,} vehicles", "vehicles", fix=fix)
         if len(self.depots) > MAX_DEPOTS:
@@ -93,10 +93,27 @@ class Settings:
         for name, disruption in self.disruptions.items():
             if isinstance(disruption, Outage) and disruption.depot is not None:
                 require_known(disruption.depot, self.depots, "depot", "disruptions", name, "depot")
+            if isinstance(disruption, CapacityLoss) and not self.travel.queues:
+                why, fix = "streets have no capacity to lose", "add `queues: {}` to travel"
+                raise FieldError(why, "disruptions", name, fix=fix)
+        if self.travel.queues and not isinstance(self.network, Streets):
+            fix = "use a network of type streets or map"
+            raise FieldError("this network has no streets to queue on", "travel", "queues", fix=fix)
 
     def _require_somewhere(self, facility: str, *path: str) -> None:
         if not any(getattr(depot, facility) for depot in self.depots.values()):
             raise FieldError(f"no depot has {facility}", *path, fix=f"give a depot {facility}")
+
+    @property
+    def fleet_size(self) -> int:
+        return sum(group.count for group in self.vehicles.values())
+
+    @property
+    def demand_scale(self) -> float:
+        demand = self.demand
+        if isinstance(demand, Rates) and demand.for_vehicles:
+            return demand.scale * self.fleet_size / demand.for_vehicles
+        return demand.scale
 
     @property
     def active_policies(self) -> PolicySet:

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from hermes_evidence.documents import FieldError, limits
 from hermes_fleet.scenario.demand import MAX_PARTY
+from hermes_fleet.scenario.geography import LATITUDE, LONGITUDE, check_point
 from hermes_fleet.scenario.periods import DAY_S, DailyPeriod
 
 MAX_VEHICLES = 50_000
@@ -59,22 +60,32 @@ class VehicleGroup:
     start: tuple[str, ...] = ()
     shift: DailyPeriod | None = None
     battery: Battery | None = None
+    starts_due: tuple[Literal["cleaning", "service"], ...] = ()
 
 
 @frozen(kw_only=True)
 class Depot:
     """`parking` is how many vehicles the site holds, in bays and on chargers too.
 
-    A depot with no `place` is a mobile crew: it works on vehicles where they stand.
+    With neither a `place` nor a point, it is a mobile crew: it works on vehicles where they stand.
+    With `report_interval_s`, policies see its queues as they were at its last report.
     """
 
     place: str | None = None
+    lat: float | None = field(default=None, validator=LATITUDE)
+    lon: float | None = field(default=None, validator=LONGITUDE)
     parking: int | None = field(default=None, validator=limits(ge=1, le=MAX_VEHICLES))
     cleaning_bays: int = field(default=0, validator=limits(ge=0, le=MAX_VEHICLES))
     service_bays: int = field(default=0, validator=limits(ge=0, le=MAX_VEHICLES))
     chargers: int = field(default=0, validator=limits(ge=0, le=1000))
     charger_kw: float = field(default=50.0, validator=limits(ge=0.1, le=2000))
     site_power_kw: float | None = field(default=None, validator=limits(ge=1, le=1_000_000))
+    report_interval_s: int = field(default=0, validator=limits(ge=0, le=DAY_S))
+
+    def __attrs_post_init__(self) -> None:
+        check_point(self.lat, self.lon)
+        if self.place is not None and self.lat is not None:
+            raise FieldError("it has both a place and a point", "place", fix="keep one")
 
 
 @frozen(kw_only=True)

@@ -1,0 +1,244 @@
+"""The link-queue model. Cars leave a link in order, at its capacity, on green, and into room."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+import simpy
+
+from hermes_fleet.engine.traffic import Traffic
+from hermes_fleet.engine.vehicles import Timeline, Vehicle
+from hermes_fleet.events import AWAY, KERB, MOVE, NONE
+from hermes_fleet.roads.graph import Router
+from hermes_fleet.roads.street_plan import NO_SIGNAL
+from hermes_fleet.scenario.periods import HOUR_S
+from hermes_fleet.world import World
+
+_US = 1_000_000
+_SHUT_S = 6 * HOUR_S  # What a router takes a street with no capacity to cost.
+
+
+class Car:
+    """One drive. `ahead` holds the links that it has yet to enter, the next one last."""
+
+    __slots__ = ("ahead", "arrival", "distance_m", "id", "owed_s", "pace", "ready_s", "vehicle")
+
+    def __init__(self, vehicle: int, path: list[int], pace: float) -> None:
+        self.vehicle, self.ahead, self.pace = vehicle, path[::-1], pace
+        self.id = self.ready_s = self.distance_m = 0
+        self.owed_s = 0.0  # Left over from rounding, so that it does not add up link by link.
+        self.arrival: simpy.Event | None = None
+
+
+class Lane:
+    """All the lanes of a link, or the kerb beside one. `free_us` is when a car may next leave."""
+
+    __slots__ = ("blocked_by", "cars", "free_us", "held", "is_due", "link")
+
+    def __init__(self, link: int) -> None:
+        self.link = link
+        self.cars: deque[Car] = deque()
+        self.free_us = 0
+        self.is_due = False  # A timer will look at its first car.
+        self.blocked_by: Lane | None = None
+        self.held: deque[Lane] = deque()  # Those whose first car waits for room here.
+
+
+class _Lanes(dict[int, Lane]):
+    """Made on first use, since most links of a large map stay empty. Kerbs are below zero."""
+
+    def __missing__(self, key: int) -> Lane:
+        lane = self[key] = Lane(max(key, KERB))
+        return lane
+
+
+class StreetTraffic(Traffic):
+    """Estimates stay free-flow: the dispatcher does not see the queues."""
+
+    def __init__(self, timeline: Timeline, world: World, seed: int) -> None:
+        super().__init__(timeline, world)
+        assert world.streets
+        self._plan, self._roads = world.streets, world.streets.roads
+        self._rules = world.streets.settings
+        self._lanes = _Lanes()
+        self._drives = 0
+        self._aware: tuple[int, Router] | None = None
+        self._per_hour = self._plan.per_hour_at(timeline.now)
+        edges = {edge for loss, _ in self._plan.losses for edge in (loss.start_s, loss.end_s)}
+        for edge in sorted(edge for edge in edges if edge > timeline.now):
+            timeline.after(edge - timeline.now, self._change_capacity)
+        self._background = iter(self._plan.background(seed).tolist())
+        self._await_background()
+
+    def drive(self, vehicle: Vehicle, pace: float, stopped_s: int) -> simpy.Event:
+        if vehicle.place == vehicle.bound_for:
+            return simpy.Timeout(self._timeline, stopped_s, 0)
+        arrival = simpy.Event(self._timeline)
+
+        def set_off(_event: object) -> None:
+            car = Car(vehicle.id, self._route(vehicle), pace)
+            car.arrival = arrival
+            self._pull_out(car)
+
+        self._timeline.after(stopped_s, set_off)
+        return arrival
+
+    # Routes
+
+    def _route(self, vehicle: Vehicle) -> list[int]:
+        usual = self._roads.free_flow.path(vehicle.place, vehicle.bound_for)
+        if self._rules.routing == "free_flow":
+            return usual
+        detour = self._router_now().path(vehicle.place, vehicle.bound_for)
+        extra_m = int(self._roads.length_m[detour].sum() - self._roads.length_m[usual].sum())
+        # Policies plan on the usual route; three such detours in a row stay within the reserve.
+        return detour if 4 * extra_m * vehicle.pack.j_per_m <= vehicle.pack.reserve_j else usual
+
+    def _router_now(self) -> Router:
+        """A link costs its running time or, if longer, the time to clear the cars on it."""
+        period = self._timeline.now // self._rules.refresh_s
+        if self._aware is None or self._aware[0] != period:
+            cars = np.zeros(len(self._roads))
+            for link, lane in self._lanes.items():
+                cars[link if link >= 0 else ~link] += len(lane.cars)
+            green = np.where(self._plan.green_from_s == NO_SIGNAL, 1, self._rules.green_fraction)
+            flows = self._per_hour * green
+            clear_s = np.where(flows > 0, cars * HOUR_S / np.maximum(flows, 1), _SHUT_S)
+            running_cs = self._roads.time_cs * self._hourly[self._timeline.now // HOUR_S % 24]
+            time_cs = np.maximum(running_cs, 100 * np.minimum(clear_s, _SHUT_S))
+            self._aware = period, Router(self._roads, np.ceil(time_cs).astype(np.int64))
+        return self._aware[1]
+
+    def _await_background(self) -> None:
+        if trip := next(self._background, None):
+            self._timeline.after(trip[0] - self._timeline.now, self._start_background, trip)
+
+    def _start_background(self, event: Any) -> None:
+        self._pull_out(Car(NONE, self._roads.free_flow.path(*event.value[1:]), 1.0))
+        self._await_background()
+
+    # Queues
+
+    def _pull_out(self, car: Car) -> None:
+        car.id, self._drives = self._drives, self._drives + 1
+        car.ready_s = self._timeline.now
+        self._note(car, AWAY, KERB)
+        kerb = self._lanes[~car.ahead[-1]]
+        kerb.cars.append(car)
+        self._look_at(kerb, 0)
+
+    def _look_at(self, lane: Lane, delay_s: int) -> None:
+        if not (lane.is_due or lane.blocked_by):
+            lane.is_due = True
+            self._timeline.after(delay_s, self._discharge, lane)
+
+    def _discharge(self, event: Any) -> None:
+        lane: Lane = event.value
+        lane.is_due = False
+        while lane.cars and (wait_s := self._wait_s(lane)) is not None:
+            if wait_s:
+                self._look_at(lane, wait_s)
+                return
+            ahead = lane.cars[0].ahead
+            if ahead and not self._has_room(onward := self._lanes[ahead[-1]]):
+                self._block(lane, onward)
+                return
+            self._move_on(lane)
+            self._release_held(lane)
+
+    def _wait_s(self, lane: Lane) -> int | None:
+        """Until its first car may leave; None while the link is shut."""
+        if lane.link == KERB:
+            return 0
+        if not self._per_hour.item(lane.link):
+            return None
+        now, cycle_s = self._timeline.now, self._rules.cycle_s
+        time_s = max(now, lane.cars[0].ready_s, lane.free_us // _US)
+        if (green_from_s := self._plan.green_from_s.item(lane.link)) != NO_SIGNAL:
+            phase_s = (time_s - green_from_s) % cycle_s
+            time_s += cycle_s - phase_s if phase_s >= self._plan.green_s else 0
+        return time_s - now
+
+    def _has_room(self, lane: Lane) -> bool:
+        return len(lane.cars) < self._plan.storage.item(lane.link)
+
+    def _move_on(self, lane: Lane) -> None:
+        car, now = lane.cars.popleft(), self._timeline.now
+        if lane.link != KERB:
+            lane.free_us = self._after_headway_us(lane)
+        if not car.ahead:
+            self._note(car, lane.link, AWAY)
+            if car.arrival is not None:
+                car.arrival.succeed(car.distance_m)
+            return
+        onward = self._lanes[link := car.ahead.pop()]
+        running_s = car.owed_s + self._running_s(link) * car.pace
+        car.ready_s = now + max(round(running_s), 0)
+        car.owed_s = running_s - (car.ready_s - now)
+        car.distance_m += self._roads.length_m.item(link)
+        self._note(car, lane.link, link)
+        onward.cars.append(car)
+        self._look_at(onward, car.ready_s - now if len(onward.cars) == 1 else 0)
+
+    def _after_headway_us(self, lane: Lane) -> int:
+        """At a signal a headway counts green time alone, so that a red light does not serve it."""
+        headway_us = round(HOUR_S * _US / max(self._per_hour.item(lane.link), 1))
+        left_us = max(lane.free_us, self._timeline.now * _US)
+        if (green_from_s := self._plan.green_from_s.item(lane.link)) == NO_SIGNAL:
+            return left_us + headway_us
+        cycle_us, green_us = self._rules.cycle_s * _US, self._plan.green_s * _US
+        phase_us = (left_us - green_from_s * _US) % cycle_us
+        cycles, rest_us = divmod(min(phase_us, green_us) + headway_us, green_us)
+        return left_us - phase_us + cycles * cycle_us + rest_us
+
+    def _running_s(self, link: int) -> float:
+        now, roads = self._timeline.now, self._roads
+        time_s = roads.time_cs.item(link) / 100 * self._hourly[now // HOUR_S % 24]
+        for slowed, within in self._slowdowns:
+            if slowed.holds(now) and (within[roads.start[link]] or within[roads.end[link]]):
+                time_s *= slowed.factor
+        return time_s
+
+    def _change_capacity(self, _event: object) -> None:
+        before, self._per_hour = self._per_hour, self._plan.per_hour_at(self._timeline.now)
+        for link in np.flatnonzero(before < self._per_hour).tolist():
+            self._look_at(self._lanes[link], 0)
+
+    # Spillback
+
+    def _block(self, lane: Lane, by: Lane) -> None:
+        lane.blocked_by = by
+        by.held.append(lane)
+        if _ring(lane):
+            self._timeline.after(self._rules.gridlock_s, self._unlock, lane)
+
+    def _release_held(self, lane: Lane) -> None:
+        """All of them try again, the longest held first, since some may now face a red light."""
+        while lane.held:
+            (held := lane.held.popleft()).blocked_by = None
+            self._look_at(held, 0)
+
+    def _unlock(self, event: Any) -> None:
+        """A ring of full links would wait for ever, so each gives its first car to the next."""
+        ring = _ring(event.value)
+        for lane in ring:
+            assert lane.blocked_by
+            lane.blocked_by.held.remove(lane)
+            self._move_on(lane)
+        for lane in ring:
+            lane.blocked_by = None
+            self._look_at(lane, 0)
+
+    def _note(self, car: Car, left: int, entered: int) -> None:
+        now = self._timeline.now
+        self._timeline.moves += MOVE.pack(now, car.id, car.vehicle, left, entered, car.ready_s)
+
+
+def _ring(first: Lane) -> list[Lane]:
+    """The lanes that block each other in a circle through this one, if they do."""
+    lanes, lane = {first: None}, first.blocked_by
+    while lane and lane not in lanes:
+        lanes[lane], lane = None, lane.blocked_by
+    return list(lanes) if lane is first else []

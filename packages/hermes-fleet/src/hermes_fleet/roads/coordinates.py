@@ -1,0 +1,35 @@
+"""Latitude and longitude as metres on a plane, the same on every CPU."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hermes_evidence import portable
+from hermes_fleet.arrays import Floats
+
+_METRES_PER_DEGREE = 6_371_009 * math.pi / 180
+
+
+class Plane(NamedTuple):
+    """x is east and y is north of a centre. Across a city, lengths are within about 0.5%."""
+
+    lat: float
+    lon: float
+
+    @staticmethod
+    def around(coordinates: Floats) -> Plane:
+        lat, lon = (coordinates.min(axis=0) + coordinates.max(axis=0)) / 2
+        return Plane(float(lat), float(lon))
+
+    def project(self, coordinates: Any) -> Floats:
+        """Rows of latitude and longitude to rows of x and y."""
+        north, east = (np.asarray(coordinates, float) - self).T * _METRES_PER_DEGREE
+        return np.stack([east * portable.cos(math.radians(self.lat)), north], axis=-1)
+
+
+def lengths(vectors: Floats) -> Floats:
+    x, y = vectors.T
+    return np.asarray(np.sqrt(x * x + y * y))  # NumPy's hypot differs between CPUs.
