@@ -13,7 +13,7 @@ import hermes_fleet as fleet
 from hermes_evidence.parallel import open_executor
 from hermes_fleet.engine import ENGINE_VERSION
 
-FLEET_005 = "5afff55866caec06fbc942e56db6ec50fbe441168dcde8916a482d61994bfe48"
+FLEET_005 = "71d9b4e682260fb5722661bb870d9ebeb81b5de654855ba70df002d63d9dc74f"
 DAYS = {
     "reactive": "013647357d8abb9348a031aa63addd5b2b2da315b439645b10b6a457c3bfac0c",
     "coordinated": "bc69bb8871ea0b6944ac7c2b7521a93fe5d8e8dee38bbf6cdf30768cb2905e68",

@@ -170,7 +170,9 @@ def test_the_defaults_are_thirty_seeds_and_a_paired_t_interval():
 
 
 @pytest.mark.parametrize(
-    "path", sorted(shipped.EXPERIMENTS.glob("**/*.yaml")), ids=lambda p: p.stem
+    "path",
+    [p for p in sorted(shipped.EXPERIMENTS.glob("**/*.yaml")) if p.parent != shipped.PRESETS],
+    ids=lambda p: p.stem,
 )
 def test_shipped_experiments_are_valid_unless_they_say_otherwise(path):
     if path.stem.startswith("invalid"):

@@ -73,11 +73,14 @@ VALUES = {
         "params": {"below_fraction": 0.78, "target_fraction": 0.9},
     },
 }
+# These three are worked out by hand in test_streets.py.
+ON_STREETS = ("streets.fleet_delay_s", "streets.background_delay_s", "streets.queue_length")
 
 
 def test_every_registered_metric_is_bound_to_a_value_worked_out_by_hand(tmp_path):
-    assert scripted(tmp_path, TRIPS, VALUES).metrics() == pytest.approx(BY_HAND, rel=1e-9)
-    assert BY_HAND.keys() == METRICS.keys()
+    expected = BY_HAND | dict.fromkeys(ON_STREETS)
+    assert scripted(tmp_path, TRIPS, VALUES).metrics() == pytest.approx(expected, rel=1e-9)
+    assert expected.keys() == METRICS.keys()
 
 
 def test_charger_queues_and_low_batteries_by_hand(tmp_path):
@@ -126,7 +129,7 @@ def test_the_parts_of_a_total_add_up(day, name):
 
 def test_every_metric_takes_every_scope(day):
     scope = "[area=b,depot=yard,start_s=600,end_s=7000]"
-    assert None not in [day.metric(name + scope) for name in METRICS]
+    assert None not in [day.metric(name + scope) for name in METRICS if name not in ON_STREETS]
 
 
 def test_utilisation_stays_within_one_though_trips_outlast_the_horizon(tmp_path):

@@ -17,6 +17,8 @@ from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes
 from hermes_fleet.scenario.geography import Grid, Link, Streets, Zones
 
+_KINDS: dict[str, type] = {"zones": Zones, "grid": Grid, "streets": Streets}
+
 
 class _Row(NamedTuple):
     start: int
@@ -30,12 +32,13 @@ class _Row(NamedTuple):
 
 def build_network(settings: Zones | Grid | Streets, files: Mapping[str, bytes]) -> Network:
     """Equal settings share one network, and so the routes that it has found."""
-    return _build(type(settings), encode_document(to_plain(settings)))
+    return _build(encode_document(to_plain(settings)))
 
 
 @functools.lru_cache(maxsize=2)
-def _build(kind: type, stored: bytes) -> Network:
-    settings: object = structure(decode(stored, file="network"), kind)
+def _build(stored: bytes) -> Network:
+    data = decode(stored, file="network")
+    settings: object = structure(data, _KINDS[data["type"]])
     if isinstance(settings, Zones):
         return _zones(settings)
     if isinstance(settings, Grid):
@@ -69,8 +72,9 @@ def _zones(settings: Zones) -> Network:
 
     def directions(link: Link) -> list[_Row]:
         a, b = (index[end] for end in link.between)
-        rest = metres(link.time_s, link.distance_m), 100 * link.time_s, 1, link.highway
-        return [_Row(*e, *rest, link.name or "") for e in [(a, b), (b, a)][: 2 - link.one_way]]
+        length_m = metres(link.time_s, link.distance_m)
+        rest = length_m, 100 * link.time_s, 1, link.highway, link.name or ""
+        return [_Row(a, b, *rest), _Row(b, a, *rest)][: 2 - link.one_way]
 
     open_links = (link for link in settings.links if link.name not in settings.closed)
     rows = [row for link in open_links for row in directions(link)]
@@ -130,8 +134,9 @@ def _streets(settings: Streets) -> Network:
     for name, street in sorted(settings.streets.items()):
         for a, b in itertools.pairwise(index[crossing] for crossing in street.through):
             length_m = max(round(float(lengths(positions[a] - positions[b]))), 1)
-            rest = length_m, round(100 * length_m / street.speed_mps), street.lanes, street.highway
-            rows += [_Row(*ends, *rest, name) for ends in [(a, b), (b, a)][: 2 - street.one_way]]
+            time_cs = round(100 * length_m / street.speed_mps)
+            rest = length_m, time_cs, street.lanes, street.highway, name
+            rows += [_Row(a, b, *rest), _Row(b, a, *rest)][: 2 - street.one_way]
     roads = _roads(rows, np.array([crossing.signal for crossing in crossings]))
     for cut_off in np.flatnonzero(~connected_nodes(roads))[:1]:
         why = f"{names[cut_off]!r} cannot be both reached and left"

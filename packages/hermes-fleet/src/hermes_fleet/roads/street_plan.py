@@ -28,7 +28,7 @@ class StreetPlan:
         assert network.positions_m is not None
         self.settings, self.roads = queues, roads = settings.travel.queues, network.roads
         self._clock, self._network = settings.clock, network
-        self.per_hour: Floats = roads.lanes * queues.lane_per_hour
+        self.per_hour: Floats = roads.lanes.astype(np.float64) * queues.lane_per_hour
         cars = (roads.length_m * roads.lanes / queues.spacing_m).astype(np.int64)
         self.storage: Ints = np.maximum(cars, roads.lanes)
         self.green_s = round(queues.cycle_s * queues.green_fraction)

@@ -144,8 +144,8 @@ class Streets:
         for name, street in self.streets.items():
             if len(street.through) < 2:
                 raise FieldError("it needs two crossings or more", "streets", name, "through")
-            for crossing in street.through:
-                require_known(crossing, self.crossings, "crossing", "streets", name, "through")
+            for stop in street.through:
+                require_known(stop, self.crossings, "crossing", "streets", name, "through")
 
 
 @frozen(kw_only=True)

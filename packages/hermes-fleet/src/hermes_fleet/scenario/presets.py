@@ -30,6 +30,10 @@ class Preset:
 
     def apply(self, data: dict[str, Any]) -> None:
         """Change a scenario's plain data in place."""
+        needs_batteries = any(".battery." in path for path in self.set)
+        if needs_batteries and not all("battery" in group for group in data["vehicles"].values()):
+            what, why = f"cannot use the preset {self.name}", "some vehicles have no battery"
+            raise ConfigurationError(what, why, fix="give them one, and a depot chargers")
         for path, value in self.set.items():
             set_parameter(data, path, value)
         for path, factor in self.multiply.items():
