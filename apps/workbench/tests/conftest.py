@@ -1,21 +1,91 @@
+import json
+import os
 import shutil
 from pathlib import Path
 
 import pytest
+from browsing import MARKUP, Tab, serving, snapshot
+from playwright.sync_api import sync_playwright
 
 import hermes_sim
+from hermes_workbench.review.app import create_app
 
 SCENARIOS = Path(hermes_sim.__file__).with_name("starter") / "scenarios" / "sim"
+PARKED = """\
+name: {name}
+description: {name}
+parameters: {{speed: 10, gap: 30}}
+actors:
+  ego: {{speed_mps: $speed}}
+  parked: {{gap_m: $gap, speed_mps: 0}}
+duration_s: 4
+"""
+SUITE = """\
+kind: hermes.suite
+name: sweep
+scenarios:
+  - path: parked.yaml
+    grid: {speed: [5, 20], gap: [10, 90]}
+"""
+
+
+class Coasting:
+    def reset(self, context):
+        pass
+
+    def act(self, observation):
+        return hermes_sim.Action(accel_mps2=0.0, signals={"<i>mode</i>": "<a href=x>on</a>"})
 
 
 @pytest.fixture(scope="session")
 def root(tmp_path_factory):
-    root = tmp_path_factory.mktemp("artifacts")
-    hermes_sim.run(SCENARIOS / "nominal.yaml", run_id="pass", artifact_root=root)
-    hermes_sim.run_suite(
-        SCENARIOS / "braking_suite.yaml", run_id="suite", artifact_root=root, jobs=1
-    )
+    root, sources = (tmp_path_factory.mktemp(name) for name in ("artifacts", "sources"))
+    for name, title in (("parked", "parked-car"), ("markup", MARKUP)):
+        (sources / f"{name}.yaml").write_text(PARKED.format(name=json.dumps(title)))
+    (sources / "suite.yaml").write_text(SUITE)
+    for name, scenario, policy in [
+        ("pass", SCENARIOS / "nominal.yaml", "baseline"),
+        ("hold", sources / "parked.yaml", Coasting),
+        ("braked", sources / "parked.yaml", "baseline"),
+        ("markup", sources / "markup.yaml", Coasting),
+    ]:
+        hermes_sim.run(scenario, policy=policy, run_id=name, artifact_root=root)
+    for name, policy in (("suite", "baseline"), ("coasting-suite", Coasting)):
+        hermes_sim.run_suite(
+            sources / "suite.yaml", policy=policy, run_id=name, artifact_root=root, jobs=1
+        )
     events = shutil.copytree(root / "pass", root / "tampered") / "events.jsonl"
     events.chmod(0o644)
     events.write_bytes(events.read_bytes().replace(b'"step":1,', b'"step":2,'))
-    return root
+    before = snapshot(root)
+    yield root
+    assert snapshot(root) == before, "reviewing changed the artifacts"
+
+
+@pytest.fixture(scope="session")
+def workbench(root):
+    with serving(create_app(root)) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not (program := shutil.which("chromium")):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("apt-get install chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+
+
+@pytest.fixture
+def new_tab(browser):
+    """The test fails if a tab logs an error, or asks for anything outside its home."""
+    tabs = []
+
+    def make(home, **options):
+        tabs.append(Tab(browser.new_context(**options), home))
+        return tabs[-1]
+
+    yield make
+    for tab in tabs:
+        tab.page.context.close()
+    assert [problem for tab in tabs for problem in tab.problems] == []

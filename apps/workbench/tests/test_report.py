@@ -1,4 +1,5 @@
 import pytest
+from playwright.sync_api import expect
 
 import hermes_evidence
 from hermes_workbench import write_report
@@ -13,9 +14,23 @@ def test_the_page_gives_the_verdict_and_the_digest(root, tmp_path, name):
     assert review.bundle_sha256 in page
 
 
-def test_invalid_evidence_gets_no_page(root, tmp_path):
-    assert report([str(root / "tampered"), "--out", str(tmp_path / "page.html")]) == 30
-    assert not list(tmp_path.iterdir())
+def test_a_page_of_invalid_evidence_says_only_why(root, tmp_path):
+    out = tmp_path / "page.html"
+    assert report([str(root / "tampered"), "--out", str(out)]) == 30
+    body = out.read_text().partition("<body>")[2]
+    assert "events.jsonl" in body
+    assert "PASS" not in body
+
+
+@pytest.mark.parametrize("name", ["markup", "coasting-suite"])
+def test_the_file_works_from_disk(root, tmp_path, new_tab, name):
+    tab = new_tab(write_report(root / name, tmp_path / "page.html").as_uri(), offline=True)
+    page = tab.open()
+    page.get_by_role("button", name="Contact").first.click()
+    expect(page.locator("[data-hud=contact]").first).to_contain_text("Contact with parked")
+    page.wait_for_selector(".plot[data-drawn]")
+    assert page.locator("#injected").count() == 0
+    assert tab.violations() == []
 
 
 def test_a_file_is_replaced_only_when_forced(root, tmp_path):

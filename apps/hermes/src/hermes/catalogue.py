@@ -4,6 +4,7 @@
 COMMANDS = {
     "adas": ("packages/hermes-adas", "Assess a driver-assistance controller against a protocol."),
     "report": ("apps/workbench", "Write a bundle as one offline HTML page."),
+    "workbench": ("apps/workbench", "Review and compare bundles in a browser."),
     "run": ("packages/hermes-sim", "Run a driving scenario to a sealed verdict."),
     "suite": ("packages/hermes-sim", "Run many driving cases in parallel."),
     "scenario": ("packages/hermes-sim", "Validate or show a scenario."),

@@ -9,6 +9,7 @@ from attrs import field, frozen
 
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.bundle.capture import Folder
+from hermes_evidence.bundle.listing import Listed, claimed_kind, list_bundles
 from hermes_evidence.bundle.sealed import folder_at, open_folder
 from hermes_evidence.envelopes import Comparison, Review
 from hermes_evidence.errors import (
@@ -42,7 +43,9 @@ def verify(
 
 def compare(baseline: StrPath, candidate: StrPath, *, axis: str | None = None) -> Comparison:
     """Verify two bundles that differ only along `axis`, and list what changed."""
-    return _compare(*(examine(folder_at(p), str(p)) for p in (baseline, candidate)), axis=axis)
+    return compare_examined(
+        *(examine(folder_at(p), str(p)) for p in (baseline, candidate)), axis=axis
+    )
 
 
 @frozen
@@ -57,7 +60,28 @@ class ArtifactRoot:
         return examine(self._select(selection), selection, gate, trust)[0]
 
     def compare(self, baseline: str, candidate: str, *, axis: str | None = None) -> Comparison:
-        return _compare(*(examine(self._select(s), s) for s in (baseline, candidate)), axis=axis)
+        return compare_examined(
+            *(examine(self._select(s), s) for s in (baseline, candidate)), axis=axis
+        )
+
+    def examine(self, selection: str) -> tuple[Review, Bundle | None]:
+        """A review, and the bundle if it may be relied on."""
+        return examine(self._select(selection), selection)
+
+    def digest(self, selection: str) -> str | None:
+        """The bundle's digest, if each of its files is as sealed. Its claims are not checked."""
+        try:
+            return open_folder(self._select(selection)).sha256
+        except InvalidEvidenceError:
+            return None
+
+    def listing(self) -> list[Listed]:
+        """The folders that look like bundles, by name. None is verified."""
+        return list_bundles(self.path)
+
+    def claimed_kind(self, selection: str) -> str | None:
+        """What an unverified bundle says that it is."""
+        return claimed_kind(self._select(selection))
 
     def _select(self, selection: str) -> Folder:
         parts = tuple(selection.removesuffix("/").split("/"))
@@ -116,7 +140,8 @@ def verified_bundle(path: StrPath) -> tuple[Review, Bundle]:
     return review, bundle
 
 
-def _compare(*sides: tuple[Review, Bundle | None], axis: str | None) -> Comparison:
+def compare_examined(*sides: tuple[Review, Bundle | None], axis: str | None) -> Comparison:
+    """Compare two results of `examine`, the baseline first."""
     (baseline, old), (candidate, new) = sides
     if old is None or new is None:
         problems = tuple(Problem(f"{r.bundle}: {r.reason}") for r, _ in sides if not r.valid)

@@ -64,6 +64,14 @@ class Folder:
             raise invalid(_CHANGED, file=name)
         return data
 
+    def peek(self, name: str, size: int) -> bytes:
+        """The start of one file, unchecked."""
+        try:
+            with self._open_file(name) as stream:
+                return stream.read(size)
+        except OSError as error:
+            raise self._explain(error) from None
+
     def _digest(self, name: str) -> FileEntry:
         with self._open_file(name) as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()

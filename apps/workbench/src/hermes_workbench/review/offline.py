@@ -1,0 +1,32 @@
+"""Every view of a bundle on one page, for a file that needs no server."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from hermes_sim.figures import PRESETS, heat_map_data
+from hermes_workbench.review.cases import rebuild_command
+from hermes_workbench.review.evidence import Evidence
+from hermes_workbench.review.scene import timeline_of
+from hermes_workbench.web.rendering import PLAYER, render_file
+
+MAX_REPLAYS = 6
+MAX_ROWS = 2000
+MAX_HEAT_PARAMETERS = 8
+
+
+def render_review(evidence: Evidence) -> bytes:
+    context: dict[str, Any] = {"evidence": evidence, "presets": PRESETS}
+    if evidence.is_run:
+        context["timeline"] = timeline_of(evidence.trace)
+    elif evidence.is_suite:
+        cases, review = evidence.cases, evidence.review
+        worst, pairs = cases.worst_kept(MAX_REPLAYS), cases.pairs(among=MAX_HEAT_PARAMETERS)
+        context |= {
+            "worst": [(row, timeline_of(cases.trace(row))) for row in worst],
+            "heat_maps": {pair: heat_map_data(cases.rows, *pair) for pair in pairs},
+            "rows": cases.rows[:MAX_ROWS],
+            "rebuild": rebuild_command(review.provenance["name"], "ID", review.facts["policy"]),
+        }
+    uses = (*PLAYER, "driving.js") if evidence.is_run or evidence.is_suite else ()
+    return render_file("review/report.html", uses, **context)

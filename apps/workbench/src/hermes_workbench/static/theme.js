@@ -1,0 +1,71 @@
+// Light or dark, and the small behaviours that any page may use. Loaded before the body.
+"use strict";
+
+const Hermes = {
+  colour: (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim(),
+  embedded: (script) => JSON.parse(script.textContent),
+  // Keeps a served page's address in step with what it shows, so that a link gives the same view.
+  remember(name, value) {
+    if (location.protocol === "file:") return;
+    const address = new URL(location);
+    address.searchParams.set(name, value);
+    history.replaceState(null, "", address);
+  },
+  recall: (name) => new URLSearchParams(location.search).get(name),
+};
+
+{
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const stored = (value) => {
+    try {
+      if (value) localStorage.setItem("hermes-theme", value);
+      return localStorage.getItem("hermes-theme");
+    } catch {
+      return value; // Storage is blocked, so the choice lasts as long as the page.
+    }
+  };
+  const applyTheme = (chosen) => {
+    document.documentElement.dataset.theme = stored(chosen) ?? (system.matches ? "dark" : "light");
+    dispatchEvent(new Event("themechange"));
+  };
+  applyTheme();
+  system.addEventListener("change", () => applyTheme());
+
+  const setUpSwitch = (control) => {
+    const items = control.closest("[data-switches]").querySelectorAll("[data-when]");
+    const current = () => (control.querySelector("input:checked") ?? control).value;
+    const show = () => {
+      for (const item of items) item.hidden = !item.dataset.when.split(" ").includes(current());
+    };
+    for (const radio of control.querySelectorAll("input")) {
+      if (radio.value === Hermes.recall(control.dataset.switch)) radio.checked = true;
+    }
+    control.addEventListener("change", () => {
+      show();
+      Hermes.remember(control.dataset.switch, current());
+    });
+    show();
+  };
+
+  const setUpFilter = (input) => {
+    const scope = input.closest("[data-filters]");
+    const rows = [...scope.querySelectorAll("tbody tr")];
+    input.addEventListener("input", () => {
+      const words = input.value.toLowerCase().split(/\s+/);
+      for (const row of rows) row.hidden = !words.every((w) => row.textContent.toLowerCase().includes(w));
+      scope.querySelector("[role=status]").textContent = `${rows.filter((r) => !r.hidden).length} of ${rows.length}`;
+    });
+  };
+
+  const openTarget = () => document.querySelector("details:target")?.setAttribute("open", "");
+
+  addEventListener("hashchange", openTarget);
+  addEventListener("DOMContentLoaded", () => {
+    document.getElementById("theme").addEventListener("click", () => {
+      applyTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark");
+    });
+    document.querySelectorAll("[data-switch]").forEach(setUpSwitch);
+    document.querySelectorAll("[data-filter]").forEach(setUpFilter);
+    openTarget();
+  });
+}
