@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 from hermes_workbench.serving import listen, server_for, url_of
 
 AXE = (Path(axe_playwright_python.__file__).parent / "axe.min.js").read_text()
-PATIENCE_MS = 180_000
+PATIENCE_MS = 120_000
 MARKUP = "<img src=x onerror=alert(1)></script><b id=injected>&amp;"
 DESKTOP, ZOOMED, PHONE = (1280, 800), (640, 400), (375, 720)  # 200% zoom halves the viewport.
 

@@ -73,7 +73,7 @@ def browser():
     if not (program := shutil.which("chromium")):
         (pytest.fail if os.environ.get("CI") else pytest.skip)("apt-get install chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=["--disable-quic"])
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
 
 
 @pytest.fixture

@@ -299,14 +299,17 @@ def heat_map_data(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASS
     for across, down, z in points:
         cells[line_of[down]][column_of[across]].append(z)
     share = value == NOT_PASSING
+    means = [[round(math.fsum(c) / len(c), 4) if c else None for c in line] for line in cells]
+    ranked = sorted(mean for line in means for mean in line if mean is not None)
+    outliers = len(ranked) // 20  # One extreme cell would leave all the others one colour.
     heat = {
         "type": "heatmap",
-        "z": [[round(math.fsum(c) / len(c), 4) if c else None for c in line] for line in cells],
+        "z": means,
+        "zmin": 0 if share else ranked[outliers],
+        "zmax": 100 if share else ranked[-1 - outliers],
         "customdata": [[len(cell) for cell in line] for line in cells],
         "colorscale": [[0, "#d7ecf5"], [0.5, "#f6b26b"], [1, "#b3261e"]] if share else "Viridis",
-        "colorbar": {
-            "title": {"text": "% not passing" if share else _text(value), "side": "right"}
-        },
+        "showscale": False,  # Each cell holds its value, and a strict content policy bars the bar.
         "texttemplate": "%{z:.3~r}",
         "hovertemplate": "%{z:.4~r} over %{customdata} cases at %{x}, %{y}<extra></extra>",
         "hoverongaps": False,
@@ -324,7 +327,8 @@ def heat_map_data(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASS
         }
         for name, title, labels in (("xaxis", x, columns), ("yaxis", y, lines))
     }
-    return {"data": [heat | ({"zmin": 0, "zmax": 100} if share else {})], "layout": axes}
+    title = "Cases not passing (%)" if share else f"Mean {_text(value)}"
+    return {"data": [heat], "layout": axes | {"title": {"text": title, "font": {"size": 14}}}}
 
 
 def heat_map(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASSING) -> Figure:

@@ -8,8 +8,9 @@ for (const root of document.querySelectorAll("[data-driving]")) {
   const [EGO, OTHER, PERSON, SEEN, WARNING, BRAKE] = ["#4b9bff", "#f2a33c", "#ee6fc0", "#3df0b4", "#ffd21f", "#ff4136"];
   const BRAKING_MPS2 = -0.5;
 
-  const frameAt = ({ frames, frame_s }, time) =>
-    time >= frames.at(-1).t ? frames.at(-1) : frames[Math.min(Math.round(time / frame_s), frames.length - 1)];
+  // A contact falls between two steps, and only the later one shows it.
+  const frameAt = ({ frames, frame_s, contact }, time) =>
+    time >= (contact?.time_s ?? frames.at(-1).t) - 0.001 ? frames.at(-1) : frames[Math.min(Math.round(time / frame_s), frames.length - 1)];
   const pathOf = (points) => {
     const path = new Path2D();
     for (const [x, y] of points) path.lineTo(x, y);

@@ -7,7 +7,7 @@ Hermes.figureOf = (holder) => (holder.figure ??= Hermes.embedded(holder.nextElem
 addEventListener("DOMContentLoaded", () => {
   const template = (timed) => {
     const { colour } = Hermes;
-    const axis = { gridcolor: colour("line"), zerolinecolor: colour("edge"), automargin: !timed };
+    const axis = { gridcolor: colour("line"), zerolinecolor: colour("edge"), tickfont: { color: colour("quiet") }, automargin: !timed };
     return {
       layout: {
         paper_bgcolor: "transparent",
@@ -17,7 +17,7 @@ addEventListener("DOMContentLoaded", () => {
         margin: timed ? Hermes.TIMED_MARGIN : { l: 50, r: 20, t: 30, b: 45 },
         legend: { orientation: "h", y: 1, yanchor: "bottom" },
         xaxis: { ...axis, zeroline: !timed },
-        yaxis: { ...axis, fixedrange: timed },
+        yaxis: { ...axis, fixedrange: timed, ticklabelstandoff: 4 },
         ...(timed && { showlegend: false, hovermode: "x" }),
       },
     };

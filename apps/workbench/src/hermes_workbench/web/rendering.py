@@ -6,6 +6,7 @@ import base64
 import functools
 import hashlib
 import importlib.util
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -27,6 +28,13 @@ def assets() -> dict[str, Path]:
     assert plotly is not None
     library = Path(str(plotly.origin)).with_name("package_data") / "plotly.min.js"
     return {path.name: path for path in (*_STATIC.iterdir(), library)}
+
+
+@functools.cache
+def _map_style_ids() -> list[str]:
+    """Plotly adds styles for its maps, which the policy refuses, unless these ids are taken."""
+    source = assets()["plotly.min.js"].read_text("utf-8")
+    return re.findall(r'document\.getElementById\("([0-9a-f]{64})"\)', source)
 
 
 def _hash(source: str) -> str:
@@ -79,7 +87,8 @@ def _environment() -> jinja2.Environment:
 
 
 def _render(template: str, names: Sequence[str], **context: Any) -> bytes:
-    page = _environment().get_template(template).render(assets=names, **context)
+    taken_ids = _map_style_ids() if "plotly.min.js" in names else []
+    page = _environment().get_template(template).render(context, assets=names, taken_ids=taken_ids)
     return page.encode(errors="backslashreplace")  # A folder's name need not be Unicode.
 
 

@@ -1,0 +1,63 @@
+"""Make docs/images again: `python screenshots.py [workbench] [studio]`, with all of Hermes."""
+
+import io
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page
+from rig import CHECKOUT, browsing, serving
+
+MAX_BYTES = 250_000
+DRAWN = """() => [...document.querySelectorAll('.plot')].every(
+    plot => !plot.clientWidth || 'drawn' in plot.dataset)"""
+LATE = "--policy adas --policy-config config/adas/defect_late_braking.yaml"
+CROSSING = "run --scenario scenarios/adas/twins/pedestrian_crosses.yaml --gate-config adas"
+EVIDENCE = [
+    "init .",
+    "run --scenario scenarios/adas/twins/cut_in_ahead.yaml --gate-config adas --policy adas"
+    " --run-id cut-in",
+    f"{CROSSING} --policy adas --run-id with-aeb",
+    f"{CROSSING} --policy adas --policy-config config/adas/defect_no_aeb.yaml --run-id no-aeb",
+    f"adas assess --protocol euro-ncap-2026 {LATE} --test CCRs --test CCRb --test CPNCO"
+    " --run-id late-braking --keep-limit 10 --no-report",
+]
+
+
+def save(page: Page, name: str, height: int) -> None:
+    page.set_viewport_size({"width": 1280, "height": height})
+    page.wait_for_function(DRAWN)
+    path = CHECKOUT / "docs" / "images" / f"{name}.png"
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    print(f"{path.name}: {path.stat().st_size:,} bytes")
+    if path.stat().st_size > MAX_BYTES:
+        raise SystemExit(f"it is over {MAX_BYTES:,}")
+
+
+def workbench(page: Page, folder: Path) -> None:
+    for command in EVIDENCE:
+        words = [sys.executable, "-m", "hermes", *shlex.split(command)]
+        if subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL).returncode > 20:
+            raise SystemExit(f"hermes {command} failed")
+    with serving(folder, "workbench") as server:
+        for name, path, height, scheme in [
+            ("overview", "/overview/no-aeb", 800, "light"),
+            ("timeline", "/timeline/cut-in?t=4.9", 960, "light"),
+            ("compare", "/compare?baseline=no-aeb&candidate=with-aeb&t=3.7", 1540, "dark"),
+            ("assessment", "/overview/late-braking", 1000, "light"),
+        ]:
+            page.emulate_media(color_scheme=scheme)
+            page.goto(server.home + path)
+            save(page, f"workbench-{name}", height)
+
+
+if __name__ == "__main__":
+    with browsing() as tab:
+        for part in (workbench,):
+            if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+                with tempfile.TemporaryDirectory() as scratch:
+                    part(tab, Path(scratch))
