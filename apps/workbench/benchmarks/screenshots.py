@@ -14,7 +14,18 @@ from rig import CHECKOUT, browsing, serving
 MAX_BYTES = 250_000
 DRAWN = """() => [...document.querySelectorAll('.plot')].every(
     plot => !plot.clientWidth || 'drawn' in plot.dataset)"""
-LATE = "--policy adas --policy-config config/adas/defect_late_braking.yaml"
+SIMPLE_AEB = """\
+from hermes_sim import Action
+
+class Aeb:
+    def reset(self, context):
+        self.braking = False
+
+    def act(self, observation):
+        ttc_s = min((seen.ttc_s for seen in observation.objects), default=99.0)
+        self.braking = self.braking or ttc_s < 1.1
+        return Action(accel_mps2=-9.0 if self.braking else None, warning=int(ttc_s < 2.6))
+"""
 CROSSING = "run --scenario scenarios/adas/twins/pedestrian_crosses.yaml --gate-config adas"
 EVIDENCE = [
     "init .",
@@ -22,8 +33,8 @@ EVIDENCE = [
     " --run-id cut-in",
     f"{CROSSING} --policy adas --run-id with-aeb",
     f"{CROSSING} --policy adas --policy-config config/adas/defect_no_aeb.yaml --run-id no-aeb",
-    f"adas assess --protocol euro-ncap-2026 {LATE} --test CCRs --test CCRb --test CPNCO"
-    " --run-id late-braking --keep-limit 10 --no-report",
+    "adas assess --protocol euro-ncap-2026 --policy simple.py:Aeb --test CCRs --test CCRm"
+    " --test CPNCO --run-id simple-aeb --keep-limit 10 --no-report",
 ]
 
 
@@ -32,13 +43,16 @@ def save(page: Page, name: str, height: int) -> None:
     page.wait_for_function(DRAWN)
     path = CHECKOUT / "docs" / "images" / f"{name}.png"
     picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.FASTOCTREE).save(path, optimize=True)
+    picture.save(path, optimize=True)
+    if path.stat().st_size > MAX_BYTES:
+        picture.quantize(256).save(path, optimize=True)
     print(f"{path.name}: {path.stat().st_size:,} bytes")
     if path.stat().st_size > MAX_BYTES:
         raise SystemExit(f"it is over {MAX_BYTES:,}")
 
 
 def workbench(page: Page, folder: Path) -> None:
+    (folder / "simple.py").write_text(SIMPLE_AEB)
     for command in EVIDENCE:
         words = [sys.executable, "-m", "hermes", *shlex.split(command)]
         if subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL).returncode > 20:
@@ -48,7 +62,7 @@ def workbench(page: Page, folder: Path) -> None:
             ("overview", "/overview/no-aeb", 800, "light"),
             ("timeline", "/timeline/cut-in?t=4.9", 960, "light"),
             ("compare", "/compare?baseline=no-aeb&candidate=with-aeb&t=3.7", 1540, "dark"),
-            ("assessment", "/overview/late-braking", 1000, "light"),
+            ("assessment", "/overview/simple-aeb", 1000, "light"),
         ]:
             page.emulate_media(color_scheme=scheme)
             page.goto(server.home + path)

@@ -1,6 +1,7 @@
 """What the workbench serves, and what it refuses."""
 
 import html
+import json
 import re
 import shlex
 import shutil
@@ -107,8 +108,8 @@ def test_a_case_that_was_not_kept_gives_the_command_that_rebuilds_it(workbench, 
     assert ArtifactRoot(tmp_path / "artifacts").review("again").trace_sha256 in text
 
 
-def test_the_heat_map_counts_the_cases_that_a_coasting_car_hits(workbench):
-    # In 4 s it covers 20 m or 80 m, so it reaches a car 10 m ahead but not one at 90 m.
-    text = fetch(f"{workbench}/heat-map/coasting-suite?x=speed&y=gap&value=collision.count")[1]
-    assert '"z":[[1.0,1.0],[0.0,0.0]]' in text
+def test_the_heat_map_shows_a_coasting_car_hitting_after_gap_over_speed(workbench):
+    text = fetch(f"{workbench}/heat-map/coasting-suite?x=speed&y=gap&value=run.duration_s")[1]
+    cells = json.loads(re.search(r'"z":(\[\[.*?\]\])', text)[1])
+    assert cells == [pytest.approx([gap / 5, gap / 20], abs=0.03) for gap in (10, 90)]
     assert "no case has" in fetch(f"{workbench}/heat-map/suite?x=speed&y=absent")[1]

@@ -79,5 +79,6 @@ def application(
         exception_handlers={HermesError: _error_page, HTTPException: _error_page},
         lifespan=lifespan,
     )
+    app.router.redirect_slashes = False
     app.state.site = site
     return app
