@@ -40,7 +40,9 @@ def serving(folder: Path, *command: str) -> Iterator[Server]:
 @contextlib.contextmanager
 def browsing(width: int = 1280, height: int = 800) -> Iterator[Page]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
         page = browser.new_page(viewport={"width": width, "height": height})
         page.set_default_timeout(PATIENCE_MS)
         yield page
