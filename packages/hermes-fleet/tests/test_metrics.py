@@ -78,9 +78,10 @@ ON_STREETS = ("streets.fleet_delay_s", "streets.background_delay_s", "streets.qu
 
 
 def test_every_registered_metric_is_bound_to_a_value_worked_out_by_hand(tmp_path):
-    expected = BY_HAND | dict.fromkeys(ON_STREETS)
-    assert scripted(tmp_path, TRIPS, VALUES).metrics() == pytest.approx(expected, rel=1e-9)
-    assert expected.keys() == METRICS.keys()
+    found = scripted(tmp_path, TRIPS, VALUES).metrics()
+    assert found.keys() == METRICS.keys()
+    assert [found.pop(name) for name in ON_STREETS] == [None] * 3
+    assert found == pytest.approx(BY_HAND, rel=1e-9)
 
 
 def test_charger_queues_and_low_batteries_by_hand(tmp_path):
