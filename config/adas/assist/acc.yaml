@@ -1,0 +1,4 @@
+# ACC alone, with FCW and AEB. The driver steers.
+kind: hermes.adas-controller
+schema_version: 1
+acc: {}

@@ -1,0 +1,121 @@
+"""The true state in the axes of the lane that the ego is meant to keep."""
+
+from __future__ import annotations
+
+import weakref
+
+from hermes_adas.neighbours import Neighbour
+from hermes_evidence.portable import pi, sincos, wrap_angle
+from hermes_sim import Step, Trace
+from hermes_sim.bodies import centre
+from hermes_sim.observation import LaneState
+
+_RANGE_M = 300.0
+
+
+def _way(step: Step, road_heading_rad: float) -> float:
+    """1 if the ego faces along the road's reference line, and -1 if against it."""
+    return 1.0 if abs(wrap_angle(step.ego.heading_rad - road_heading_rad)) <= pi / 2 else -1.0
+
+
+class TrueRoad:
+    """`lanes` has the ego against its own lane at each step, even once it has slipped out of it.
+
+    That lane changes only while the driver overrides the steering, or has not handed it over.
+    """
+
+    def __init__(self, trace: Trace) -> None:
+        self._steps, self._stage, self._network = trace.steps, trace.stage, trace.stage.network
+        self._neighbours: dict[int, list[Neighbour]] = {}
+        self.lanes: list[LaneState | None] = []
+        home: tuple[str, int] | None = None
+        for step in trace.steps:
+            place, driver, own = step.place, step.raw.driver, None
+            free = driver.steering_override or not driver.lateral_engaged
+            if place and home and not free and self._stage.names[0] not in step.placed:
+                own = self._slipped_from(home, step)
+            if own is None:
+                own, home = place and place.lane, (place.road, place.lane_id) if place else None
+            self.lanes.append(own)
+
+    def _slipped_from(self, home: tuple[str, int], step: Step) -> LaneState | None:
+        """None if the ego is in that lane, or if the lane has only changed its number."""
+        place, before = step.place, self.lanes[-1]
+        if not (place and place.lane and before) or place.lane_id == home[1]:
+            return None
+        road = self._network.road(place.road)
+        if place.road != home[0] or (span := road.lanes(place.s_m).get(home[1])) is None:
+            return None
+        apart = road.centre(place.lane_id, place.s_m) - road.centre(span.id, place.s_m)
+        offset = place.lane.offset_m + _way(step, road.curve.at(place.s_m)[2]) * apart
+        if abs(offset - before.offset_m) > abs(place.lane.offset_m - before.offset_m):
+            return None
+        return place.lane._replace(offset_m=offset, width_m=span.left_m - span.right_m)
+
+    def edge_distances(self, step: Step) -> tuple[float, float] | None:
+        """From the outer wheels to the lane's left and right edge; negative beyond it."""
+        if (lane := self.lanes[step.number]) is None:
+            return None
+        box, wheelbase = self._stage.boxes[0], self._stage.wheelbase_m
+        sin, cos = sincos(lane.heading_rad) if lane.heading_rad else (0.0, 1.0)
+        front = wheelbase * (sin - 0.5 * lane.curvature_per_m * wheelbase)
+        middle, room = (
+            lane.offset_m + box.center_y_m * cos,
+            0.5 * (lane.width_m - box.width_m * cos),
+        )
+        return room - middle - max(front, 0.0), room + middle + min(front, 0.0)
+
+    def neighbours(self, number: int) -> list[Neighbour]:
+        """Every solid actor within 300 m, measured along the road that the ego is on."""
+        if number not in self._neighbours:
+            self._neighbours[number] = self._measure(self._steps[number])
+        return self._neighbours[number]
+
+    def lead(self, number: int) -> Neighbour | None:
+        """The nearest actor ahead that overlaps the ego's width, were it in the lane's middle."""
+        width = self._stage.boxes[0].width_m
+        ahead = (o for o in self.neighbours(number) if o.gap_m > 0 and o.beside_m(width) < 0)
+        return min(ahead, key=lambda other: other.gap_m, default=None)
+
+    def _measure(self, step: Step) -> list[Neighbour]:
+        place, ego, boxes = step.place, step.ego, self._stage.boxes
+        near = [seen for seen in step.objects if abs(seen.x_m) + abs(seen.y_m) < _RANGE_M]
+        if place is None or not near:
+            return []
+        curve = self._network.road(place.road).curve
+        s, t, heading, bend = curve.project(ego.x_m, ego.y_m, place.s_m)
+        way, lane = _way(step, heading), self.lanes[step.number]
+        middle, found = t - way * lane.offset_m if lane else t, []
+        for seen in near:
+            body, box = step.bodies[seen.id], boxes[seen.id]
+            assert body is not None
+            at, left, heading, there = curve.project(*centre(body, box), s + way * seen.gap_m)
+            ahead = way * (at - s) * (1.0 - 0.5 * (bend + there) * middle)
+            skew = wrap_angle(body.heading_rad - heading + (0.0 if way > 0 else pi))
+            sin, cos = sincos(skew) if skew else (0.0, 1.0)
+            aside, along = sincos(skew + body.slip_rad) if body.slip_rad else (sin, cos)
+            length = box.length_m * abs(cos) + box.width_m * abs(sin)
+            found.append(
+                Neighbour(
+                    seen.id,
+                    ahead - 0.5 * length - boxes[0].front_m,
+                    way * (left - middle),
+                    body.speed_mps * along,
+                    body.speed_mps * aside,
+                    body.accel_mps2,
+                    length,
+                    box.length_m * abs(sin) + box.width_m * abs(cos),
+                    skew,
+                )
+            )
+        return found
+
+
+_roads: weakref.WeakKeyDictionary[Trace, TrueRoad] = weakref.WeakKeyDictionary()
+
+
+def true_road(trace: Trace) -> TrueRoad:
+    """One serves all of a trace's verifiers."""
+    if trace not in _roads:
+        _roads[trace] = TrueRoad(trace)
+    return _roads[trace]
