@@ -159,3 +159,28 @@ def test_written_yaml_reads_back_here_and_in_ruamel(data):
 
 def test_an_object_survives_writing():
     assert structure(parse(dump_yaml(EXPECTED), "f.yaml"), Plan) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("text", "fix"),
+    [
+        ("```yaml\nname: a\n```", "Markdown fence"),
+        ("name:\N{NO-BREAK SPACE}a\narmed: true", "no-break space"),
+        ("name: a\nspeed_mps: '10'", "remove the quotes"),
+        ("name: a\nschema_version: '1'", "remove the quotes"),
+    ],
+)
+def test_text_pasted_from_elsewhere_is_refused_with_its_cause(text, fix):
+    assert fix in problems(text)[0].fix
+
+
+def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
+    @frozen
+    class Settings:
+        armed: bool = False
+
+    (path := tmp_path / "settings.yaml").write_text("\n")
+    with pytest.raises(ConfigurationError, match="it is empty"):
+        load(path, Settings)
+    path.write_text("{}")
+    assert load(path, Settings) == Settings()

@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 
 import pytest
 from lab import assess, policy, start_time, trace
 
 import hermes_sim
 from hermes_sim import Vehicle, load_scenario
+from hermes_sim.cli.scenario import main as scenario_command
 from hermes_sim.suites import count_cases, validate
 from hermes_sim.vehicle import Brakes
 
@@ -154,3 +156,12 @@ def test_with_cruise_every_ncap_case_ends_in_contact(public, tmp_path):
 def test_alks_expands_to_93935(public):
     count = count_cases(public / "alks")
     assert (count.cases, count.rejected) == (93_935, 121_060 - 93_935)
+
+
+def test_show_puts_the_parked_cars_22_m_from_the_impact_as_the_file_asks(public, capsys):
+    assert scenario_command(["show", str(public / NCAP / "CA-FC_2026" / "CBFA.xosc")]) == 0
+    shown = capsys.readouterr().out
+    assert "Ends\n  on its stop trigger" in shown
+    y_m = float(re.search(r"ObstructionLarge +car +\S+ +(\S+)", shown)[1])
+    impact_y_m, rear_overhang_m = -1.75, 4.418 / 2 - 1.399
+    assert y_m - rear_overhang_m - impact_y_m == pytest.approx(22, abs=0.01)

@@ -1,6 +1,6 @@
 """Strict YAML and JSON documents, read into frozen attrs classes and written back."""
 
-from hermes_evidence.documents.loading import load, parse, read_file, structure
+from hermes_evidence.documents.loading import load, parse, read_document, read_file, structure
 from hermes_evidence.documents.structuring import FieldError, Scalar, limits
 from hermes_evidence.documents.syntax import Document, decode_text, parse_scalar
 from hermes_evidence.documents.units import quantity, to_si
@@ -17,6 +17,7 @@ __all__ = [
     "parse",
     "parse_scalar",
     "quantity",
+    "read_document",
     "read_file",
     "structure",
     "to_plain",

@@ -66,9 +66,18 @@ def structure(source: Document | Any, cls: type[T], *, at: FieldPath = ()) -> T:
     raise ConfigurationError(f"{document.file or cls.__name__} is not valid", problems[:50])
 
 
+def read_document(path: str | os.PathLike[str]) -> Document:
+    """Parse a user's file. An empty one, as a failed export leaves, is not taken for defaults."""
+    document = parse(read_file(path), str(path))
+    if document.data is None:
+        fix = "write its settings, or {} for the defaults"
+        raise ConfigurationError(f"cannot read {path}", "it is empty", fix=fix, file=str(path))
+    return document
+
+
 def load(path: str | os.PathLike[str], cls: type[T]) -> T:
     """Read a YAML or JSON file into `cls`, refusing anything that `cls` does not describe."""
-    return structure(parse(read_file(path), str(path)), cls)
+    return structure(read_document(path), cls)
 
 
 def _check_header(data: object, cls: type) -> None:

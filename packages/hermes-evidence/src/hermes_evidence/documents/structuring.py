@@ -85,7 +85,13 @@ def field_errors(
         raise error
 
 
+def _is_quoted_number(value: object) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"-?\d+(\.\d+)?", value))
+
+
 def _wrong_type(wanted: str, value: object, fix: str | None = None) -> FieldError:
+    if _is_quoted_number(value) and "number" in wanted:
+        fix = "remove the quotes"
     containers = {dict: "a mapping", list: "a list", types.NoneType: "nothing"}
     found = containers.get(type(value)) or repr(value)[:80]
     return FieldError(f"expected {wanted}, found {found}", fix=fix or f"write {wanted}")
@@ -117,7 +123,9 @@ def _choice(value: object, choices: Mapping[Any, Any]) -> Any:
     for spelling, choice in choices.items():
         if type(value) is type(spelling) and str(value).lower() == str(spelling).lower():
             return choice
-    raise FieldError(f"{str(value)[:80]!r} is not allowed here", fix=suggest(value, choices))
+    is_quoted = _is_quoted_number(value) and value in map(str, choices)
+    fix = "remove the quotes" if is_quoted else suggest(value, choices)
+    raise FieldError(f"{str(value)[:80]!r} is not allowed here", fix=fix)
 
 
 def _anything(value: Any, _: Any) -> Any:

@@ -163,10 +163,20 @@ class _YamlBuilder:
         except (YAMLError, AssertionError) as error:
             mark = getattr(error, "problem_mark", None)
             problem = getattr(error, "problem", None) or str(error).splitlines()[0]
-            fix = "indent with spaces, not tabs" if "\\t" in problem else "mend the syntax"
             line = mark.line + 1 if mark else None
-            raise _unreadable(self._file, f"not YAML: {problem}", fix, line) from None
+            raise _unreadable(
+                self._file, f"not YAML: {problem}", self._fix(problem), line
+            ) from None
         return documents[0] if documents else None
+
+    def _fix(self, problem: str) -> str:
+        if "\\t" in problem:
+            return "indent with spaces, not tabs"
+        if "`" in problem:
+            return "remove the Markdown fence, or put the text in quotes"
+        if ":\N{NO-BREAK SPACE}" in self._text:
+            return "a no-break space follows a colon; make it a plain space"
+        return "mend the syntax"
 
     def _refuse(self, why: str, fix: str, event: Any, path: FieldPath) -> ConfigurationError:
         return _unreadable(self._file, why, fix, event.start_mark.line + 1, path[:8])

@@ -119,7 +119,7 @@ _load_file = functools.lru_cache(maxsize=16)(load_user_code)
 def _document(config: ConfigLike) -> documents.Document:
     if config is None or isinstance(config, Mapping):
         return documents.Document(dict(config or {}), "the policy's configuration")
-    return documents.parse(documents.read_file(config), str(config))
+    return documents.read_document(config)
 
 
 def _read_config(factory: Any, config: ConfigLike) -> dict[str, Any]:
@@ -127,4 +127,4 @@ def _read_config(factory: Any, config: ConfigLike) -> dict[str, Any]:
     if cls := _config_class(factory):
         plain: dict[str, Any] = documents.to_plain(documents.structure(document, cls))
         return plain
-    return {} if document.data is None else documents.structure(document, dict[str, Any])
+    return documents.structure(document, dict[str, Any])

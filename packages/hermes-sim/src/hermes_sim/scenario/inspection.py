@@ -35,9 +35,8 @@ class Description:
     def to_text(self) -> str:
         s = self.scenario
         events = [path for path, event in all_events(s.events) if event.level == "event"]
-        ends = [f"at {s.duration_s:g} s"] * bool(s.duration_s) + ["on its stop trigger"] * bool(
-            s.stop
-        )
+        ends = [f"at {s.duration_s:g} s"] if s.duration_s else []
+        ends += ["on its stop trigger"] if s.stop else []
         sections = {
             "Parameters": text_table(
                 [{"": k, " ": str(v)} for k, v in s.parameters.items()], header=False
