@@ -33,6 +33,8 @@ def run_nox_in_own_environment() -> None:
         installed = subprocess.check_output(["pyenv", "versions", "--bare"], text=True).split()
         supported = [name for name in installed if name.startswith(tuple(PYTHONS))]
         os.environ["PYENV_VERSION"] = ":".join([*supported, "system"])
+    # Tests start Python thousands of times, and each start would compile Hermes again.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.execv(scripts / "nox", ["nox", "--noxfile", str(ROOT / "noxfile.py"), *sys.argv[1:]])
 
 
@@ -103,7 +105,7 @@ def lint(session: nox.Session) -> None:
 def types(session: nox.Session) -> None:
     """Run strict mypy on the source."""
     install(session, *EVERYTHING, "--group", "lint")
-    session.run("mypy", *(str(folder / "src") for folder in MEMBERS.values()))
+    session.run("mypy", "tools", *(str(folder / "src") for folder in MEMBERS.values()))
 
 
 @nox.session
@@ -144,3 +146,25 @@ def bench(session: nox.Session, member: str) -> None:
     install(session, "--package", member, "--all-extras", "--group", "bench")
     for script in sorted((MEMBERS[member] / "benchmarks").glob("bench_*.py")):
         session.run("python", str(script), *session.posargs)
+
+
+@nox.session(allow_parallel=False)
+def installs(session: nox.Session) -> None:
+    """Install the last commit in every way, each member alone and all together, and use it."""
+    install(session, "--only-group", "test", "--only-group", "release")
+    session.run("pytest", "-v", "-rA", "--tb=short", "tests-packaging", *session.posargs)
+
+
+@nox.session(allow_parallel=False)
+def record(session: nox.Session) -> None:
+    """Record additions to the public API, and derive the editor schemas again."""
+    install(session, *EVERYTHING)
+    session.run("python", "-m", "tools.promises")
+    session.run("python", "-m", "tools.schemas")
+
+
+@nox.session(allow_parallel=False)
+def release(session: nox.Session) -> None:
+    """Release a member: `-s release -- hermes-sim 0.2.0`."""
+    install(session, "--only-group", "release")
+    session.run("python", "-m", "tools.release", *session.posargs)

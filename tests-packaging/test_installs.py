@@ -1,0 +1,112 @@
+"""Each way to install works outside the checkout, and takes no one else's `hermes*` package."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from main_jobs import MAIN_JOBS, WHOLE_PRODUCT
+
+from tools.workspace import ROOT, members
+
+MEMBERS = members()
+each_installer = pytest.mark.parametrize("installer", ["pip", "uv"])
+
+
+def run(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, f"{command}\n{done.stdout[-3000:]}\n{done.stderr[-3000:]}"
+    return done.stdout
+
+
+def with_siblings(name):
+    wanted = (re.match(r"[\w-]+", line)[0] for line in MEMBERS[name].project["dependencies"])
+    return {name}.union(*(with_siblings(other) for other in wanted if other in MEMBERS))
+
+
+class Environment:
+    def __init__(self, folder):
+        self.folder, self.python = folder, folder / "venv" / "bin" / "python"
+        run("uv", "venv", "-q", "--python", sys.executable, folder / "venv", cwd=folder)
+
+    def install_command(self, installer, *requirements):
+        if installer == "uv":
+            return "uv", "pip", "install", "-q", "--python", self.python, *requirements
+        pip = sys.executable, "-m", "pip", "--python", self.python
+        return *pip, "install", "-q", "--no-compile", *requirements
+
+    def install(self, installer, *requirements):
+        run(*self.install_command(installer, *requirements), cwd=self.folder)
+        run("uv", "pip", "check", "--python", self.python, cwd=self.folder)
+
+    def members(self):
+        listed = run("uv", "pip", "list", "--format=json", "--python", self.python, cwd=self.folder)
+        found = {p["name"]: p["version"] for p in json.loads(listed) if "hermes" in p["name"]}
+        assert all(version.endswith("+hermes") for version in found.values()), found
+        return set(found)
+
+    def does(self, job):
+        script, words = job
+        (work := self.folder / "work").mkdir()
+        tools = {os.path.dirname(shutil.which(name)) for name in ("git", "head")}  # noqa: PTH120
+        env = {"PATH": os.pathsep.join([str(self.python.parent), *tools]), "HOME": str(work)}
+        assert words.lower() in run(shutil.which("sh"), "-ec", script, cwd=work, env=env).lower()
+
+
+@pytest.fixture
+def environment(tmp_path):
+    yield Environment(tmp_path)
+    shutil.rmtree(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def wheels(clone, tmp_path_factory):
+    """uv builds each wheel from the member's sdist."""
+    folder = tmp_path_factory.mktemp("dist")
+    for name in MEMBERS:
+        run("uv", "build", "-q", "--package", name, "-o", folder, cwd=clone)
+    return {name: next(folder.glob(f"{name.replace('-', '_')}-*.whl")) for name in MEMBERS}
+
+
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_member_alone_from_wheels(environment, wheels, name):
+    environment.install("uv", "--find-links", wheels[name].parent, wheels[name])
+    assert environment.members() == with_siblings(name)
+    environment.does(MAIN_JOBS[name])
+
+
+@each_installer
+@pytest.mark.parametrize("name", MEMBERS)
+def test_a_member_alone_from_git(environment, clone, installer, name):
+    folders = (MEMBERS[one].folder.relative_to(ROOT) for one in sorted(with_siblings(name)))
+    environment.install(installer, *(f"git+{clone.as_uri()}#subdirectory={f}" for f in folders))
+    assert environment.members() == with_siblings(name)
+    environment.does(MAIN_JOBS[name])
+
+
+@each_installer
+@pytest.mark.parametrize("source", ["path", "git"])
+def test_the_whole_product(environment, clone, installer, source):
+    environment.install(installer, clone if source == "path" else f"git+{clone.as_uri()}")
+    assert environment.members() == {"hermes-autonomy", *MEMBERS} - {"hermes-operator"}
+    environment.does(WHOLE_PRODUCT)
+
+
+@each_installer
+def test_a_missing_sibling_is_refused_and_never_taken_from_the_index(
+    environment, wheels, installer
+):
+    command = environment.install_command(installer, wheels["hermes-sim"])
+    done = subprocess.run(command, capture_output=True, text=True, cwd=environment.folder)
+    assert (done.returncode != 0, "hermes-evidence" in done.stderr) == (True, True)
+    assert environment.members() == set()
+
+
+@pytest.mark.parametrize("name", ["hermes-sim", "hermes-adas", "hermes-fleet"])
+def test_a_dead_link_to_starter_files_fails_the_build(tmp_path, name):
+    shutil.copytree(MEMBERS[name].folder, tmp_path / "alone", symlinks=True)
+    done = subprocess.run(["uv", "build"], capture_output=True, text=True, cwd=tmp_path / "alone")
+    assert (done.returncode != 0, "FileNotFoundError" in done.stderr) == (True, True)

@@ -1,0 +1,1 @@
+"""Maintainers' tools, run by noxfile.py. They are in no wheel."""

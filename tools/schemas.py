@@ -1,0 +1,139 @@
+"""JSON Schemas for editors, derived from the classes that read the lab's files.
+
+A schema helps while typing. The loader stays the authority: it also checks units, references and
+rules between fields. Gate's and Flow's schemas have no classes behind them, and are kept by hand.
+"""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import json
+import pkgutil
+import textwrap
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+from hermes_evidence.documents.units import units_for
+from tools.workspace import ROOT
+
+Schema = dict[str, Any]
+
+FOLDER = ROOT / "schemas"
+CLASSES = {
+    "adas-controller": "hermes_adas:AdasConfig",
+    "adas-protocol": "hermes_adas:Protocol",
+    "evidence-gate": "hermes_evidence.gates:GateFile",
+    "exec-controller": "hermes_sim.policies.external.settings:Settings",
+    "faults": "hermes_sim:Faults",
+    "fleet-experiment": "hermes_fleet.experiments.design:Design",
+    "fleet-scenario": "hermes_fleet.scenario.settings:Settings",
+    "fmu-controller": "hermes_sim.policies.external.signal_map:FmuSettings",
+    "scenario": "hermes_sim:Scenario",
+    "shield": "hermes_sim:ShieldConfig",
+    "suite": "hermes_sim:Suite",
+    "vehicle": "hermes_sim:Vehicle",
+}
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", types.NoneType: "null"}
+_BOUNDS = {
+    "at least": "minimum",
+    "above": "exclusiveMinimum",
+    "at most": "maximum",
+    "below": "exclusiveMaximum",
+}
+
+
+class _Deriver:
+    def __init__(self, *, expressions: bool) -> None:
+        self.definitions: dict[str, Schema] = {}
+        self._names: dict[type, str] = {}
+        self._expressions = expressions
+
+    def of(self, wanted: Any) -> Schema:
+        origin, arguments = typing.get_origin(wanted), typing.get_args(wanted)
+        if wanted is Any:
+            return {}
+        if origin in (types.UnionType, typing.Union):
+            return {"anyOf": [self.of(member) for member in arguments]}
+        if origin in (dict, Mapping):
+            return {"type": "object", "additionalProperties": self.of(arguments[1])}
+        if origin is list or (origin is tuple and arguments[-1] is ...):
+            return {"type": "array", "items": self.of(arguments[0])}
+        if origin is tuple:
+            items = [self.of(item) for item in arguments]
+            return {"type": "array", "items": items, "minItems": len(items), "maxItems": len(items)}
+        if attrs.has(wanted):
+            return {"$ref": f"#/definitions/{self._define(wanted)}"}
+        if origin is Literal:
+            plain: Schema = {"enum": list(arguments)}
+        elif issubclass(wanted, enum.Enum):
+            plain = {"enum": [member.value for member in wanted]}
+        else:
+            plain = {"type": _TYPES[wanted]}
+        if self._expressions and wanted not in (str, types.NoneType):
+            return {"anyOf": [plain, {"type": "string", "pattern": r"^\$"}]}
+        return plain
+
+    def _define(self, cls: type) -> str:
+        if cls not in self._names:
+            taken = sum(other.__name__ == cls.__name__ for other in self._names)
+            self._names[cls] = name = f"{cls.__name__}{taken + 1 if taken else ''}"
+            self.definitions[name] = self.of_class(cls)
+        return self._names[cls]
+
+    def of_class(self, cls: type) -> Schema:
+        fields = [field for field in attrs.fields(attrs.resolve_types(cls)) if field.init]
+        required = [field.name for field in fields if field.default is attrs.NOTHING]
+        described = {"description": inspect.cleandoc(cls.__doc__)} if cls.__doc__ else {}
+        return described | {
+            "type": "object" if required else ["object", "null"],
+            "properties": {field.name: self._of_field(field) for field in fields},
+            "required": required,
+            "additionalProperties": False,
+        }
+
+    def _of_field(self, field: attrs.Attribute[Any]) -> Schema:
+        schema = self.of(field.type)
+        is_number = {float, int} & {field.type, *typing.get_args(field.type)}
+        if is_number and (units := units_for(field.name)):
+            with_unit = {"type": "string", "pattern": r"^[-+.\d][\d.eE+-]* *[^\d ,.]"}
+            schema = {"anyOf": [*schema.get("anyOf", [schema]), with_unit]}
+            schema["description"] = f"In {units[0]}, or with a unit: {', '.join(units)}"
+        schema |= {_BOUNDS[word]: bound for word, bound in getattr(field.validator, "bounds", ())}
+        if isinstance(field.default, bool | int | float | str):
+            schema["default"] = field.default
+        return schema
+
+
+def derive(name: str) -> Schema:
+    deriver = _Deriver(expressions=name == "scenario")
+    schema = deriver.of_class(pkgutil.resolve_name(CLASSES[name]))
+    if name == "scenario":
+        # The YAML form declares parameters, and takes its name from the file.
+        schema["properties"] |= deriver.of_class(
+            pkgutil.resolve_name("hermes_sim.scenario.yaml_source:_Header")
+        )["properties"]
+        schema["required"].remove("name")
+    header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"Hermes {name}"}
+    return header | schema | {"definitions": deriver.definitions}
+
+
+def text(name: str) -> str:
+    """A line for each definition, so that a change gives a short diff."""
+    return f"{_spread(derive(name), levels=2)}\n"
+
+
+def _spread(value: object, levels: int) -> str:
+    if not (levels and value and isinstance(value, dict)):
+        return json.dumps(value)
+    lines = ",\n".join(f"{json.dumps(k)}: {_spread(v, levels - 1)}" for k, v in value.items())
+    return f"{{\n{textwrap.indent(lines, '  ')}\n}}"
+
+
+if __name__ == "__main__":
+    for kind in CLASSES:
+        (FOLDER / f"{kind}.schema.json").write_text(text(kind))
