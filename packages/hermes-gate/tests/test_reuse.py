@@ -8,6 +8,7 @@ import pytest
 from gate_project import LINT, STAGE, stage
 
 from hermes_gate import boundary, fast, full
+from hermes_gate.receipts import workspace
 
 
 def passes_then_reuses(project):
@@ -295,3 +296,21 @@ def test_a_pass_outlives_garbage_collection(project):
     project.git("gc", "-q", "--prune=now")
     assert boundary("commit", project)
     assert fast(project, staged=True, no_cache=True).status == "PASS"
+
+
+@pytest.mark.parametrize("put_back", [False, True])
+@pytest.mark.parametrize("meddle", ["rewrite", "delete"])
+def test_a_file_that_changes_just_before_the_check_earns_nothing(
+    project, monkeypatch, meddle, put_back
+):
+    project.tool("lint", "echo BROKEN > a.py" if put_back else "true")
+    path = project.write("a.py", "BROKEN\n", add=True)
+    list_files = workspace._files_below
+
+    def after_the_first_look(*arguments):
+        path.unlink() if meddle == "delete" else path.write_text("fine\n")
+        return list_files(*arguments)
+
+    monkeypatch.setattr(workspace, "_files_below", after_the_first_look)
+    assert fast(project).reason.startswith("content changed during the run: a.py")
+    assert boundary("commit", project).status == "FAIL"

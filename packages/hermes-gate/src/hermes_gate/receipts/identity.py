@@ -1,6 +1,7 @@
 """Everything besides the tree that decides a stage's outcome: tools, environment, outside files."""
 
 # ruff: noqa: PTH110, PTH111, PTH112, PTH113, PTH116, PTH118, PTH119, PTH120, PTH123, PTH208 - pathlib is slow.
+import operator
 import os
 import re
 import stat
@@ -33,6 +34,10 @@ LARGE_FILE = 256 * 1024
 SETTLED_NS = 2_000_000_000
 MOST_FILES_IN_FOLDER = 10_000
 
+Stamp = tuple[int, int, int, int]
+# Changes whenever the file is written, even if its bytes and its mtime are put back.
+stamp = operator.attrgetter("st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
+
 
 class Surroundings(NamedTuple):
     """The part of the environment that keys depend on. Values are held only as digests."""
@@ -55,20 +60,15 @@ def _watched_names(stage: Stage) -> tuple[str, ...]:
     return (*stage.env, *(name for name in mentioned if name not in ("PWD", "PATH")))
 
 
-def stamp(status: os.stat_result) -> list[int]:
-    """Changes whenever the file is written, even if its bytes and its mtime are put back."""
-    return [status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns]
-
-
 class Keys:
     """Computes keys from one look at the world. Make another to look again."""
 
     def __init__(self, repo: Repository, surroundings: Surroundings) -> None:
         self._repo, self._surroundings = repo, surroundings
         self._known: dict[str, Any] = {}
-        self._stamps: dict[str, list[int]] = {}
+        self._stamps: dict[str, Stamp] = {}
 
-    def outside_stamps(self) -> dict[str, list[int]]:
+    def outside_stamps(self) -> dict[str, Stamp]:
         """Of the files seen so far. Inside the repository, a stage may rebuild its own tools."""
         inside = f"{self._repo.root}/"
         return {path: seen for path, seen in self._stamps.items() if not path.startswith(inside)}
@@ -175,7 +175,7 @@ def _names(folder: str) -> list[str]:
         return []
 
 
-def _folder_stamps(top: str) -> Iterator[tuple[str, list[int]]]:
+def _folder_stamps(top: str) -> Iterator[tuple[str, Stamp]]:
     seen = 0
     for folder, folders, files in os.walk(top):
         folders[:] = sorted(set(folders) - {".git", "__pycache__"})

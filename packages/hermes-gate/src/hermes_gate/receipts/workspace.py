@@ -2,6 +2,7 @@
 
 # ruff: noqa: PTH103, PTH110, PTH118, PTH119, PTH120, PTH123, PTH211 - pathlib is slow.
 import contextlib
+import itertools
 import os
 from collections.abc import Iterator
 
@@ -19,27 +20,36 @@ from hermes_gate.engine.git import Repository, split_names
 from hermes_gate.engine.globs import matcher
 from hermes_gate.engine.profile import PROFILE_PATH, Profile, Stage
 from hermes_gate.engine.scope import Scope
-from hermes_gate.receipts.identity import link_targets, named_files, stamp
+from hermes_gate.receipts.identity import Stamp, link_targets, named_files, stamp
 
 
 class Workspace:
-    def __init__(self, repo: Repository, exclusions: tuple[str, ...], tree: str) -> None:
+    def __init__(
+        self, repo: Repository, exclusions: tuple[str, ...], tree: str, seen: Content | None = None
+    ) -> None:
+        """`seen` is the working content, if it has been read already."""
         self.root = repo.root
         self._repo, self._exclusions = repo, exclusions
-        excluded = matcher(exclusions)
-        self._paths = [path for path in _files_below(repo, tree) if not excluded(path)]
-        # Stamps first and last: a change and its undoing cannot both fall outside them.
+        files, nested = _files_below(repo, tree)
+        self._paths = list(itertools.filterfalse(matcher(exclusions), files))
+        # Stamps are read again after the last look. So a file that is not as `seen` for the
+        # checks shows in that look or, if it was put back, in its stamp.
         self._stamps = self._read_stamps()
-        self.content = working_content(repo, exclusions)
+        # A submodule's files were listed only now, and one may have gone since `seen`.
+        self.content = seen if seen and not nested else working_content(repo, exclusions)
 
-    def _read_stamps(self) -> list[list[int] | None]:
-        def read(path: str) -> list[int] | None:
-            try:
-                return stamp(os.lstat(f"{self.root}/{path}"))
-            except OSError:
-                return None
-
-        return [read(path) for path in self._paths]
+    def _read_stamps(self) -> list[Stamp | None]:
+        stamps: list[Stamp | None] = []
+        folder = os.open(self.root, os.O_RDONLY)
+        try:
+            for path in self._paths:
+                try:
+                    stamps.append(stamp(os.lstat(path, dir_fd=folder)))
+                except OSError:
+                    stamps.append(None)
+        finally:
+            os.close(folder)
+        return stamps
 
     def changes(self) -> tuple[list[str], list[str]]:
         """The paths that were written since the start, even if restored; and the new ones."""
@@ -57,13 +67,16 @@ class Workspace:
         return sorted(written), sorted(new)
 
 
-def _files_below(repo: Repository, tree: str) -> Iterator[str]:
-    entries = tree_entries(repo, tree)
-    nested = [path for path, entry in entries.items() if entry.mode == SUBMODULE]
-    yield from entries.keys() - nested
+def _files_below(repo: Repository, tree: str) -> tuple[list[str], list[str]]:
+    """Every file, those of submodules too; and the submodules."""
+    files: list[str] = []
+    nested: list[str] = []
+    for row in split_names(repo.run("ls-tree", "-r", "-z", tree)):
+        (nested if row.startswith(SUBMODULE) else files).append(row.partition("\t")[2])
     for folder, submodule in submodules(repo, nested):
-        inner = _files_below(submodule, working_content(submodule, ()).tree)
-        yield from (f"{folder}/{path}" for path in inner)
+        inner, _ = _files_below(submodule, working_content(submodule, ()).tree)
+        files += (f"{folder}/{path}" for path in inner)
+    return files, nested
 
 
 @contextlib.contextmanager
@@ -73,7 +86,7 @@ def open_workspace(
     """The working tree if it is the content, and otherwise a temporary export."""
     content = scope.content
     if content.source == "working" or _is_checked_out(repo, profile, scope):
-        workspace = Workspace(repo, profile.exclusions, content.tree)
+        workspace = Workspace(repo, profile.exclusions, content.tree, content)
         if workspace.content.identity != content.identity:
             raise GateError("content changed as the run began; run it again")
         yield workspace
