@@ -37,6 +37,9 @@ COMMITS = [
     "git -c alias.ci=commit ci",
     "git commit -m --help",
     HEREDOC_MESSAGE,
+    'echo "${a:-"}"}"; git commit # "',
+    "echo ${a:-$(git commit)}",
+    "echo a\xa0#b; git commit",
 ]
 
 
@@ -179,5 +182,14 @@ def test_words_are_split_as_the_shell_splits_them(text):
 
 @settings(derandomize=True, max_examples=300, database=None, deadline=None)
 @given(st.text("ab \n\t\r\x0b;&|()<>\\'\"`${}#~-=1", max_size=30))
-def test_any_text_is_read_without_an_exception(text):
-    assert all(isinstance(call.program, str) for call in invocations(text, "/"))
+def test_any_text_is_read_or_refused_for_an_open_quote(text):
+    try:
+        outcome = all(isinstance(call.program, str) for call in invocations(text, "/"))
+    except ValueError as error:
+        outcome = str(error).endswith("is not closed")
+    assert outcome
+
+
+@pytest.mark.parametrize("opener", ["'", '"', "`", "${"])
+def test_text_that_ends_inside_a_quote_is_refused(refusal, opener):
+    assert refusal(f"echo {opener}a\ngit commit").endswith(f"a {opener} is not closed")

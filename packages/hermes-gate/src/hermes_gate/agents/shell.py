@@ -7,9 +7,10 @@ from typing import NamedTuple
 UNKNOWN = "\0"  # Stands for text that only the running shell can know.
 DEEPEST_NESTING = 50
 REDIRECTION = re.compile(r"\d*(?:<<<|<<-|<<|<>|<&|>>|>&|>\||<|>)|&>>?")
-VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\}|\{[^}]*\}|[0-9@*#?$!-])")
-PLAIN = re.compile(r"[^\s;&|()<>\\'\"`$]+")
+VARIABLE = re.compile(r"\$(?:([A-Za-z_]\w*)|\{([A-Za-z_]\w*)\}|[0-9@*#?$!-])")
+PLAIN = re.compile(r"[^ \t\n;&|()<>\\'\"`$]+")
 QUOTED_PLAIN = re.compile(r'[^\\"`$]+')
+BRACED_PLAIN = re.compile(r"[^}\\'\"`$]+")
 ANSI_QUOTED = re.compile(r"\$'((?:[^'\\]|\\.)*)'", re.DOTALL)
 
 
@@ -25,6 +26,11 @@ Script = list["Command | Script"]
 
 def parse(text: str, depth: int = 0) -> Script:
     return _Parser(text).script("", depth)
+
+
+def _unclosed(opener: str) -> ValueError:
+    """Either the shell refuses the text too, or it was misread and the rest may hide a command."""
+    return ValueError(f"a {opener} is not closed")
 
 
 class _Parser:
@@ -44,6 +50,8 @@ class _Parser:
 
     def _until(self, literal: str) -> str:
         end = self._text.find(literal, self._at)
+        if end < 0 and literal != "\n":
+            raise _unclosed(literal)
         end = len(self._text) if end < 0 else end
         taken, self._at = self._text[self._at : end], end + len(literal)
         return taken
@@ -72,7 +80,7 @@ class _Parser:
                 command = Command([], False, [])
                 if character == "\n":
                     self._read_documents()
-            elif character.isspace():
+            elif character in " \t":
                 self._at += 1
             else:
                 command.words.append(self._word(script, depth))
@@ -99,11 +107,13 @@ class _Parser:
                 self._at = found.end()
         self._documents = []
 
-    def _word(self, script: Script, depth: int) -> str:
+    def _word(self, script: Script, depth: int, plain: re.Pattern[str] = PLAIN) -> str:
+        if depth > DEEPEST_NESTING:
+            raise ValueError("it is nested too deeply")
         parts, quoted = [], False
         starts_at_home = self._text.startswith("~", self._at)
         while self._at < len(self._text):
-            if found := self._take(QUOTED_PLAIN if quoted else PLAIN):
+            if found := self._take(QUOTED_PLAIN if quoted else plain):
                 parts.append(found[0])
             elif self._skip('"'):
                 quoted = not quoted
@@ -123,9 +133,16 @@ class _Parser:
             elif found := self._take(VARIABLE):
                 at_home = "HOME" in (found[1], found[2])
                 parts.append(os.environ.get("HOME", UNKNOWN) if at_home else UNKNOWN)
+            elif self._skip("${"):
+                self._word(script, depth + 1, BRACED_PLAIN)
+                if not self._skip("}"):
+                    raise _unclosed("${")
+                parts.append(UNKNOWN)
             elif self._skip("$"):
                 parts.append("$")
             else:
                 break
+        if quoted:
+            raise _unclosed('"')
         word = "".join(parts)
         return os.path.expanduser(word) if starts_at_home and UNKNOWN not in word else word  # noqa: PTH111
