@@ -22,6 +22,20 @@ def test_git_itself_refuses_a_broken_commit(project, how):
     assert project.git("show", "HEAD:a.py") == "fine = 1"
 
 
+def test_a_mended_file_that_was_not_staged_again_is_pointed_out(project):
+    install(project)
+    project.write("a.py", "BROKEN\n", add=True)
+    assert "git add" not in project.git("commit", "-m", "x", check=False).stderr
+    project.write("a.py")
+    assert "the staged a.py was checked" in project.git("commit", "-m", "x", check=False).stderr
+
+
+def test_leaving_the_gate_says_that_its_hooks_remain(empty):
+    empty.cli("init")
+    install(empty)
+    assert "uninstall-git-hooks" in json.loads(empty.cli("uninstall-repo").stdout)["warnings"][0]
+
+
 def test_a_stage_that_uses_git_elsewhere_cannot_reach_the_index_being_committed(project):
     elsewhere = project.outside / "elsewhere"
     script = f"git init -q {elsewhere}; cd {elsewhere}; touch stray; git add stray"

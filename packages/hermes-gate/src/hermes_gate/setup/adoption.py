@@ -15,6 +15,7 @@ from hermes_gate.engine.storage import file_digest, read_json, write_atomically,
 from hermes_gate.receipts.latest import repository_facts
 from hermes_gate.setup.bundling import runner_source
 from hermes_gate.setup.detection import detect
+from hermes_gate.setup.git_hooks import HOOKS, hooks_folder, is_ours
 
 INSTALLED_PATHS = (PROFILE_PATH, RUNNER_PATH, WORKFLOW_PATH)
 
@@ -109,7 +110,9 @@ def uninstall(repo: Repository) -> dict[str, Any]:
             removed.append(name)
     write_atomically(Path(repo.shared_state, UNINSTALLED_MARKER), b"")
     Path(path).unlink()
-    return {"status": "PASS", "restored": restored, "removed": removed}
+    hooked = any(is_ours(hooks_folder(repo) / name) for name in HOOKS)
+    warnings = ["the Git hooks remain; run hermes-gate uninstall-git-hooks"] * hooked
+    return {"status": "PASS", "restored": restored, "removed": removed, "warnings": warnings}
 
 
 def _copy(source: Path, destination: Path) -> None:

@@ -10,11 +10,17 @@ from typing import Any
 from hermes_gate import api
 from hermes_gate.boundaries import is_adopted, judge
 from hermes_gate.checking import check
-from hermes_gate.engine.content import Content, commit_content, index_content
+from hermes_gate.engine.content import (
+    Content,
+    changes_between,
+    commit_content,
+    index_content,
+    working_content,
+)
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, neutral_environment
-from hermes_gate.engine.profile import PROFILE_PATH, load_profile
-from hermes_gate.engine.scope import head_or_empty, outgoing_base, scope_of
+from hermes_gate.engine.profile import PROFILE_PATH, Profile, load_profile
+from hermes_gate.engine.scope import Scope, head_or_empty, outgoing_base, scope_of
 from hermes_gate.engine.storage import write_atomically
 
 HOOKS = ("pre-commit", "pre-push")
@@ -94,16 +100,25 @@ def _guard(repo: Repository, name: str) -> dict[str, Any]:
                 scope = scope_of(repo, content, base, profile.exclusions)
                 outcome, _, warnings = check(repo, profile, "fast", scope)
                 if outcome.status not in ("PASS", "NOT_APPLICABLE"):
-                    return {
-                        "status": outcome.status,
-                        "reason": outcome.reason,
-                        "checks": outcome.checks,
-                    }
+                    fields = {"status": outcome.status, "reason": outcome.reason}
+                    hints = _unstaged_hint(repo, profile, scope)
+                    return {**fields, "checks": outcome.checks, "warnings": hints}
         verdict = judge(repo, name.removeprefix("pre-"), content, base)
         verdict["warnings"] = verdict.get("warnings", []) + warnings
         if verdict["status"] != "PASS":
             break
     return verdict
+
+
+def _unstaged_hint(repo: Repository, profile: Profile, staged: Scope) -> list[str]:
+    """A file that was mended and not staged again fails on lines that its author cannot find."""
+    if staged.content.source != "index":
+        return []
+    working = working_content(repo, profile.exclusions)
+    edited = sorted(staged.changes.keys() & changes_between(repo, staged.content.tree, working))
+    return [
+        f"the staged {path} was checked, not your later edits; git add it" for path in edited[:5]
+    ]
 
 
 def _crossing(repo: Repository, name: str) -> Iterator[tuple[Content, str]]:
