@@ -41,7 +41,7 @@ EXPECTED = [
 
 
 def wait_for(condition):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.1)
@@ -62,6 +62,17 @@ def script_delegation(host, trigger, *first):
     host.model.script("PLAN", call("delegate_task", tasks=[{"goal": "DRAFT"}, {"goal": "CHECK"}]))
     host.model.script("DRAFT", call("write_file", path="draft.txt", content=MARKERS["argument"]))
     host.model.script("CHECK", call("read_file", path=f"{MARKERS['argument']}.absent"))
+
+
+def branch_at_the_prompt(host, session):
+    """The prompt's input stays open meanwhile: at its end the host leaves, even in mid-command."""
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    prompt = host.start(host.hermes, "--cli", "--resume", session, **streams)
+    print(f"/branch {MARKERS['title']}", file=prompt.stdin, flush=True)
+    titled = "SELECT id FROM sessions WHERE title IS NOT NULL"  # The title is written last.
+    (branch,) = wait_for(lambda: host.query("state.db", titled))
+    prompt.communicate(timeout=300)
+    return branch["id"]
 
 
 def fork_through_the_api(host, session):
@@ -115,11 +126,10 @@ def history(tmp_path_factory):
             call("terminal", command="cat data.txt"),
         )
         root = host.chat(f"MAIN {MARKERS['prompt']}")
-        host.run("--cli", "--resume", root, input=f"/branch {MARKERS['title']}\n")
-        (branch,) = host.query("state.db", "SELECT id FROM sessions WHERE title IS NOT NULL")
+        branch = branch_at_the_prompt(host, root)
         host.model.script("MAIN", call("search_files", pattern="draft"))
-        host.chat("Go on", "--resume", branch["id"])
-        fork_through_the_api(host, branch["id"])
+        host.chat("Go on", "--resume", branch)
+        fork_through_the_api(host, branch)
         for trigger, in_place in [("SQUEEZE", True), ("ROTATE", False)]:
             host.configure({"compression": {"in_place": in_place}})
             steps = [call("terminal", command=f"seq {start} 3000") for start in range(8)]

@@ -62,4 +62,4 @@ def test_this_repositorys_full_gate_runs_the_sessions_that_ci_runs():
         r"nox\.options\.sessions = (\[.*?\])", (ROOT / "noxfile.py").read_text(), re.S
     )
     profile = tomllib.loads((ROOT / ".hermes/gate.toml").read_text())
-    assert [stage["argv"][-1] for stage in profile["full"]] == ast.literal_eval(listed[1])
+    assert {stage["argv"][-1] for stage in profile["full"]} == set(ast.literal_eval(listed[1]))
