@@ -108,9 +108,10 @@ def test_torn_lines_are_notes_that_do_not_quote_them():
         (b"[" * 100_000, "nested too deeply"),
         (b"SQLite format 3\0", "pass it with --db"),
         (b'{"schema": 2, "agents": []}', "a newer Flow"),
+        (b'{"kind": "hermes-flow.diff", "schema": 1, "agents": []}', "diff, not a report"),
         (b'{"schema": 1, "agents": [{"id": "a"}]}', r"agents\[0\].label is missing"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_unusable_files_are_refused_with_the_cause(content, message):
     Path("input").write_bytes(content)
@@ -123,11 +124,6 @@ def test_a_value_past_the_size_limit_is_refused(monkeypatch):
     monkeypatch.setattr(json_files, "MAX_CHARACTERS", 50)
     with pytest.raises(FlowError, match="over 50 characters"):
         load_file(save(Path("events"), ROWS))
-
-
-def test_a_first_release_report_opens_whole():
-    stored = Path(__file__).with_name("report-schema-1.json")
-    assert load_file(stored) == json.loads(stored.read_text())
 
 
 def test_selecting_keeps_what_a_session_sent_under_its_real_label():

@@ -29,6 +29,7 @@ def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
         for agent in report.agents:
             by_label[agent["label"]][side].append(agent)
     return {
+        "kind": "hermes-flow.diff",
         "schema": SCHEMA,
         **changes,
         "agents": [{"label": label, **_sides(*by_label[label])} for label in sorted(by_label)],

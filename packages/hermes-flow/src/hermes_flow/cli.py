@@ -171,7 +171,8 @@ def _sessions(options: Namespace) -> int:
     report = _load(options)
     rows = terminal.session_rows(report)
     if options.json:
-        _print(json_pieces({"schema": report["schema"], "sessions": rows}))
+        listing = {"kind": "hermes-flow.sessions", "schema": report["schema"], "sessions": rows}
+        _print(json_pieces(listing))
     else:
         _print([terminal.session_table(rows) if rows else "No recorded session matches.\n"])
     _tell_notes(report)

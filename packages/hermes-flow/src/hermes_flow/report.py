@@ -7,6 +7,7 @@ from typing import Any, TypedDict, cast
 
 from .values import total
 
+KIND = "hermes-flow.report"
 SCHEMA = 1
 STATUSES = ("ok", "error", "returned", "unknown")
 DELEGATION_KINDS = ("lineage", "handoff")
@@ -144,6 +145,7 @@ def new_report(
         "calls_without_result": sum(event["status"] == "unknown" for event in events),
     }
     return Report(
+        kind=KIND,
         schema=SCHEMA,
         agents=agents,
         events=events,

@@ -7,6 +7,7 @@ from ..capture import NOTES, Capture
 from ..lineage import parents_first
 from ..report import (
     DELEGATION_KINDS,
+    KIND,
     MESSAGE_KINDS,
     SCHEMA,
     STATUSES,
@@ -30,6 +31,8 @@ def is_saved_report(row: Any) -> bool:
 
 def restore(saved: Mapping[str, Any], source: str) -> Report:
     """Verdicts are not restored: they are made again from the files that the user names."""
+    if (kind := name(saved.get("kind")) or KIND) != KIND:
+        raise FlowError(f"{source} is a {kind}, not a report; save one with `hermes-flow --json`")
     if saved["schema"] != SCHEMA:
         raise FlowError(f"{source} is not a schema {SCHEMA} report; a newer Flow may read it")
     coverage = mapping(saved.get("coverage"))
