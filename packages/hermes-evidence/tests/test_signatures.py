@@ -11,6 +11,8 @@ from securesystemslib.exceptions import VerificationError
 from securesystemslib.signer import SSlibKey
 
 from hermes_evidence import ConfigurationError, InvalidEvidenceError, sign, verify
+from hermes_evidence.signing import sign_digest
+from hermes_evidence.trust import load_trusted_keys, signer_of
 
 
 def make_key(folder, name, *, ssh=True, passphrase=None):
@@ -97,3 +99,13 @@ def test_key_mistakes_are_explained(bundle, tmp_path):
     with pytest.raises(ConfigurationError, match="this is a private key"):
         verify(bundle, trust=private)
     assert sign(bundle, private, passphrase="secret").exists()
+
+
+def test_a_signed_digest_holds_only_for_its_file_its_purpose_and_its_key(tmp_path):
+    _, private, public = make_key(tmp_path, "ada")
+    trusted, strangers = map(load_trusted_keys, (public, make_key(tmp_path, "other")[2]))
+    envelope = sign_digest("note.txt", "a" * 64, "urn:test:note", private)
+    assert signer_of(envelope, "a" * 64, "urn:test:note", trusted) == "ada"
+    assert signer_of(envelope, "b" * 64, "urn:test:note", trusted) is None
+    assert signer_of(envelope, "a" * 64, "urn:test:other", trusted) is None
+    assert signer_of(envelope, "a" * 64, "urn:test:note", strangers) is None

@@ -37,22 +37,35 @@ def sign(path: StrPath, key: StrPath, *, passphrase: str | None = None) -> Path:
             "deployment_permission": review.deployment_permission,
         },
     }
-    payload = encode(statement)
-    key_id = trust.key_id(private.public_key())
-    signature = base64.b64encode(private.sign(trust.signed_bytes(payload))).decode()
-    envelope = encode_document(
-        {
-            "payloadType": trust.PAYLOAD_TYPE,
-            "payload": base64.b64encode(payload).decode(),
-            "signatures": [{"keyid": key_id, "sig": signature}],
-        }
-    )
+    envelope, key_id = _envelope(statement, private), trust.key_id(private.public_key())
     target = trust.signatures_folder(bundle).path / f"{key_id[:16]}.dsse.json"
     # Ed25519 is deterministic, so signing twice gives the file that is already there.
     if not (target.is_file() and target.read_bytes() == envelope):
         with write_new_file(target) as stream:
             stream.write(envelope)
     return target
+
+
+def sign_digest(name: str, digest: str, predicate_type: str, key: StrPath) -> bytes:
+    """An envelope for any file, which `trust.signer_of` accepts only for `predicate_type`."""
+    statement: dict[str, object] = {
+        "_type": trust.STATEMENT_TYPE,
+        "subject": [{"name": name, "digest": {"sha256": digest}}],
+        "predicateType": predicate_type,
+    }
+    return _envelope(statement, _load_private_key(key, os.environ.get(PASSPHRASE_VARIABLE)))
+
+
+def _envelope(statement: object, private: Ed25519PrivateKey) -> bytes:
+    payload = encode(statement)
+    signature = base64.b64encode(private.sign(trust.signed_bytes(payload))).decode()
+    return encode_document(
+        {
+            "payloadType": trust.PAYLOAD_TYPE,
+            "payload": base64.b64encode(payload).decode(),
+            "signatures": [{"keyid": trust.key_id(private.public_key()), "sig": signature}],
+        }
+    )
 
 
 def _load_private_key(path: StrPath, passphrase: str | None) -> Ed25519PrivateKey:

@@ -106,10 +106,20 @@ def authenticate(bundle: Bundle, trusted: Sequence[TrustedKey]) -> str:
         if entry.size_bytes > _MAX_ENVELOPE_BYTES:
             continue
         for signer, payload in _valid_signatures(folder.read(name, entry), trusted):
-            if _attests(payload, bundle):
+            if _attests(payload, PREDICATE_TYPE, bundle.sha256):
                 return f"{signer.name} (key {key_id(signer.key)[:16]})"
             why = f"{signer.name} signed a different bundle"
     raise invalid(f"not authenticated: {why}")
+
+
+def signer_of(
+    envelope: bytes, digest: str, predicate_type: str, trusted: Sequence[TrustedKey]
+) -> str | None:
+    """The name of a trusted key that signed this digest for this purpose, if any did."""
+    signed = _valid_signatures(envelope, trusted)
+    return next(
+        (k.name for k, payload in signed if _attests(payload, predicate_type, digest)), None
+    )
 
 
 def _valid_signatures(
@@ -134,11 +144,11 @@ def _valid_signatures(
             yield signer, payload
 
 
-def _attests(payload: bytes, bundle: Bundle) -> bool:
+def _attests(payload: bytes, predicate_type: str, digest: str) -> bool:
     try:
         statement = orjson.loads(payload)
         types = statement["_type"], statement["predicateType"]
         digests = [subject["digest"]["sha256"] for subject in statement["subject"]]
     except (ValueError, KeyError, TypeError):
         return False
-    return types == (STATEMENT_TYPE, PREDICATE_TYPE) and bundle.sha256 in digests
+    return types == (STATEMENT_TYPE, predicate_type) and digest in digests
