@@ -3,6 +3,9 @@
 # name: (folder in the checkout, summary)
 COMMANDS = {
     "adas": ("packages/hermes-adas", "Assess a driver-assistance controller against a protocol."),
+    "agent": ("packages/hermes-adas", "Triage failures, and serve tools to agents over MCP."),
+    "regression": ("packages/hermes-adas", "Turn a failure into an approved regression case."),
+    "fixtures": ("packages/hermes-adas", "Rebuild the example bundles."),
     "report": ("apps/workbench", "Write a bundle as one offline HTML page."),
     "workbench": ("apps/workbench", "Review and compare bundles in a browser."),
     "run": ("packages/hermes-sim", "Run a driving scenario to a sealed verdict."),

@@ -1,7 +1,17 @@
-"""Test collision warning and emergency braking. Simulation only: no rating, no approval."""
+"""Test collision warning and emergency braking. Simulation only: no rating, no approval.
 
+The submodules `agent` and `regression` are public too.
+"""
+
+from hermes_adas.causes.categories import Category
+from hermes_adas.causes.citations import Citation
+from hermes_adas.causes.records import Proposal, check_citations, triage
+from hermes_adas.causes.results import Triage
 from hermes_adas.controller import Adas, AdasConfig
 from hermes_adas.demonstration import Demonstration, demo
+from hermes_adas.errors import RefusedError
+from hermes_adas.failure_search.results import SearchResult
+from hermes_adas.failure_search.running import search
 from hermes_adas.oracle import Threat, find_threats
 from hermes_adas.protocols.assessing import ProtocolAssessment, assess
 from hermes_adas.protocols.model import Protocol, load_protocol
@@ -11,12 +21,21 @@ __version__ = "0.1.0+hermes"
 __all__ = [
     "Adas",
     "AdasConfig",
+    "Category",
+    "Citation",
     "Demonstration",
+    "Proposal",
     "Protocol",
     "ProtocolAssessment",
+    "RefusedError",
+    "SearchResult",
     "Threat",
+    "Triage",
     "assess",
+    "check_citations",
     "demo",
     "find_threats",
     "load_protocol",
+    "search",
+    "triage",
 ]

@@ -9,6 +9,8 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
+from hermes_adas.cli.options import CaseTimeout
+from hermes_adas.cli.search import search
 from hermes_adas.demonstration import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
 from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
@@ -44,12 +46,7 @@ def assess(
     ] = DEFAULT_KEEP_LIMIT,
     jobs: shared.Jobs = None,
     scheduler: shared.Scheduler = None,
-    case_timeout: Annotated[
-        float,
-        Option(
-            min=0, metavar="SECONDS", help="Wall time after which a case is an error; 0 for none."
-        ),
-    ] = DEFAULT_CASE_TIMEOUT_S,
+    case_timeout: CaseTimeout = DEFAULT_CASE_TIMEOUT_S,
     resume: Annotated[bool, Option("--resume", help="Go on with unfinished work.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Write no HTML report.")] = False,
     run_id: shared.RunId = None,
@@ -90,13 +87,26 @@ def assess(
     return result.exit_code
 
 
+app.command()(search)
+
+
 @app.command()
 def demo(
-    name: Annotated[str | None, Argument(help=f"One of {', '.join(PAIRS)}; or else all.")] = None,
+    name: Annotated[
+        str | None,
+        Argument(
+            help=f"One of {', '.join(PAIRS)}, by default all; or flywheel, the regression loop."
+        ),
+    ] = None,
     artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Run controllers broken on purpose on threat and nominal twins. Exits 0 if each is caught."""
+    if name and name.lower() == "flywheel":
+        from hermes_adas.regression.demonstration import flywheel
+
+        emit(loop := flywheel(artifact_root), output)
+        return loop.exit_code
     with progress_bar("Runs") as progress:
         result = hermes_adas.demo(name, artifact_root=artifact_root, progress=progress)
     emit(result, output)

@@ -1,0 +1,1 @@
+"""Search a scenario's parameters for failures that the controller could have avoided."""

@@ -1,0 +1,148 @@
+"""What a search found, as it is stored and shown."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from attrs import field, frozen
+
+from hermes_adas.failure_search.space import Axis, parameters_at
+from hermes_adas.failure_search.trials import Trial
+from hermes_evidence.cli import ExitCode
+from hermes_evidence.documents import Scalar, to_plain
+from hermes_evidence.gates import GateInfo
+from hermes_evidence.tables import html_table, printable, text_table
+from hermes_sim.runs.context import PolicyIdentity
+
+if TYPE_CHECKING:
+    from plotly.graph_objects import Figure
+
+_COUNTED = {
+    "pass": "pass",
+    "fail": "fail",
+    "unavoidable": "left out as unavoidable contacts",
+    "rejected": "rejected by constraints",
+    "not judged": "not judged",
+}
+
+
+@frozen(kw_only=True)
+class Failure:
+    """`parameters` are the shrunk values, and `bundle` is their run, in the search's folder."""
+
+    finding: str
+    message: str
+    first_found: dict[str, Scalar]
+    parameters: dict[str, Scalar]
+    bundle: str
+
+
+@frozen(kw_only=True)
+class SearchRecord:
+    """It is a log, not sealed evidence. The failures' bundles are the evidence."""
+
+    kind: Literal["hermes.search"] = "hermes.search"
+    schema_version: Literal[1] = 1
+    scenario: str
+    parameters: dict[str, Scalar]
+    axes: tuple[Axis, ...]
+    policy: PolicyIdentity
+    gate: GateInfo
+    seed: int
+    budget: int
+    runs_to_first_failure: int | None = None
+    failures: tuple[Failure, ...]
+    trials: tuple[Trial, ...] = field(repr=False)
+
+
+@frozen
+class SearchResult:
+    """`page` is the boundary's plot, if one was written."""
+
+    record: SearchRecord
+    folder: Path
+    page: Path | None = None
+
+    @property
+    def failures(self) -> tuple[Failure, ...]:
+        """One for each hard finding that failed."""
+        return self.record.failures
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(trial.outcome for trial in self.record.trials)
+
+    @property
+    def exit_code(self) -> int:
+        if self.failures:
+            return ExitCode.HOLD
+        return ExitCode.CONDITIONAL if self.counts["not judged"] else ExitCode.PASS
+
+    @property
+    def headline(self) -> str:
+        record = self.record
+        spent = f"{len(record.trials)} points of a budget of {record.budget}, seed {record.seed}"
+        if self.failures:
+            return f"FAILURE_FOUND after {record.runs_to_first_failure} runs ({spent})"
+        return f"NOTHING_FOUND in {spent}. This does not show that the controller is safe."
+
+    def plot(self) -> Figure:
+        """Passes, failures and the boundary between them. Needs the `plot` extra."""
+        from hermes_adas.failure_search.figures import boundary
+
+        return boundary(self.record, self.headline)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """One row for each point tried."""
+        return [
+            parameters_at(self.record.axes, trial.values)
+            | {"phase": trial.phase, "outcome": trial.outcome, "finding": trial.finding}
+            | {f"margin.{name}": margin for name, margin in trial.margins.items()}
+            for trial in self.record.trials
+        ]
+
+    def to_dict(self) -> dict[str, Any]:
+        record: dict[str, Any] = to_plain(self.record)
+        return record | {
+            "kind": "hermes.search-result",
+            "result": "FAILURE_FOUND" if self.failures else "NOTHING_FOUND",
+            "summary": self.headline,
+            "counts": dict(self.counts),
+            "folder": str(self.folder),
+            "plot": str(self.page) if self.page else None,
+        }
+
+    def to_text(self) -> str:
+        counts = [f"{self.counts[k]} {text}" for k, text in _COUNTED.items() if self.counts[k]]
+        blocks = [f"{self.headline}\n{', '.join(counts)}"]
+        for failure in self.failures:
+            title = printable(f"{failure.finding}: {failure.message}")
+            bundle = printable(f"Bundle: {self.folder / failure.bundle}")
+            blocks.append(f"{title}\n{text_table(self._shrinking(failure))}\n{bundle}")
+        ending = []
+        if odd := next((t for t in self.record.trials if t.outcome == "not judged"), None):
+            where = ", ".join(
+                f"{k}={v}" for k, v in parameters_at(self.record.axes, odd.values).items()
+            )
+            ending.append(f"First not judged, at {where}: {odd.message}")
+        ending.append(f"Plot: {self.page}" if self.page else f"Record: {self.folder}")
+        return "\n\n".join([*blocks, "\n".join(map(printable, ending))])
+
+    def _repr_html_(self) -> str:
+        tables = (
+            html_table(self._shrinking(f), f"{f.finding}: {f.message}") for f in self.failures
+        )
+        return html_table([self.counts], self.headline) + "".join(tables)
+
+    def _shrinking(self, failure: Failure) -> list[dict[str, str]]:
+        return [
+            {
+                "parameter": axis.name,
+                "nominal": str(axis.spelt(axis.nominal)),
+                "first found": str(failure.first_found[axis.name]),
+                "shrunk": str(failure.parameters[axis.name]),
+            }
+            for axis in self.record.axes
+        ]

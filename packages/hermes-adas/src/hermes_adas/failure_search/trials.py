@@ -1,0 +1,122 @@
+"""One point of a search: its outcome, and how near it came to each hard finding."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from attrs import field, frozen
+
+from hermes_adas.oracle import verifiers
+from hermes_adas.oracle.threats import INTERVENTION_MPS2, analyse
+from hermes_evidence import Finding, Severity, Status
+from hermes_evidence.gates import GATE_FILE, parse_gate
+from hermes_evidence.portable import hypot
+from hermes_sim import Scenario, Trace
+from hermes_sim.bodies import clearance
+from hermes_sim.judging import judge
+from hermes_sim.runs.options import RunOptions
+from hermes_sim.runs.playing import play
+
+Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
+Phase = Literal["sobol", "optimiser", "shrink", "boundary"]
+
+# These say that the test was not carried out, and nothing about the controller.
+_ABOUT_THE_TEST = ("episode.complete", "faults.coverage")
+
+_gate = functools.lru_cache(maxsize=4)(parse_gate)
+
+
+@frozen(kw_only=True)
+class Judged:
+    """`finding` is the hard one that failed. A margin reaches 0 where its finding fails."""
+
+    outcome: Outcome
+    finding: str | None = None
+    message: str | None = None
+    margins: dict[str, float] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Trial(Judged):
+    """`values` are in the order of the search's axes."""
+
+    phase: Phase
+    values: tuple[float, ...]
+
+
+@frozen
+class TrialJob:
+    scenario: Scenario
+    options: RunOptions
+    gate: bytes
+
+
+def run_trial(job: TrialJob) -> Judged:
+    trace = play(job.scenario, job.options).trace
+    findings = judge(trace, _gate(job.gate, GATE_FILE)).findings
+    hard = [finding for finding in findings if finding.severity is Severity.HARD]
+    unmet = [finding for finding in hard if finding.status is not Status.PASS]
+    failed = [f for f in unmet if f.status is Status.FAIL and f.id not in _ABOUT_THE_TEST]
+    if trace.contact and not analyse(trace).threats[-1].avoidable:
+        # Whatever else failed followed from the contact, unless it was needless braking before it.
+        failed = [finding for finding in failed if finding.id == verifiers.NO_FALSE_INTERVENTION]
+        if not failed:
+            return Judged(outcome="unavoidable")
+    if failed:
+        return Judged(outcome="fail", finding=failed[0].id, message=failed[0].message)
+    if unmet:
+        return Judged(outcome="not judged", message=unmet[0].message)
+    margins = {name: round(value, 6) for name, value in _margins(trace, hard) if value < math.inf}
+    return Judged(outcome="pass", margins=margins)
+
+
+def _margins(trace: Trace, hard: Sequence[Finding]) -> Iterator[tuple[str, float]]:
+    for finding in hard:
+        if finding.id == "collision":
+            yield finding.id, _least_clearance_m(trace)
+        elif finding.id == verifiers.THREAT_RESPONSE:
+            reserves_s = (
+                threat.last_chance_s - threat.braked_s
+                for threat in analyse(trace).threats
+                if threat.last_chance_s is not None and threat.braked_s is not None
+            )
+            yield finding.id, max(min(reserves_s, default=math.inf), 0.0)
+        elif finding.id == verifiers.NO_FALSE_INTERVENTION:
+            if not analyse(trace).interventions:
+                yield finding.id, INTERVENTION_MPS2 - _most_braking_mps2(trace)
+        elif finding.value is not None and finding.limit is not None:
+            yield finding.id, abs(finding.value - finding.limit)
+
+
+def _least_clearance_m(trace: Trace) -> float:
+    boxes, least = trace.stage.boxes, math.inf
+    reach = [boxes[0].reach_m + box.reach_m for box in boxes]
+    pairs = sorted(
+        (
+            hypot(body.x_m - step.ego.x_m, body.y_m - step.ego.y_m) - reach[seen.id],
+            step.number,
+            seen.id,
+        )
+        for step in trace.steps
+        for seen in step.objects
+        if (body := step.bodies[seen.id])
+    )
+    for at_least, number, actor in pairs:
+        if at_least >= least:
+            break
+        step = trace.steps[number]
+        if body := step.bodies[actor]:
+            least = min(least, clearance(step.ego, boxes[0], body, boxes[actor]))
+    return least
+
+
+def _most_braking_mps2(trace: Trace) -> float:
+    beyond_driver = (
+        min(step.raw.driver.accel_mps2, 0.0) - step.executed.accel_mps2
+        for step in trace.steps
+        if step.executed.accel_mps2 is not None
+    )
+    return max(max(beyond_driver, default=0.0), 0.0)
