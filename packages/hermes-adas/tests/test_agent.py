@@ -83,7 +83,7 @@ def test_an_agent_fixes_a_late_controller_against_r152_over_mcp():
     assert before["verdict"] == "HOLD"
     assert {case["category"] for case in before["failed_cases"]} == {"INTERVENTION_TOO_LATE"}
     assert "clause 5.2.1.4" in before["failed_cases"][0]["unmet"][0]
-    assert events["events"][-1]["executed.accel_mps2"] == -9
+    assert events["events"][-2]["executed.accel_mps2"] == -9
     assert (after["score"], after["failed_cases"]) == ("12 of 12 cases meet every limit", [])
     assert after["controller"]["sha256"] != before["controller"]["sha256"]
     assert "budget of 2 runs is spent" in spent["error"]["problems"][0]["why"]

@@ -64,7 +64,7 @@ def _summary(card: Scorecard) -> Table:
 
 
 def limit_rows(card: Scorecard) -> list[dict[str, Any]]:
-    rows = []
+    rows: list[dict[str, Any]] = []
     for result in card.tests:
         for cell, check, met, count in result.worst():
             miss = "not green" if card.protocol.scoring else "FAIL"
