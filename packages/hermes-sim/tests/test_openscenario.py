@@ -359,3 +359,40 @@ def test_an_unclear_ego_must_be_named(write):
     with pytest.raises(ConfigurationError, match="--ego with one of: Blue, Other"):
         load_scenario(path)
     assert load_scenario(path, ego="Other").actor_names == ("Other", "Blue")
+
+
+def test_dynamic_constraints_bound_a_distance_action(write):
+    close_up = xosc.LongitudinalDistanceAction(
+        "Ego", distance=100, max_acceleration=1, max_deceleration=2, max_speed=12, continuous=False
+    )
+    others = [step.bodies[1] for step in play(write(close_up)).steps]
+    assert max(other.speed_mps for other in others) == pytest.approx(12)
+    assert max(other.accel_mps2 for other in others) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(
+    ("action", "why"),
+    [
+        (lambda: xosc.VisibilityAction(True, True, False), "hides an actor from sensors"),
+        (lambda: xosc.ActivateControllerAction(True, True), "for Other, which is not the ego"),
+    ],
+)
+def test_what_would_change_the_test_unseen_is_refused(write, action, why):
+    with pytest.raises(ConfigurationError, match=why):
+        load_scenario(write(action()))
+
+
+def test_hiding_an_actor_from_the_picture_alone_is_ignored_and_listed(write):
+    assert (
+        "VisibilityAction" in load_scenario(write(xosc.VisibilityAction(False, True, True))).ignored
+    )
+
+
+@pytest.mark.parametrize(("kind", "value", "final_mps"), [("factor", 1.5, 15), ("delta", -2, 8)])
+def test_a_final_speed_relative_to_the_master(write, kind, value, final_mps):
+    final = xosc.RelativeSpeedToMaster(value, getattr(xosc.SpeedTargetValueType, kind))
+    places = xosc.LanePosition(80, 0, -1, 0), xosc.LanePosition(135, 0, -2, 0)
+    arrived = body(
+        play(write(xosc.SynchronizeAction("Ego", *places, final_speed=final))), "Other", 6
+    )
+    assert (arrived.x_m, arrived.speed_mps) == pytest.approx((135, final_mps), abs=0.05)

@@ -265,3 +265,39 @@ def test_running_out_of_road_is_not_a_pass():
 def test_a_place_that_does_not_exist_is_explained(car, why):
     with pytest.raises(ConfigurationError, match=why):
         trace(with_car("", car=car))
+
+
+def test_until_stops_an_action_where_it_is():
+    speed_up = "{type: speed, actor: car, to_mps: 30, rate_mps2: 2}"
+    played = trace(with_car(f"{{until: {{type: time, value_s: 3}}, actions: [{speed_up}]}}"))
+    assert body(played, "car", 9).speed_mps == pytest.approx(10 + 2 * 3)
+
+
+def test_a_lane_change_without_dynamics_is_a_jump():
+    played = trace(with_car(acting("type: lane_change, actor: car, lane: -3")))
+    assert [body(played, "car", t).y_m for t in (0.98, 1, 5)] == pytest.approx(
+        [-5.25, -8.75, -8.75]
+    )
+
+
+def test_a_speed_condition_can_look_along_the_other_actors_axis():
+    # The car turns out at 1 s, and so gains speed across the ego but never along it.
+    change = acting("type: lane_change, actor: car, lane: -3, duration_s: 2", name="change")
+    watch = "{{type: speed, actor: ego, other: car, direction: {}, rule: above, value_mps: 1}}"
+    count = "type: variable, name: count, value: 1"
+    events = [acting(count, watch.format(axis), axis) for axis in ("lateral", "longitudinal")]
+    played = trace(with_car(", ".join([change, *events])))
+    assert 1 < start_time(played, "lateral") < 2
+    assert start_time(played, "longitudinal") is None
+
+
+@pytest.mark.parametrize(("s_m", "final_mps"), [(150, 2 * 70 / 5 - 10), (90, 0)])
+def test_synchronize_without_a_final_speed_changes_speed_evenly(s_m, final_mps):
+    # From 1 s, the ego needs 5 s to reach 80 m. The car is then at 80 m too.
+    places = (
+        f"position: {{type: lane, lane: -2, s_m: {s_m}}}, master_position: {{type: lane, s_m: 80}}"
+    )
+    action = acting(f"type: synchronize, actor: car, master: ego, {places}")
+    played = trace(with_car(action, car="s_m: 70, lane: -2, speed_mps: 10"))
+    arrived = body(played, "car", 6)
+    assert (arrived.x_m, arrived.speed_mps) == pytest.approx((s_m, final_mps), abs=0.05)

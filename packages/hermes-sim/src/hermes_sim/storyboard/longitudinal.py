@@ -186,6 +186,9 @@ class Rendezvous(Motion):
         self._world, self._actor, self._action = world, actor, action
         self._master = master = world.present(action.master)
         self._live = world.scenario.synchronize == "live" or master is not world.ego
+        if world.step and (ego := world.ego) in (actor, master):
+            # The ego's path catches up with it only when the driver steers, later in the step.
+            ego.path.track(ego.body.x_m, ego.body.y_m)
         self._goal = actor.travelled + self._distance(
             actor, locate(world, action.position, actor)[:2]
         )
