@@ -174,5 +174,5 @@ def init(
         print_json({"created": list(map(str, files.created)), "kept": list(map(str, files.kept))})
     else:
         kept = f"; kept {len(files.kept)} that were there" if files.kept else ""
-        print(printable(f"Copied {len(files.created)} files into {folder}{kept}."))
+        print(printable(f"Copied {len(files.created)} files into {folder}/{kept}"))
     return 0

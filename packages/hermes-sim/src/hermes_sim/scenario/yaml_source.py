@@ -138,15 +138,21 @@ class YamlSource:
         }
         if not self._is_resolved:
             body = _substitute_all(body, (), parameters, errors)
-        if errors:
-            raise self._refuse(errors)
         chosen = {"ego": self._options.ego, "synchronize": self._options.synchronize}
         data = {"name": PurePath(self._document.file or "scenario").stem, **body}
         data |= {"parameters": parameters, "resolved": True} | {
             k: v for k, v in chosen.items() if v
         }
-        scenario = structure(attrs.evolve(self._document, data=data), Scenario)
-        if errors := list(mistakes(scenario)):
+        try:
+            scenario = structure(attrs.evolve(self._document, data=data), Scenario)
+        except ConfigurationError as refusal:
+            # A value that could not be worked out also has the wrong type. Say so once.
+            known = self._refuse(errors).problems
+            fields = {problem.field for problem in known}
+            others = [problem for problem in refusal.problems if problem.field not in fields]
+            problems = sorted([*known, *others], key=lambda problem: problem.line or 0)
+            raise ConfigurationError(refusal.what, problems) from None
+        if errors := errors or list(mistakes(scenario)):
             raise self._refuse(errors)
         return scenario
 
