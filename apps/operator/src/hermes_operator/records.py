@@ -30,6 +30,9 @@ class Scope(enum.StrEnum):
     ENDPOINT_WRITE = "endpoint:write"
 
 
+AGENT_SCOPES = (Scope.READ, Scope.WRITE)
+
+
 class Status(enum.StrEnum):
     PENDING_APPROVAL = "pending_approval"
     QUEUED = "queued"

@@ -152,7 +152,7 @@ class Settings:
     port: int = field(default=8750, validator=limits(ge=1, le=65535))
     database: str = field(default="sqlite:///operator.db", repr=False)
     nats: str | None = field(default=None, repr=False)
-    introspection: Introspection
+    introspection: Introspection | None = None
     capabilities: dict[str, SqlSettings | HttpSettings | PythonSettings] = field(factory=dict)
     endpoints: dict[str, Endpoint] = field(factory=dict)
     workers: int = field(default=8, validator=limits(ge=1, le=256))

@@ -50,6 +50,18 @@ class Job:
     async def read(self, work: Callable[[sa.Connection, str], T], action_id: str) -> T:
         return await self._patiently(lambda: self.database.read(work, action_id))
 
+    async def until_cancelled(self, work: Awaitable[T], otherwise: Refusal) -> T:
+        working = asyncio.ensure_future(work)
+        cancel = asyncio.create_task(self.cancel_requested.wait())
+        try:
+            await asyncio.wait([working, cancel], return_when=asyncio.FIRST_COMPLETED)
+            if not working.done():
+                raise otherwise
+            return working.result()
+        finally:
+            working.cancel()
+            cancel.cancel()
+
     async def _patiently(self, attempt: Callable[[], Awaitable[T]]) -> T:
         # A result in hand must outlast a restart of the database.
         while True:

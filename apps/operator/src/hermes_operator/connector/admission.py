@@ -34,8 +34,11 @@ def admit(
     if run.status is not Status.RUNNING or run.cancel_requested:
         return Refusal("run_not_active", "that run is not going on")
     try:
+        if run.approval:  # This daemon may have other settings than the one that started the run.
+            intake.require_same_policy(run, agent.policy)
         if run.child_id:
             contract.check_call(run, agent.endpoint.principal, call)
+            call = attrs.evolve(call, covered_by=run.approval)
         else:
             _check_operator_call(agent, run, call, assigned)
         call = prepare(attrs.evolve(call, on_behalf_of=run.caller.subject))

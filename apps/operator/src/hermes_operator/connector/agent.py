@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import asyncio
 import functools
 import json
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from string import Template
 from typing import Any
@@ -48,7 +47,7 @@ class Agent:
         self._api = AgentApi(endpoint)
         # An approval of a run also covers the definitions of what the run can call.
         reachable = {name: tools[name].policy for name in self.reach}
-        self._policy = digest_of([to_plain(attrs.evolve(endpoint, api_key="")), reachable])
+        self.policy = digest_of([to_plain(attrs.evolve(endpoint, api_key="")), reachable])
 
     def granted(self, input: Mapping[str, Any]) -> list[str]:
         """What a governed run with this input may call."""
@@ -81,7 +80,7 @@ class Agent:
             scope=Scope.ENDPOINT_READ if reads else Scope.ENDPOINT_WRITE,
             tenants=(self.endpoint.tenant,),
             timeout_s=self.endpoint.timeout_s,
-            policy=self._policy,
+            policy=self.policy,
             run=functools.partial(self._request, name),
             # Stopping or answering a run must not queue behind the requests that wait for it.
             lane=f"{self.name} {'control' if name in ('run_stop', 'run_approval') else 'requests'}",
@@ -89,7 +88,8 @@ class Agent:
 
     async def _request(self, name: str, job: Job) -> Any:
         if OPERATIONS[name].streams:
-            return await _until_cancelled(job, lambda: self._api.relay(name, job.action.input, job))
+            closed = OutcomeUnknown("stop_unconfirmed", "the stream was closed on request")
+            return await job.until_cancelled(self._api.relay(name, job.action.input, job), closed)
         return await self._api.request(name, job.action.input)
 
     async def _operate(self, job: Job) -> dict[str, Any]:
@@ -138,16 +138,3 @@ def _prompt(name: str, **values: Any) -> str:
     template = Path(__file__).with_name(f"{name}.prompt.txt").read_text(encoding="utf-8")
     as_json = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
     return Template(template).substitute(as_json)
-
-
-async def _until_cancelled(job: Job, work: Callable[[], Awaitable[Any]]) -> Any:
-    working = asyncio.ensure_future(work())
-    cancel = asyncio.create_task(job.cancel_requested.wait())
-    try:
-        await asyncio.wait([working, cancel], return_when=asyncio.FIRST_COMPLETED)
-        if not working.done():
-            raise OutcomeUnknown("stop_unconfirmed", "the stream was closed on request")
-        return working.result()
-    finally:
-        working.cancel()
-        cancel.cancel()

@@ -29,6 +29,7 @@ from hermes_operator.daemon.mcp_server import mcp_transport
 from hermes_operator.daemon.tokens import Introspector
 from hermes_operator.daemon.workers import Workers
 from hermes_operator.notices import Notices
+from hermes_operator.records import AGENT_SCOPES
 from hermes_operator.records import Scope as TokenScope
 from hermes_operator.refusals import Refusal
 from hermes_operator.schemas import MAX_INPUT_BYTES
@@ -41,11 +42,22 @@ _MAX_REQUEST_BYTES = 4 * MAX_INPUT_BYTES
 _METADATA = "/.well-known/oauth-protected-resource"
 
 
-def serve(config: str | os.PathLike[str], *, port: int | None = None) -> None:
-    """Run a daemon until SIGINT or SIGTERM."""
+def serve(
+    config: str | os.PathLike[str],
+    *,
+    port: int | None = None,
+    trial_tokens: str | os.PathLike[str] | None = None,
+) -> None:
+    """Run a daemon until SIGINT or SIGTERM. `trial_tokens` is a folder to keep tokens in."""
     settings = documents.load(config, Settings)
-    daemon = Daemon(settings, Path(config).resolve().parent)
-    with _listen(settings.host, port or settings.port) as listener:
+    with contextlib.ExitStack() as held:
+        if trial_tokens is not None:
+            from hermes_operator.daemon.trial import on_trial  # Authlib is slow to import.
+
+            settings = held.enter_context(on_trial(settings, Path(trial_tokens)))
+            log.warning("on trial: whoever reads %s can both ask and approve", trial_tokens)
+        daemon = Daemon(settings, Path(config).resolve().parent)
+        listener = held.enter_context(_listen(settings.host, port or settings.port))
         if not is_loopback(settings.host):
             log.warning("this is plain HTTP beyond loopback: put a TLS proxy in front of it")
         log.info("listening on %s port %d", *listener.getsockname()[:2])
@@ -66,7 +78,10 @@ def _listen(host: str, port: int) -> socket.socket:
 
 class Daemon:
     def __init__(self, settings: Settings, folder: Path) -> None:
-        self._settings = settings
+        if settings.introspection is None:
+            fix = "name your authorization server there, or try it with --trial-tokens DIR"
+            raise ConfigurationError("cannot check tokens", "`introspection` is not set", fix=fix)
+        self._introspection = settings.introspection
         self._nats_url = settings.nats and expand(settings.nats)
         if self._nats_url and not self._nats_url.startswith(("nats://", "tls://")):
             raise ConfigurationError("cannot use `nats`", "it must start with nats:// or tls://")
@@ -81,7 +96,7 @@ class Daemon:
 
     def server(self) -> uvicorn.Server:
         def guarded(app: ASGIApp) -> ASGIApp:
-            return _Authenticated(app, self._introspector, self._settings.introspection.audience)
+            return _Authenticated(app, self._introspector, self._introspection.audience)
 
         routes = [
             Route("/health", self._health),
@@ -132,12 +147,11 @@ class Daemon:
 
     async def _metadata(self, _request: Request) -> Response:
         """RFC 9728: where an MCP client gets its token."""
-        introspection = self._settings.introspection
         return JSONResponse(
             {
-                "resource": introspection.audience,
-                "authorization_servers": [introspection.issuer],
-                "scopes_supported": [TokenScope.READ, TokenScope.WRITE],
+                "resource": self._introspection.audience,
+                "authorization_servers": [self._introspection.issuer],
+                "scopes_supported": AGENT_SCOPES,
                 "bearer_methods_supported": ["header"],
             }
         )

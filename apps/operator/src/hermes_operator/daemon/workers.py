@@ -149,7 +149,11 @@ async def _run(capability: Capability, job: Job) -> Any:
             intake.require_same_policy(action, capability.policy)
     try:
         async with asyncio.timeout(capability.timeout_s) as limit:
-            output = await capability.run(job)
+            work = capability.run(job)
+            # A change that has begun is seen through, so that its outcome is known.
+            output = await (
+                job.until_cancelled(work, Cancelled()) if capability.read_only else work
+            )
     except TimeoutError:
         if not limit.expired():
             raise

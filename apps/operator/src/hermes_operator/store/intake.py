@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 import sqlalchemy as sa
-from attrs import field, frozen
+from attrs import asdict, field, frozen
 from sqlalchemy.dialects import postgresql, sqlite
 
 from hermes_evidence.encoding import digest_of
-from hermes_operator.records import Action, Failure, Principal, Status, new_id
+from hermes_operator.records import Action, Approval, Failure, Principal, Status, new_id
 from hermes_operator.refusals import Refusal
 from hermes_operator.store import rows
 from hermes_operator.store.tables import NOW, actions, approvals
@@ -26,7 +26,10 @@ _INSERTS = {
 
 @frozen(kw_only=True)
 class Submission:
-    """`policy` is the digest of the capability's definition if approval is needed, else None."""
+    """`policy` is the digest of the capability's definition if approval is needed, else None.
+
+    `covered_by` is the approval of a delegation, whose hash names this very child.
+    """
 
     caller: Principal
     capability_id: str
@@ -38,6 +41,7 @@ class Submission:
     parent_id: str | None = None
     on_behalf_of: str | None = None
     child_id: str | None = None
+    covered_by: Approval | None = None
 
 
 def policy_hash(action: Action | Submission, policy: str | None) -> str:
@@ -71,7 +75,7 @@ def submit(connection: sa.Connection, new: Submission) -> Action:
         "idempotency_key": new.idempotency_key,
         "capability_id": new.capability_id,
         "input": new.input,
-        "status": Status.PENDING_APPROVAL if new.policy else Status.QUEUED,
+        "status": Status.PENDING_APPROVAL if new.policy and not new.covered_by else Status.QUEUED,
         "parent_id": new.parent_id,
         "on_behalf_of": new.on_behalf_of,
         "child_id": new.child_id,
@@ -82,7 +86,11 @@ def submit(connection: sa.Connection, new: Submission) -> Action:
         if not (first and same and digest_of(first.input) == digest_of(new.input)):
             raise Refusal("idempotency_conflict", "this key was used for another request")
         return first
-    if new.policy:
+    if new.policy and new.covered_by:
+        given = asdict(new.covered_by) | {"policy_hash": policy_hash(new, new.policy)}
+        given["approval_id"] = given.pop("id")
+        connection.execute(approvals.insert(), {"action_id": new.id, **given})
+    elif new.policy:
         request = {"approval_id": new_id("appr"), "policy_hash": policy_hash(new, new.policy)}
         insert = approvals.insert().values(action_id=new.id, expires_at=NOW + new.approval_ttl_s)
         connection.execute(insert, request)
