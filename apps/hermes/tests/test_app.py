@@ -90,6 +90,8 @@ def test_a_missing_piece_gets_an_install_hint(capsys, monkeypatch):
     monkeypatch.setattr(cli.metadata, "entry_points", lambda group: [])
     assert cli.main(["run"]) == 40
     assert "packages/hermes-sim" in capsys.readouterr().err
+    assert cli.main(["operator"]) == 40
+    assert "pip install '.[operator]'" in capsys.readouterr().err
 
 
 def test_a_misspelt_command_gets_a_suggestion(hermes):

@@ -24,4 +24,5 @@ COMMANDS = {
     "gate": ("packages/hermes-gate", "Run a repository's checks and keep receipts."),
     "flow": ("packages/hermes-flow", "Draw what agents did from their recorded sessions."),
     "nerve": ("packages/hermes-nerve", "Close a Kanban card only when it is proved done."),
+    "operator": ("apps/operator", "Run governed Hermes Agent tasks, and qualify the operator."),
 }

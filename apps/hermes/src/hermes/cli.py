@@ -73,7 +73,8 @@ def _help(points: dict[str, metadata.EntryPoint]) -> str:
 def _explain_missing(name: str, points: dict[str, metadata.EntryPoint]) -> int:
     if name in COMMANDS:
         folder = COMMANDS[name][0]
-        fix = f"in the Hermes checkout, run `pip install .`, or see {folder}/README.md"
+        target = "'.[operator]'" if name == "operator" else "."
+        fix = f"in the Hermes checkout, run `pip install {target}`, or see {folder}/README.md"
         return _refuse(f"`hermes {name}` needs {folder}, which is not installed", fix)
     close = difflib.get_close_matches(name, [*points, *COMMANDS], n=1)
     fix = f"did you mean '{close[0].replace('.', ' ')}'?" if close else "see hermes --help"

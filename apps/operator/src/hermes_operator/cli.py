@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
 import math
@@ -179,17 +180,19 @@ def qualify(
     from hermes_operator.qualification import campaign
 
     _log_to_stderr("%(message)s")
-    for ending in (signal.SIGTERM, signal.SIGHUP):  # So that what was started is stopped.
-        signal.signal(ending, signal.default_int_handler)
-    review = campaign.qualify(
-        agent_env,
-        model_url=model_url,
-        model=model,
-        api_key=os.environ.get("HERMES_MODEL_API_KEY"),
-        gate=gate_config,
-        run_id=run_id,
-        artifact_root=artifact_root,
-    )
+    with contextlib.ExitStack() as handlers:
+        for ending in (signal.SIGTERM, signal.SIGHUP):  # So that what was started is stopped.
+            before = signal.signal(ending, signal.default_int_handler)
+            handlers.callback(signal.signal, ending, before)
+        review = campaign.qualify(
+            agent_env,
+            model_url=model_url,
+            model=model,
+            api_key=os.environ.get("HERMES_MODEL_API_KEY"),
+            gate=gate_config,
+            run_id=run_id,
+            artifact_root=artifact_root,
+        )
     emit(review, output)
     return review.exit_code
 

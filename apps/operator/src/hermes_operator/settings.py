@@ -99,7 +99,11 @@ class HttpSettings(CapabilitySettings):
             raise FieldError("a caller must not choose the host", "url", fix="write it out")
         if "${" in self.url:
             raise FieldError("a URL takes no ${NAME}", "url", fix="put secrets in headers")
-        for name in placeholders(self.url):
+        try:
+            names = placeholders(self.url)
+        except ValueError:
+            raise FieldError("a brace has no partner", "url") from None
+        for name in names:
             if name not in self.input_schema.get("required", ()):
                 fix = "list it under input_schema.required"
                 raise FieldError(f"{{{name}}} is not a required input", "url", fix=fix)

@@ -17,8 +17,6 @@ from hermes_operator.schemas import MAX_OUTPUT_BYTES
 from hermes_operator.settings import HttpSettings, expand
 from hermes_operator.urls import fill, on_loopback, placeholders
 
-_GATEWAY_ERRORS = (502, 504)
-
 
 class Upstream:
     """A server that we call, whose failures become refusals that hold no credential."""
@@ -57,19 +55,21 @@ class HttpFailure(Refusal):
 
 
 def require_success(response: httpx2.Response, *, read_only: bool, detail: str = "") -> None:
-    if response.status_code in _GATEWAY_ERRORS:  # The server behind it may have done the work.
-        raise interrupted(read_only, "http_error", f"a proxy answered HTTP {response.status_code}")
+    failure = HttpFailure(response.status_code, detail)
+    if response.is_server_error:  # It may have done the work first.
+        raise interrupted(read_only, failure.code, failure.message)
     if not response.is_success:
-        raise HttpFailure(response.status_code, detail)
+        raise failure
 
 
-async def read_body(response: httpx2.Response) -> Any:
+async def read_body(response: httpx2.Response, *, read_only: bool) -> Any:
     """JSON where it parses, and otherwise the text."""
     body = bytearray()
     async for part in response.aiter_bytes():
         body += part
         if len(body) > MAX_OUTPUT_BYTES:
-            raise Refusal("too_large", f"the answer is over {MAX_OUTPUT_BYTES >> 20} MiB")
+            why = f"the answer is over {MAX_OUTPUT_BYTES >> 20} MiB"
+            raise interrupted(read_only, "too_large", why)
     try:
         return json.loads(body)
     except (ValueError, RecursionError):
@@ -94,4 +94,4 @@ class HttpCapability:
             settings.method, url, read_only=settings.read_only, json=body, headers=headers
         ) as response:
             require_success(response, read_only=settings.read_only)
-            return await read_body(response)
+            return await read_body(response, read_only=settings.read_only)

@@ -30,7 +30,7 @@ class AgentApi:
 
     async def request(self, name: str, input: dict[str, Any]) -> Any:
         async with self._open(name, input) as response:
-            return await read_body(response)
+            return await read_body(response, read_only=OPERATIONS[name].effect is Effect.READS)
 
     async def relay(self, name: str, input: dict[str, Any], job: Job) -> dict[str, Any]:
         """Store each event as it comes. Returns their count and the last one."""
@@ -54,8 +54,9 @@ class AgentApi:
         async with upstream.open(
             operation.method, url, read_only=read_only, json=body, params=input.get("query")
         ) as response:
-            detail = "" if response.is_success else json.dumps(await read_body(response))[:300]
-            require_success(response, read_only=read_only, detail=detail)
+            if not response.is_success:
+                detail = json.dumps(await read_body(response, read_only=read_only))[:300]
+                require_success(response, read_only=read_only, detail=detail)
             yield response
 
 

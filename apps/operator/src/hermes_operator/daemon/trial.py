@@ -30,7 +30,7 @@ def on_trial(settings: Settings, folder: Path) -> Iterator[Settings]:
         raise ConfigurationError(what, "`host` is not loopback", fix="set `introspection`")
     own_scopes = [each.scope for each in settings.capabilities.values() if each.scope]
     asks = [scope for scope in Scope if scope is not Scope.APPROVE]
-    holders = {
+    holders: dict[str, tuple[str, list[str]]] = {
         "requester": ("trial:requester", [*asks, *own_scopes]),
         "approver": ("trial:approver", [Scope.READ, Scope.WRITE, Scope.APPROVE]),
     }

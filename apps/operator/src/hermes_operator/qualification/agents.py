@@ -37,9 +37,9 @@ def describe(environment: Path) -> Component:
         f"python3 -m venv {environment} && "
         f"{environment}/bin/pip install 'hermes-agent[mcp]==0.19.0' aiohttp"
     )
-    command = [environment / "bin" / "python", "-I", Path(__file__).with_name("describe_agent.py")]
+    python, script = environment / "bin" / "python", Path(__file__).with_name("describe_agent.py")
     try:
-        done = subprocess.run(command, capture_output=True, text=True)
+        done = subprocess.run([python, "-I", script], capture_output=True, text=True)
     except OSError:
         raise OperationalError(what, "it is not a virtual environment", fix=fix) from None
     if done.returncode:
@@ -67,7 +67,7 @@ class AgentProcess(Service):
         super().__init__(name, command, self.home, ready=lambda: listens(port), env=env)
 
     def configure(self, daemon_url: str, model: Model, version: str, fence: str) -> None:
-        """`fence` is a proxy that refuses everything: the agent needs its model and nothing else."""
+        """`fence` is a proxy that refuses everything: the agent needs only its model."""
         provider = {
             "provider": "custom",
             "base_url": model.url,

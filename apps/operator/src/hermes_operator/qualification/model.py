@@ -30,7 +30,7 @@ def scripted_model() -> Iterator[Model]:
 
 
 def asked_call(prompt: str) -> dict[str, Any]:
-    """The aip_call that a prompt asks for. Of an objective: the first capability, on its context."""
+    """The aip_call that a prompt asks for. Of an objective: its first capability and context."""
     lines = re.findall(r"^(\w+): (.+)$", prompt, re.MULTILINE)
     given = {name: json.loads(text) for name, text in lines}
     if "arguments" in given:

@@ -132,7 +132,7 @@ class Observer:
             operator=operator,
             delegation=delegation,
             disallowed_delegation=_refusal(lambda: client.delegate(agent.name, DISALLOWED)),
-            foreign_run=error and error.message,
+            foreign_run=error.message if error else None,
             foreign_action=foreign_action,
         )
 

@@ -19,7 +19,13 @@ from hermes_evidence import ConfigurationError, OperationalError
 P = ParamSpec("P")
 T = TypeVar("T")
 
-UNAVAILABLE = (sa.exc.OperationalError, sa.exc.InterfaceError, sa.exc.TimeoutError)
+# InternalError is PostgreSQL's for a standby, and for a transaction that it ended.
+UNAVAILABLE = (
+    sa.exc.OperationalError,
+    sa.exc.InterfaceError,
+    sa.exc.InternalError,
+    sa.exc.TimeoutError,
+)
 _MIGRATION_LOCK = 0x4865726D6573  # "Hermes"
 _CONNECTIONS = 8
 
@@ -49,7 +55,9 @@ class Database:
         self._is_sqlite = url.drivername == "sqlite"
         self.engine = sa.create_engine(url, pool_size=_CONNECTIONS + 1, hide_parameters=True)
         self._readers = self._writers = ThreadPoolExecutor(_CONNECTIONS, "store")
-        if self._is_sqlite:
+        if not self._is_sqlite:
+            sa.event.listen(self.engine, "connect", _prepare_postgresql)
+        else:
             sa.event.listen(self.engine, "connect", _prepare_sqlite)
             # SQLite has one writer, and a queue is fairer to it than its own busy waiting.
             self._writers = ThreadPoolExecutor(1, "store-writer")
@@ -100,6 +108,12 @@ def _prepare_sqlite(connection: Any, _record: object) -> None:
     connection.isolation_level = None
     for pragma in ("busy_timeout=30000", "journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _prepare_postgresql(connection: Any, _record: object) -> None:
+    # A daemon that freezes, or whose machine vanishes, must not keep rows locked.
+    connection.execute("SET idle_in_transaction_session_timeout = '30s'")
+    connection.commit()
 
 
 def _upgrade(connection: sa.Connection) -> None:
