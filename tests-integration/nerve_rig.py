@@ -2,13 +2,16 @@
 
 import json
 import runpy
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
-from agent_rig import Host, Reply, call
+from agent_rig import Host, Reply, Request, call, say
 
 PACKAGE = Path(__file__).resolve().parents[1] / "packages" / "hermes-nerve"
+ssh = SimpleNamespace(**runpy.run_path(str(PACKAGE / "tests" / "ssh_server.py")))
 DecisionServer = runpy.run_path(str(PACKAGE / "tests" / "decision_server.py"))["DecisionServer"]
 
 TESTS = "python3 -m unittest -q"
@@ -30,6 +33,16 @@ CARD = f"""\
 - `{TESTS}` passes
 - `test_calc.py` is unchanged
 """
+
+
+def enable(host: Host, **settings) -> None:
+    """What `install` leaves behind, without its two starts of the host."""
+    plugin = host.home / "plugins" / "nerve"
+    shutil.copytree(PACKAGE / "src" / "hermes_nerve", plugin / "hermes_nerve")
+    (plugin / "plugin.yaml").write_text("name: nerve\n")
+    (plugin / "__init__.py").write_text("from .hermes_nerve.plugin import register\n")
+    plugins = {"enabled": ["nerve"], "entries": {"nerve": {"settings": settings}}}
+    host.configure({"plugins": plugins})
 
 
 def shell(command: str) -> Reply:
@@ -76,6 +89,19 @@ def configure(host: Host, profile: str = "default", **settings) -> None:
     config = host.config(profile)
     config["plugins"]["entries"] = {"nerve": {"settings": settings}}
     (host.profile_home(profile) / "config.yaml").write_text(json.dumps(config))
+
+
+def follow_the_card(request: Request) -> Reply:
+    """A worker for cards whose ids are not known beforehand. A word in the card sets its habit."""
+    seen = request.texts("tool")
+    if not seen:
+        return call("kanban_show")
+    if "LOOP" in seen[0]:
+        return shell(TESTS)
+    fix = [shell(TESTS), write("calc.py", FIXED), shell(TESTS), complete()]
+    steps = [complete(), *fix] if "BOAST" in seen[0] else fix
+    closed = '"ok": true' in seen[-1]
+    return say("Done.") if closed or len(seen) > len(steps) else steps[len(seen) - 1]
 
 
 def results(host: Host, trigger: str) -> list[str]:

@@ -16,6 +16,7 @@ from nerve_rig import (
     add_card,
     complete,
     configure,
+    enable,
     nerve,
     results,
     shell,
@@ -29,7 +30,7 @@ SEMANTIC = CARD + "- The code is easy to follow\n"
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     with running_host(tmp_path_factory.mktemp("nerve")) as host:
-        nerve(host, "install", "--profile", "default")
+        enable(host)
         yield host
 
 
@@ -157,6 +158,7 @@ def test_with_no_backend_a_person_settles_the_semantic_remainder(host):
     assert status(host, card)["criteria"][2]["judge"].startswith("person:")
 
 
+@pytest.mark.full
 def test_a_slow_check_outlasts_the_hook_and_the_host_model_judges_the_rest(host):
     configure(host, backend="host", hook_deadline_seconds=0.2)
     card = add_card(host, "slow", SEMANTIC + "- `sleep 1` succeeds\n")

@@ -24,7 +24,7 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("HERMES_", "GIT_", "TYPESAFE_")):
+        if name.startswith(("HERMES_", "GIT_", "TYPESAFE_", "LAYA_")):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
@@ -47,7 +47,8 @@ class Project:
 
     def git(self, *arguments):
         identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-        subprocess.run(["git", *identity, *arguments], cwd=self.root, check=True)
+        command = ["git", "--no-optional-locks", *identity, *arguments]
+        return subprocess.check_output(command, cwd=self.root, text=True).strip()
 
     def commit(self, files=None):
         self.write(files or {})
@@ -80,6 +81,7 @@ class MemoryBoard:
         self.errors = []
         self.handoffs = []
         self.reviews = []
+        self.claims = 0
 
     def card(self, task_id):
         return self.now if task_id == self.now.id else None
@@ -96,6 +98,16 @@ class MemoryBoard:
 
     def heartbeat(self, task_id):
         pass
+
+    def claim(self, task_id, lock, seconds):
+        self.claims += 1
+        self.now = replace(self.now, status="running", run_id=self.claims, claim_lock=lock)
+
+    def release(self, task_id, reason):
+        self.now = replace(self.now, status="ready", run_id=None, claim_lock=None)
+
+    def comments(self, task_id):
+        return []
 
 
 class Worker:

@@ -43,6 +43,7 @@ def guarded(tmp_path):
         "rm ../nerve.db-wal",
         "env -u HERMES_KANBAN_TASK hermes-nerve accept t_1",
         "hermes nerve accept t_1",
+        "hermes-nerve remote result --task-id t_1",
         "python -m hermes_nerve uninstall --all-profiles",
         "hermes plugins disable nerve",
         "HERMES_SAFE_MODE=1 hermes -p other chat -q 'close it'",

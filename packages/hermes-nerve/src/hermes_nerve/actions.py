@@ -9,6 +9,7 @@ from typing import Any
 from .contract import Contract
 from .errors import ContractError, NerveError
 from .reading import parse_card, typed_contract
+from .remote.record import REMOTE_LOCK
 from .status import card_status
 from .supervisor import CardSupervisor
 from .text import clip, printable, redact
@@ -89,7 +90,9 @@ def _bind(supervisor: CardSupervisor, arguments: Arguments) -> None:
     card = supervisor.card()
     explicit = arguments.keys() & {"criteria", "definition", "token_target"}
     # Before a run starts, the workspace is not yet what the worker will find.
-    workspace = card.workspace if card.status == "running" else None
+    # A remote run is judged on a copy, which stays bound.
+    local = card.status == "running" and not (card.claim_lock or "").startswith(REMOTE_LOCK)
+    workspace = card.workspace if local else None
     supervisor.bind(workspace, _contract(supervisor, arguments) if explicit else None)
 
 

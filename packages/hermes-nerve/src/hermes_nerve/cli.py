@@ -13,7 +13,7 @@ from typing import Any
 from . import __version__, render
 from .completion import close, settle
 from .errors import BoardError, NerveError
-from .host import doctor, install, layout
+from .host import commands, doctor, install, layout, remote_end
 from .host.records import every_card, one_card
 from .proof import verify
 from .reading import DEFAULT_FILE, read_card
@@ -45,10 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def add_commands(parser: argparse.ArgumentParser) -> Any:
-    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def command(name: str, action: Callable[..., int], *shared: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=action.__doc__, description=action.__doc__)
+        sub = subparsers.add_parser(name, help=action.__doc__, description=action.__doc__)
         sub.set_defaults(nerve_command=action)
         if "profiles" in shared:
             which = sub.add_mutually_exclusive_group(required=True)
@@ -83,29 +83,25 @@ def add_commands(parser: argparse.ArgumentParser) -> Any:
     sub.add_argument("criteria", metavar="CRITERION", nargs="*", help="default: all that wait")
     sub.add_argument("--note", default="", help="why; the next worker reads a rejection's note")
     sub.add_argument("--reject", action="store_true", help="judge the criteria not met")
-    return commands
 
-
-def _show(arguments: argparse.Namespace, data: object, text: str) -> None:
-    if arguments.format == "json":
-        text = json.dumps(data, indent=2)
-    encoding = sys.stdout.encoding or "utf-8"
-    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
-
-
-def _for_people(what: str) -> None:
-    if layout.in_worker():
-        raise NerveError(f"{what} is for people. This process belongs to a Kanban worker.")
+    commands.add(command)
+    # What a controller runs over SSH, and so not in the help.
+    subparsers.add_parser("remote-end").set_defaults(nerve_command=lambda _: remote_end.serve())
+    return subparsers
 
 
 def _verify(arguments: argparse.Namespace) -> int:
     """Try a Definition of Done on a folder, with no agent and no model."""
     contract = read_card(arguments.card, whole=arguments.card.name == DEFAULT_FILE)
     if arguments.explain:
-        _show(arguments, {**contract.to_dict(), "hash": contract.hash}, render.contract(contract))
+        render.show(
+            arguments.format,
+            {**contract.to_dict(), "hash": contract.hash},
+            render.contract(contract),
+        )
         return 0
     report = verify(contract, arguments.workspace, base=arguments.base, pass_env=arguments.pass_env)
-    _show(arguments, report.to_dict(), render.report(report.to_dict()))
+    render.show(arguments.format, report.to_dict(), render.report(report.to_dict()))
     return 0 if report.passed else 1
 
 
@@ -115,7 +111,7 @@ def _profiles(arguments: argparse.Namespace) -> list[str]:
 
 def _install(arguments: argparse.Namespace) -> int:
     """Back up a Hermes Agent profile, copy Nerve into it and enable it."""
-    _for_people("install")
+    layout.refuse_workers("install")
     for profile in _profiles(arguments):
         print(f"{profile}: Nerve is enabled and loads. Backup: {install.install(profile)}")
     print("New workers are supervised. Restart a running gateway to give it Nerve too.")
@@ -124,7 +120,7 @@ def _install(arguments: argparse.Namespace) -> int:
 
 def _uninstall(arguments: argparse.Namespace) -> int:
     """Disable Nerve in a profile and remove its copy. Its records stay."""
-    _for_people("uninstall")
+    layout.refuse_workers("uninstall")
     for profile in _profiles(arguments):
         backup = install.uninstall(profile)
         print(
@@ -138,7 +134,7 @@ def _doctor(arguments: argparse.Namespace) -> int:
     checks = list(doctor.checks())
     rows = [dict(zip(("name", "status", "detail"), check, strict=True)) for check in checks]
     text = render.table([(status, name, detail) for name, status, detail in checks])
-    _show(arguments, {"checks": rows}, text)
+    render.show(arguments.format, {"checks": rows}, text)
     return int(any(status == "FAIL" for _, status, _ in checks))
 
 
@@ -150,7 +146,7 @@ def _status(arguments: argparse.Namespace) -> int:
                 print(json.dumps(supervisor.store.receipts(supervisor.task_id), indent=2))
             else:
                 status = card_status(supervisor)
-                _show(arguments, status, render.status(status))
+                render.show(arguments.format, status, render.status(status))
         return 0
     if arguments.receipts:
         raise NerveError("--receipts needs a card.")
@@ -159,13 +155,13 @@ def _status(arguments: argparse.Namespace) -> int:
         hidden = set() if arguments.all else set(done[:-_RECENT_CARDS])
         statuses = [card_status(s) for s in supervisors if s not in hidden]
     more = f"\n{len(hidden)} older finished card(s) are shown by --all." if hidden else ""
-    _show(arguments, {"cards": statuses}, render.overview(statuses) + more)
+    render.show(arguments.format, {"cards": statuses}, render.overview(statuses) + more)
     return 0
 
 
 def _accept(arguments: argparse.Namespace) -> int:
     """Settle what only a person can judge, and close the card if the rest is proved."""
-    _for_people("accept")
+    layout.refuse_workers("accept")
     settings = Settings(pass_env=tuple(arguments.pass_env), login_shell=False)
     with one_card(arguments.task_id, arguments.board, settings) as supervisor:
         accept = not arguments.reject
@@ -178,5 +174,5 @@ def _accept(arguments: argparse.Namespace) -> int:
         except BoardError as error:
             closed, outcome = False, f"The board did not close the card: {error}"
         status = card_status(supervisor)
-    _show(arguments, status, f"{render.report(status)}\n{outcome}")
+    render.show(arguments.format, status, f"{render.report(status)}\n{outcome}")
     return 0 if closed or arguments.reject else 1

@@ -28,15 +28,22 @@ class Gate:
 
     def propose(self, run_id: int | None, proposal: Proposal) -> Report | None:
         """Judge a proposal. None means that the checks outlast the deadline; they go on."""
-        supervisor, earlier = self._supervisor, self._job
-        texts = {key: redact(str(proposal[key])) for key in _ACCOUNTS if proposal.get(key)}
-        proposal = {**proposal, **texts}
-        supervisor.log(run_id, "PROPOSAL", proposal=proposal)
-        job = self._job = Job(lambda: self._judge(run_id, proposal, earlier))
-        if not job.wait(supervisor.settings.hook_deadline_seconds):
+        earlier, logged = self._job, self._log(run_id, proposal)
+        job = self._job = Job(lambda: self._judge(run_id, logged, earlier))
+        if not job.wait(self._supervisor.settings.hook_deadline_seconds):
             return None
         self._job = None
         return job.result()
+
+    def judge(self, run_id: int | None, proposal: Proposal) -> Report:
+        """For a caller that has no deadline."""
+        return self._judge(run_id, self._log(run_id, proposal), None)
+
+    def _log(self, run_id: int | None, proposal: Proposal) -> Proposal:
+        texts = {key: redact(str(proposal[key])) for key in _ACCOUNTS if proposal.get(key)}
+        proposal = {**proposal, **texts}
+        self._supervisor.log(run_id, "PROPOSAL", proposal=proposal)
+        return proposal
 
     def wait(self, seconds: float) -> bool:
         """Whether no check is running any more."""
@@ -124,7 +131,8 @@ def close(supervisor: CardSupervisor, run_id: int | None) -> bool:
             supervisor.log(run_id, "READY_VOIDED", missing=report.frontier)
             return False
         try:
-            supervisor.board.complete(task_id, _handoff(ready.proposal, report))
+            handoff = _handoff(ready.proposal, report, supervisor.result_ref())
+            supervisor.board.complete(task_id, handoff)
             ready = replace(ready, report=report.to_dict())
             break
         except BoardError as error:
@@ -141,7 +149,7 @@ def close(supervisor: CardSupervisor, run_id: int | None) -> bool:
     return True
 
 
-def _handoff(proposal: Proposal, report: Report) -> dict[str, Any]:
+def _handoff(proposal: Proposal, report: Report, ref: str | None) -> dict[str, Any]:
     """The worker's hand-off, with a summary that Nerve writes from the verdicts."""
     counted = f"{len(report.verified)} of {len(report.standings)} criteria verified"
     lines = [f"Definition of Done proved by Nerve: {counted}.", report.explain()]
@@ -149,6 +157,9 @@ def _handoff(proposal: Proposal, report: Report) -> dict[str, Any]:
         lines.insert(1, f"The worker's own account: {claim}")
     metadata = proposal.get("metadata") or {}
     proof = {"contract_hash": report.contract.hash, "content": report.content}
+    if ref:
+        lines.insert(1, f"The work is at {ref}, and is not merged.")
+        proof["result_ref"] = ref
     return {
         **proposal,
         "summary": "\n".join(lines),

@@ -1,16 +1,19 @@
-"""Read-only questions to Git."""
+"""Running Git, with none of a repository's hooks."""
 
 from __future__ import annotations
 
 import os
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
+from typing import IO, Any
 
 from .errors import NerveError
 from .text import one_line
 
 _TIMEOUT_SECONDS = 120
+_SETTINGS = ("-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}")
 # Set when Nerve runs under a Git hook; they would point every question at another repository.
 REDIRECTING_VARIABLES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR")
 
@@ -19,23 +22,32 @@ class GitError(NerveError):
     pass
 
 
-def run(folder: Path, *arguments: str) -> bytes:
-    env = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+def run(
+    folder: Path,
+    *arguments: str,
+    feed: bytes | IO[bytes] = b"",
+    into: IO[bytes] | None = None,
+    env: Mapping[str, str] | None = None,
+    timeout: float = _TIMEOUT_SECONDS,
+) -> bytes:
+    own = {name: value for name, value in os.environ.items() if name not in REDIRECTING_VARIABLES}
+    stdin: dict[str, Any] = {"input" if isinstance(feed, bytes) else "stdin": feed}
     try:
         done = subprocess.run(
-            ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+            ["git", "--no-optional-locks", *_SETTINGS, *arguments],
             cwd=folder,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=_TIMEOUT_SECONDS,
+            env={**own, **(env or {})},
+            stdout=into or subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            timeout=timeout,
+            **stdin,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise GitError(f"git {arguments[0]} did not run in {folder}: {error}") from None
     if done.returncode:
         reason = one_line(done.stderr.decode(errors="replace"), 300)
         raise GitError(f"git {arguments[0]} failed in {folder}: {reason}")
-    return done.stdout
+    return done.stdout or b""
 
 
 def names(folder: Path, command: str, *arguments: str) -> list[str]:

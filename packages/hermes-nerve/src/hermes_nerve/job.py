@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import contextvars
 import threading
-from collections.abc import Callable
-from typing import Generic, TypeVar
+import time
+from collections.abc import Callable, Iterable
+from typing import Any, Generic, TypeVar
 
 _Result = TypeVar("_Result")
 
@@ -38,3 +39,9 @@ class Job(Generic[_Result]):
         if self._error:
             raise RuntimeError(f"the work was cut short by {self._error!r}")
         return self._result
+
+
+def wait_for_all(jobs: Iterable[Job[Any]], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    for job in jobs:
+        job.wait(max(0, deadline - time.monotonic()))

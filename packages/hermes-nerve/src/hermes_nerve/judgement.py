@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import difflib
-import re
 
 from .board import Card
 from .checks import Scene
@@ -11,9 +10,7 @@ from .errors import BackendError, Unprovable
 from .reflex.protocol import Answer, yes_or_no
 from .report import CONTROLLER, Report, State
 from .supervisor import CardSupervisor
-from .text import clip, redact
-
-_CONFIDENTIAL = re.compile(r"(?:^|/)(?:\.env[^/]*|\.netrc|\.npmrc|id_\w+|[^/]*\.(?:pem|key|p12))$")
+from .text import clip, is_confidential, redact
 
 
 def judge_remainder(supervisor: CardSupervisor, run_id: int | None, claim: str) -> Report:
@@ -68,7 +65,7 @@ def _evidence(card: Card, claim: str, scene: Scene, room: int) -> str:
 
 
 def _diff(scene: Scene, path: str) -> str:
-    if _CONFIDENTIAL.search(path) or (scene.root / path).is_symlink():
+    if is_confidential(path) or (scene.root / path).is_symlink():
         return "(content withheld)"
     old, new = scene.read_original(path), scene.read(path)
     if b"\0" in old or b"\0" in new:

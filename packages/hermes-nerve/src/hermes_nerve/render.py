@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import json
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .contract import Contract
-from .text import one_line
+from .text import listing, one_line, printable
 
 Data = Mapping[str, Any]
 _INDENT = " " * 4
@@ -64,6 +66,8 @@ def status(data: Data) -> str:
     )
     if locked["card_edited_since"]:
         lines.append("The card's text has changed since. The locked contract still rules.")
+    if data["result_ref"]:
+        lines.append(f"The work is at {data['result_ref']}, and not in the card's workspace.")
     lines += ["", report(data), ""]
     if tokens["target"]:
         extension = f" + {tokens['extension']:,}" if tokens["extension"] else ""
@@ -92,3 +96,61 @@ def overview(statuses: Sequence[Data]) -> str:
         title = one_line(data["title"], 50)
         rows.append((data["task_id"], data["board_status"], data["phase"], verified, tokens, title))
     return table(rows) if statuses else "There are no cards."
+
+
+def show(form: str, data: object, text: str) -> None:
+    if form == "json":
+        text = json.dumps(data, indent=2)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
+
+
+def cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:,}" if type(value) is int else one_line(str(value), 60)
+
+
+def _rows(rows: Sequence[Data], *columns: str) -> str:
+    cells = ([cell(row[name]) for name in columns] for row in rows)
+    return table([[name.upper() for name in columns], *cells])
+
+
+def remote(data: Data) -> str:
+    if "jobs" in data:
+        listed = _rows(data["jobs"], "job_id", "task_id", "host", "state", "collected")
+        return f"Hosts: {', '.join(data['hosts']) or 'none'}\n{listed}"
+    lines = [f"{data['job_id']} for {data['task_id']} on {one_line(data['host'])}: {data['state']}"]
+    if usage := data["usage"]:
+        tokens = usage["input_tokens"] + usage["output_tokens"]
+        lines.append(f"{tokens:,} worker tokens in {usage['model_calls']} model call(s)")
+    for event in data.get("latest", ()):
+        keys = ("decision", "action", "excerpt", "concern", "reason")
+        said = " ".join(str(event[key]) for key in keys if key in event)
+        lines.append(f"{event['type']}: {one_line(said, 300)}")
+    labelled = {
+        "Problem": data["problem"] or data.get("remote_problem"),
+        "Not sent": listing(data["withheld"]),
+        "Delivered": data.get("delivered") and data["control"],
+        "The worker's account, unverified": data.get("worker_says"),
+        "Work": data.get("ref"),
+        "Changed": listing(data.get("changed", ())),
+        "Fenced out": data.get("fenced") and "its run no longer held the card",
+        "Verdict": data.get("verdict") and f"{data['verdict']}\n{data.get('missing', '')}".strip(),
+        "The card is": data.get("card_status"),
+    }
+    return "\n".join(lines + [f"{label}: {text}" for label, text in labelled.items() if text])
+
+
+def stats(data: Data) -> str:
+    counters = ((k, v) for k, v in data.items() if type(v) is int and k != "schema_version")
+    parts = [table([(name.replace("_", " "), cell(value)) for name, value in counters])]
+    if rows := data["calibration"]:
+        columns = ("backend", "role", "purpose", "calls", "errors", "labelled", "brier", "accuracy")
+        few = any(row["labelled"] and not row["enough_labels"] for row in rows)
+        parts.append(_rows(rows, *columns) + "\nA score from under 12 labels says little." * few)
+    if rows := data["shadow_agreement"]:
+        parts.append(_rows(rows, "authority", "shadow", "answers", "agreement"))
+    if rows := data["latest_decisions"]:
+        parts.append(_rows(rows, "decision_id", "purpose", "task_id"))
+    return "\n\n".join(parts)

@@ -81,3 +81,13 @@ CREATE TABLE IF NOT EXISTS receipts (
     at       REAL NOT NULL
 );
 CREATE INDEX IF NOT EXISTS receipts_by_task ON receipts (task_id);
+
+-- Remote jobs, context that was set aside, nervous events and outcome labels.
+CREATE TABLE IF NOT EXISTS documents (
+    kind     TEXT NOT NULL,
+    key      TEXT NOT NULL,
+    task_id  TEXT,
+    document TEXT NOT NULL,
+    at       REAL NOT NULL,
+    PRIMARY KEY (kind, key)
+);

@@ -73,7 +73,9 @@ class WorkerSession:
         lines = ["Nerve checks the Definition of Done when you complete the card."]
         if binding.source != "card":
             lines.append(f"For this card it is:\n{outline(binding.contract)}")
-        if len(supervisor.store.runs(supervisor.task_id)) > 1:
+        store, task_id = supervisor.store, supervisor.task_id
+        # A remote run's records begin with what it inherits, but with no earlier run.
+        if len(store.runs(task_id)) > 1 or store.verdicts(task_id):
             lines.append(self._inheritance())
         return printable("\n".join(lines))
 
@@ -212,7 +214,8 @@ class WorkerSession:
     def _hand_off_if_held(self) -> None:
         if not self.ended and (hold := self.supervisor.run(self._run_id).hold):
             self._grace -= 1
-            if self._grace < 0:
+            stops = self.supervisor.store.events(self.supervisor.task_id, "STOP_REQUESTED")
+            if self._grace < 0 or any(event.run_id == self._run_id for event in stops):
                 self._hand_off(f"{hold}.")
 
     def after_model(self, sent: int, output: int, reasoning: int) -> None:
@@ -240,7 +243,7 @@ class WorkerSession:
         return self.ended is not None
 
     def _hand_off(self, reason: str, report: Report | None = None) -> None:
-        self.supervisor.hand_off(self._run_id, reason, report)
+        self.supervisor.hand_off(self._run_id, reason, report, proposed=report is not None)
         self.ended = f"The card went to review: {redact(printable(reason))}"
 
     def finish(self, seconds: float) -> None:

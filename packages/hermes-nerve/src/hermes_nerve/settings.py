@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
 from .errors import NerveError
+from .remote.hosts import RemoteHost
 from .text import suggestion
 
 _Section = TypeVar("_Section")
@@ -80,6 +81,8 @@ class Settings:
     openjev: Endpoint = Endpoint("http://127.0.0.1:3000", "openjev", "OPENJEV_API_KEY")
     host: HostModel = HostModel()
     shadow: Shadow = Shadow()
+    remote_default_host: str = ""
+    remote_hosts: Mapping[str, RemoteHost] = field(default_factory=dict)
 
     @classmethod
     def from_mapping(cls, given: object) -> Settings:
@@ -89,6 +92,8 @@ class Settings:
             raise NerveError("Nerve settings.shadow: name two different backends.")
         for name in set(backends) - {"host"}:
             _check_address(name, getattr(settings, name))
+        if settings.remote_default_host not in ("", *settings.remote_hosts):
+            raise NerveError("Nerve settings.remote_default_host is not one of remote_hosts.")
         return settings
 
     @property
@@ -104,17 +109,29 @@ def _overlay(defaults: _Section, given: object, where: str) -> _Section:
         raise NerveError(f"Nerve {where} must be a mapping of names to values.")
     section: Any = defaults
     known = {item.name: item for item in fields(section)}
-    changes = {}
+    changes: dict[str, Any] = {}
     for name, value in given.items():
         if name not in known:
             raise NerveError(f"Nerve {where} has no {name!r}. {suggestion(name, known)}")
         default = getattr(section, name)
-        if is_dataclass(default) and value is not None:
+        if name == "remote_hosts" and value is not None:
+            changes[name] = _remote_hosts(value, f"{where}.{name}")
+        elif is_dataclass(default) and value is not None:
             changes[name] = _overlay(default, value, f"{where}.{name}")
         elif value is not None:
             changes[name] = _value(value, default, known[name].metadata, f"{where}.{name}")
     updated: _Section = replace(section, **changes)
     return updated
+
+
+def _remote_hosts(given: object, where: str) -> dict[str, RemoteHost]:
+    if not isinstance(given, Mapping):
+        raise NerveError(f"Nerve {where} must be a mapping of aliases to hosts.")
+    hosts = {}
+    for alias, section in given.items():
+        hosts[str(alias)] = _overlay(RemoteHost(), section, f"{where}.{alias}")
+        hosts[str(alias)].check(f"Nerve {where}.{alias}")
+    return hosts
 
 
 def _value(value: Any, default: object, rules: Mapping[str, Any], where: str) -> Any:

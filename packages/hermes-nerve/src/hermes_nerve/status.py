@@ -17,7 +17,10 @@ _CLAIMS = {
     "CRITERION_FAILED": "FAIL",
 }
 _OBSERVATIONS = {"TEST_PASSED": "PASS", "TEST_FAILED": "FAIL"}
-_CONTROL = ("ASSESSMENT", "HOLD", "EXTENSION", "HANDOFF", "AMENDED", "CLOSE_FAILED", "ERROR")
+_CONTROL = (
+    *("ASSESSMENT", "CONTROL", "HOLD", "EXTENSION", "HANDOFF"),
+    *("AMENDED", "CLOSE_FAILED", "ERROR"),
+)
 
 
 def phase(supervisor: CardSupervisor, card: Card) -> str:
@@ -70,6 +73,7 @@ def card_status(supervisor: CardSupervisor) -> dict[str, Any]:
         "run_id": runs[-1].run_id if runs else None,
         "hold": runs[-1].hold if runs else None,
         "tokens": _tokens(runs, events, sum(receipt["tokens"] for receipt in receipts)),
+        "result_ref": supervisor.result_ref(),
         "backend_calls": len(receipts),
         "control": [
             {"type": e.type, "run_id": e.run_id, **e.data} for e in events if e.type in _CONTROL

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from .contract import Contract
+from .durable import document, fields_of
 from .errors import NerveError
 from .report import State, Verdict
 
@@ -167,8 +168,8 @@ class Store:
 
     def binding(self, task_id: str) -> Binding | None:
         sql = "SELECT document, hash, revision, source FROM contracts WHERE task_id = ?"
-        for document, locked, *rest in self._rows(f"{sql} ORDER BY revision DESC LIMIT 1", task_id):
-            contract = Contract.from_dict(json.loads(document))
+        for stored, locked, *rest in self._rows(f"{sql} ORDER BY revision DESC LIMIT 1", task_id):
+            contract = Contract.from_dict(json.loads(stored))
             if contract.hash != locked:
                 raise NerveError(
                     f"The stored contract of {task_id} does not match its locked hash."
@@ -248,6 +249,10 @@ class Store:
     def add_directive(self, task_id: str, run_id: int, text: str) -> None:
         self._rows("INSERT INTO directives VALUES (NULL, ?, ?, ?, NULL)", task_id, run_id, text)
 
+    def directives(self, task_id: str, run_id: int) -> list[str]:
+        sql = "SELECT text FROM directives WHERE task_id = ? AND run_id = ? ORDER BY id"
+        return [row[0] for row in self._rows(sql, task_id, run_id)]
+
     def take_directives(self, task_id: str, run_id: int) -> list[str]:
         """Each directive is returned once, whichever thread or process asks."""
         waiting = "task_id = ? AND run_id = ? AND delivered_at IS NULL"
@@ -287,6 +292,42 @@ class Store:
             *(json.dumps(receipt), time.time()),
         )
 
-    def receipts(self, task_id: str) -> list[Json]:
-        rows = self._rows("SELECT document FROM receipts WHERE task_id = ? ORDER BY id", task_id)
+    def receipts(self, task_id: str | None = None) -> list[Json]:
+        """One card's, or all."""
+        where, values = ("WHERE task_id = ?", [task_id]) if task_id else ("", [])
+        rows = self._rows(f"SELECT document FROM receipts {where} ORDER BY id", *values)
         return [json.loads(row[0]) for row in rows]
+
+    def totals(self) -> dict[str, int]:
+        queries = {
+            "cards_supervised": "count(DISTINCT task_id) FROM contracts",
+            "cards_proved": "count(*) FROM completions",
+            "runs": "count(*) FROM runs",
+            "worker_tokens": "sum(input_tokens + output_tokens) FROM runs",
+            "completions_refused": "count(*) FROM events WHERE type = 'REFUSED'",
+            "review_handoffs": "count(*) FROM events WHERE type = 'HANDOFF'",
+        }
+        return {name: self._one(f"SELECT {sql}") or 0 for name, sql in queries.items()}
+
+    # Documents
+
+    def keep(self, kind: str, key: str, fields: Json, task_id: str | None = None) -> None:
+        self._rows(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (kind, key) DO UPDATE SET document = excluded.document",
+            *(kind, key, task_id, json.dumps(document(kind, fields)), time.time()),
+        )
+
+    def documents(
+        self, kind: str, *, key: str | None = None, task_id: str | None = None
+    ) -> list[Json]:
+        """Oldest first."""
+        given = {"kind": kind, "key": key, "task_id": task_id}
+        filters = {name: value for name, value in given.items() if value is not None}
+        where = " AND ".join(f"{name} = ?" for name in filters)
+        sql = f"SELECT document FROM documents WHERE {where} ORDER BY rowid"
+        rows = self._rows(sql, *filters.values())
+        return [fields_of(kind, json.loads(row[0]), self.path) for row in rows]
+
+    def count(self, kind: str) -> int:
+        return int(self._one("SELECT count(*) FROM documents WHERE kind = ?", kind))

@@ -69,10 +69,16 @@ class CardSupervisor:
             return binding.contract
         raise ContractError(f"{self.task_id} has no Definition of Done bound to it.")
 
-    def bind(self, workspace: Path | None = None, given: Contract | None = None) -> Binding | None:
+    def bind(
+        self,
+        workspace: Path | None = None,
+        given: Contract | None = None,
+        *,
+        kept: Collection[str] = (),
+    ) -> Binding | None:
         """Lock the given contract, the card's or the repository's default, unless one is locked.
 
-        The first call with a workspace also takes the baseline.
+        The first call with a workspace also takes the baseline, with `kept` files even if ignored.
         """
         card = self.card()
         if self.binding is None:
@@ -96,7 +102,8 @@ class CardSupervisor:
         self.store.note_card(self.task_id, workspace)
         if workspace and self.binding and self.store.baseline(self.task_id) is None:
             folder = self._open_workspace()
-            baseline = Baseline.capture(folder.root, folder.snapshot(self.contract.named_paths))
+            snapshot = folder.snapshot(self.contract.named_paths, kept)
+            baseline = Baseline.capture(folder.root, snapshot)
             self.store.keep_first_baseline(self.task_id, baseline.to_bytes())
         return self.binding
 
@@ -148,6 +155,13 @@ class CardSupervisor:
             self._workspace = Workspace(path, never_read=self.store.folder)
         return self._workspace
 
+    def result_ref(self) -> str | None:
+        """The Git ref that holds the work, if what is being judged came from a remote run."""
+        for event in self.store.events(self.task_id, "REMOTE_RESULT")[-1:]:
+            if event.data["workspace"] == str(self.store.workspace(self.task_id)):
+                return str(event.data["ref"])
+        return None
+
     def prover(self) -> Prover:
         if self._baseline is None and (stored := self.store.baseline(self.task_id)):
             self._baseline = Baseline.from_bytes(stored)
@@ -166,13 +180,22 @@ class CardSupervisor:
         self.log(run_id, "CHECKPOINT", verified=report.verified, content=report.content, note=note)
         return report
 
-    def hand_off(self, run_id: int | None, reason: str, report: Report | None = None) -> None:
+    def hand_off(
+        self,
+        run_id: int | None,
+        reason: str,
+        report: Report | None = None,
+        *,
+        proposed: bool = False,
+    ) -> None:
         """Checkpoint, then ask the board for review. The reviewer decides what happens next."""
         report = report or self.checkpoint(run_id)
         if run_id is not None and not self.is_current(run_id):
             raise NerveError(f"Run {run_id} is stale: it does not hold {self.task_id} any more.")
         reason = redact(printable(reason))
         lines = [f"Nerve: {reason}", f"Verified: {', '.join(report.verified) or 'nothing yet'}."]
+        if ref := self.result_ref():
+            lines.append(f"The work is at {ref}")
         if report.verdict != "FAIL":
             lines.append(f"To close it, a person runs: hermes-nerve accept {self.task_id}")
         lines.append(report.explain(report.missing))
@@ -182,7 +205,7 @@ class CardSupervisor:
             why = Review.PERSON
         text = clip("\n".join(lines).strip(), _MAX_REASON_CHARS)
         self.board.request_review(self.task_id, text, why)
-        self.log(run_id, "HANDOFF", reason=reason, content=report.content)
+        self.log(run_id, "HANDOFF", reason=reason, content=report.content, proposed=proposed)
 
 
 def outline(contract: Contract) -> str:

@@ -21,6 +21,12 @@ _ASSIGNED_SECRETS = re.compile(
     r"""(?i)((?:api_?key|secret|token|password)["']?\s{0,3}[=:]\s{0,3}["']?)"""
     r"(?=[\w/+-]{0,200}\d)[\w/+-]{12,}"
 )
+_CONFIDENTIAL = re.compile(r"(?:^|/)(?:\.env[^/]*|\.netrc|\.npmrc|id_\w+|[^/]*\.(?:pem|key|p12))$")
+
+
+def is_confidential(path: str) -> bool:
+    """Whether a file's name says that it holds credentials."""
+    return _CONFIDENTIAL.search(path) is not None
 
 
 def printable(text: str) -> str:

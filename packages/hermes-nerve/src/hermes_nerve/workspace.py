@@ -81,7 +81,7 @@ class Workspace:
         )
         if not managed:
             return Snapshot(files, extra)
-        return Snapshot(files, extra, git.commit_of(self.root), _uncommitted(self.root))
+        return Snapshot(files, extra, git.commit_of(self.root), uncommitted(self.root))
 
     def _digests(self, paths: Iterable[str]) -> dict[str, str]:
         found = {}
@@ -161,7 +161,8 @@ def _walk(root: Path, prefix: str) -> Iterator[str]:
         yield from (start + name for name in files + links if name not in _BY_PRODUCTS)
 
 
-def _uncommitted(root: Path) -> tuple[str, ...]:
+def uncommitted(root: Path) -> tuple[str, ...]:
+    """Lines of `git status --porcelain`."""
     status = git.names(root, "status", "--porcelain", "--no-renames", "--untracked-files=all", ".")
     entries = [entry for entry in status if entry[:2] != "??" or not _is_by_product(entry[3:])]
     # `git update-index --assume-unchanged` and `--skip-worktree` hide edits from `git status`.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import sys
 from functools import partial
 from typing import Any
 
@@ -12,13 +13,18 @@ from ..errors import NerveError
 from . import layout
 from .controller import ControllerHooks
 from .services import Services
-from .tools import register_tools
-from .worker import WorkerHooks
+from .solo.folder import RunFolder
+from .tools import handle, register_tools
+from .worker import LAST_WORDS_SECONDS, WorkerHooks
 
 
 def attach(ctx: Any) -> None:
     services = Services(ctx)
-    (WorkerHooks if layout.in_worker() else ControllerHooks)(services).register(ctx)
+    folder = RunFolder.of_this_process()
+    if folder:
+        ctx.register_hook("post_api_request", folder.meter)
+    if not folder or folder.read("spec").get("supervised", True):  # Not a matrix's plain arm.
+        (WorkerHooks if layout.in_worker() else ControllerHooks)(services).register(ctx)
     register_tools(ctx, services)
     # Last, so that the command exists only where everything else loaded. `doctor` relies on it.
     ctx.register_cli_command(
@@ -29,16 +35,27 @@ def attach(ctx: Any) -> None:
 def _add_commands(parser: argparse.ArgumentParser) -> None:
     from ..cli import add_commands
 
-    add_commands(parser).add_parser("loaded").set_defaults(nerve_command=None)
+    commands = add_commands(parser)
+    for name in ("loaded", "stage", "call"):  # For Nerve's own use, and so not in the help.
+        commands.add_parser(name).set_defaults(nerve_command=name)
 
 
 def _run(services: Services, arguments: argparse.Namespace) -> None:
     from ..cli import run
+    from .solo.stage import stage
 
-    if arguments.nerve_command is None:
-        print(json.dumps({"nerve": __version__, **_self_check(services)}))
-    else:
-        raise SystemExit(run(arguments))  # The host drops a return value.
+    arguments.nerve_call = partial(handle, services)
+    try:
+        if arguments.nerve_command == "loaded":
+            print(json.dumps({"nerve": __version__, **_self_check(services)}))
+        elif arguments.nerve_command == "call":
+            print(arguments.nerve_call(*json.load(sys.stdin)))
+        else:
+            if arguments.nerve_command == "stage":
+                arguments.nerve_command = lambda _: stage(services)
+            raise SystemExit(run(arguments))  # The host drops a return value.
+    finally:
+        services.settle(LAST_WORDS_SECONDS)
 
 
 def _self_check(services: Services) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from ..session import PENDING
 from ..supervisor import CardSupervisor
 from . import layout
 from .services import Services
-from .worker import block, failed_closed
+from .worker import LAST_WORDS_SECONDS, block, failed_closed
 
 
 class ControllerHooks:
@@ -24,7 +24,15 @@ class ControllerHooks:
     def register(self, ctx: Any) -> None:
         ctx.register_hook("pre_tool_call", self.pre_tool_call)
         ctx.register_hook("kanban_task_claimed", self.kanban_task_claimed)
+        ctx.register_hook("transform_tool_result", self.transform_tool_result)
+        ctx.register_hook("on_session_end", lambda **_: self._services.settle(LAST_WORDS_SECONDS))
         ctx.register_middleware("tool_execution", self.tool_execution)
+
+    def transform_tool_result(
+        self, result: Any = None, session_id: str = "", **_: Any
+    ) -> str | None:
+        advice = isinstance(result, str) and self._services.nervous_system.take_advice(session_id)
+        return f"{result}\n\n{advice}" if advice else None
 
     def kanban_task_claimed(self, task_id: str = "", board: str | None = None, **_: Any) -> None:
         """Locks the card's own text. The workspace does not exist yet; the worker binds that."""

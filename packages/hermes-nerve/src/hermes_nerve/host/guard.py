@@ -11,10 +11,11 @@ from pathlib import Path
 _HOST = r"(?:\bhermes(?:[-_]lab|_cli(?:\.main)?)?|\bHERMES_BIN)\b"
 _OPTIONS = r"(?: -\S+(?: [^-\s]\S*)?){0,6}"
 _MOVES = "complete|edit|archive|(?:un)?block|promote|schedule|(?:re)?(?:claim|assign)|specify"
+_FOR_PEOPLE = "accept|(?:un)?install|remote|matrix|label|call"
 _COMMANDS = re.compile(
     rf"{_HOST}{_OPTIONS} (?:kanban{_OPTIONS} (?:{_MOVES})\b"
     rf"|plugins (?:disable|remove|rm|uninstall){_OPTIONS} nerve\b|config (?:set|unset) plugins\b)"
-    rf"|(?:{_HOST}{_OPTIONS} |\bhermes[-_])nerve(?:\.cli)? (?:accept|(?:un)?install)\b",
+    rf"|(?:{_HOST}{_OPTIONS} |\bhermes[-_])nerve(?:\.cli)? (?:{_FOR_PEOPLE})\b",
     re.I,
 )
 # Another agent inherits the worker's claim, but perhaps not Nerve.

@@ -70,6 +70,11 @@ class KanbanBoard:
     def cards(self) -> list[Card]:
         return self._select("status != 'archived'")
 
+    def run_outcome(self, run_id: int) -> tuple[str | None, str | None]:
+        """How a run ended, and its summary."""
+        rows = self._rows("SELECT outcome, summary FROM task_runs WHERE id = ?", str(run_id))
+        return rows[0] if rows else (None, None)
+
     def complete(self, task_id: str, handoff: Mapping[str, Any]) -> None:
         given = {name: handoff[name] for name in _HANDED_IN if name in handoff}
         try:

@@ -30,6 +30,11 @@ def profiles() -> dict[str, Path]:
     return {"default": root(), **{path.name: path for path in named}}
 
 
+def current_profile() -> str:
+    home = Path(os.environ.get("HERMES_HOME") or root())
+    return home.name if home.parent.name == "profiles" else "default"
+
+
 def profile_home(name: str) -> Path:
     known = profiles()
     if name not in known:
@@ -37,9 +42,20 @@ def profile_home(name: str) -> Path:
     return known[name]
 
 
+def _kanban_home() -> Path:
+    return Path(os.environ.get("HERMES_KANBAN_HOME") or root()).expanduser()
+
+
+def current_board() -> str:
+    chosen = _kanban_home() / "kanban" / "current"
+    stored = chosen.read_text(encoding="utf-8").strip() if chosen.is_file() else ""
+    name = os.environ.get("HERMES_KANBAN_BOARD") or stored
+    return name if name in boards() else "default"
+
+
 def boards() -> dict[str, Path]:
     """Each board's database, by name."""
-    home = Path(os.environ.get("HERMES_KANBAN_HOME") or root()).expanduser()
+    home = _kanban_home()
     named = {path.parent.name: path for path in sorted(home.glob("kanban/boards/*/kanban.db"))}
     pinned = os.environ.get("HERMES_KANBAN_DB")
     return {**named, "default": Path(pinned).expanduser() if pinned else home / "kanban.db"}
@@ -51,6 +67,11 @@ def records_beside(board_database: Path) -> Path:
 
 def in_worker() -> bool:
     return bool(os.environ.get("HERMES_KANBAN_TASK"))
+
+
+def refuse_workers(command: str) -> None:
+    if in_worker():
+        raise NerveError(f"{command} is for people. This process belongs to a Kanban worker.")
 
 
 def is_lab_script(script: str) -> bool:
@@ -70,8 +91,8 @@ def program() -> list[str]:
     raise NerveError("Hermes Agent was not found. Put its `hermes` on PATH, or set HERMES_BIN.")
 
 
-def run(profile: str, *arguments: str, board: Path | None = None) -> str:
-    """Run `hermes -p PROFILE ARGUMENTS` and return what it printed."""
+def run(profile: str, *arguments: str, board: Path | None = None, feed: str = "") -> str:
+    """Run `hermes -p PROFILE ARGUMENTS` and return what it printed. Fed work may be long."""
     env = {**os.environ, "HERMES_HOME": str(root()), "NO_COLOR": "1"}
     env |= {"HERMES_KANBAN_DB": str(board)} if board else {}
     command = [*program(), "-p", profile, *arguments]
@@ -80,11 +101,11 @@ def run(profile: str, *arguments: str, board: Path | None = None) -> str:
             command,
             env=env,
             cwd=root(),
-            stdin=subprocess.DEVNULL,
+            input=feed,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=_TIMEOUT_SECONDS,
+            timeout=None if feed else _TIMEOUT_SECONDS,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise NerveError(f"Hermes Agent did not run: {one_line(str(error), 300)}") from None

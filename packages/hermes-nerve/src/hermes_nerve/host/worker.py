@@ -23,7 +23,7 @@ from .guard import Guard
 from .services import Services
 
 log = logging.getLogger(__name__)
-_LAST_WORDS_SECONDS = 5
+LAST_WORDS_SECONDS = 5
 
 
 def block(message: str | None) -> dict[str, str] | None:
@@ -213,4 +213,4 @@ class WorkerHooks:
 
     def on_session_end(self, session_id: str = "", **_: Any) -> None:
         if self._session and self._is_worker(session_id):
-            self._session.finish(_LAST_WORDS_SECONDS)
+            self._session.finish(LAST_WORDS_SECONDS)

@@ -17,7 +17,14 @@ from ..text import suggestion
 from .markdown import MAX_ITEM_CHARS, Item, find_items
 from .wording import understand
 
-__all__ = ["DEFAULT_FILE", "parse_card", "read_card", "repository_default", "typed_contract"]
+__all__ = [
+    "DEFAULT_FILE",
+    "card_text",
+    "parse_card",
+    "read_card",
+    "repository_default",
+    "typed_contract",
+]
 
 DEFAULT_FILE = "DEFINITION_OF_DONE.md"
 MAX_CARD_BYTES = 1_000_000
@@ -63,11 +70,15 @@ def typed_contract(criteria: Sequence[Any], token_target: int | None = None) -> 
     return draft.finish()
 
 
+def card_text(path: Path | str) -> str:
+    with Path(path).open("rb") as file:
+        return _decode(file.read(MAX_CARD_BYTES + 1))
+
+
 def read_card(path: Path | str, *, whole: bool = False) -> Contract:
     """Read the Definition of Done in a Markdown file."""
     try:
-        with Path(path).open("rb") as file:
-            contract = parse_card(_decode(file.read(MAX_CARD_BYTES + 1)), whole=whole)
+        contract = parse_card(card_text(path), whole=whole)
     except OSError as error:
         raise ContractError(f"Cannot read {path}: {error.strerror}.") from None
     except ContractError as error:

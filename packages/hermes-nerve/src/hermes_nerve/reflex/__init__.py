@@ -6,10 +6,11 @@ import os
 import time
 import uuid
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from ..errors import BackendError, NerveError
-from ..job import Job
+from ..job import Job, wait_for_all
 from ..settings import Settings
 from ..text import digest, redact
 from .chat import Chat, ChatBackend
@@ -85,9 +86,7 @@ class Reflex:
 
     def settle(self, seconds: float) -> None:
         """Give second opinions that are still on their way some time to be logged."""
-        deadline = time.monotonic() + seconds
-        for job in self._shadows:
-            job.wait(max(0, deadline - time.monotonic()))
+        wait_for_all(self._shadows, seconds)
 
     def _call(
         self, backend: Backend, state: str, questions: Mapping[str, Question], receipt: Receipt
@@ -103,6 +102,6 @@ class Reflex:
             answers = {name: answer.probabilities for name, answer in reply.answers.items()}
             receipt |= {"model": reply.model, "tokens": reply.tokens, "answers": answers}
             receipt["request_id"] = reply.request_id
-            return reply
+            return replace(reply, decision_id=receipt["decision_id"])
         finally:
             self._keep_receipt(receipt | {"seconds": round(time.monotonic() - started, 3)})

@@ -15,7 +15,7 @@ def yes_or_no(instructions: str) -> Question:
     return {"type": "noul", "instructions": instructions}
 
 
-def choice(instructions: str, options: Mapping[str, str]) -> Question:
+def choice(instructions: str, options: Mapping[str, str | None]) -> Question:
     return {"type": "choice", "instructions": instructions, "criteria": dict(options)}
 
 
@@ -51,6 +51,7 @@ class Reply:
     answers: Mapping[str, Answer]
     tokens: int
     request_id: str | None = None
+    decision_id: str = ""  # Nerve's own, as on the receipt.
 
 
 class Backend(Protocol):

@@ -1,0 +1,1 @@
+"""A card's run on another machine, as its controller sees it."""

@@ -1,0 +1,70 @@
+"""What the first release stored must open, whole, in every later one. Never rewrite the samples."""
+
+import contextlib
+import json
+import shutil
+import sqlite3
+from pathlib import Path
+
+import pytest
+
+from hermes_nerve import NerveError, durable
+from hermes_nerve.baseline import Baseline
+from hermes_nerve.decisions.context import EVIDENCE
+from hermes_nerve.decisions.stats import stats
+from hermes_nerve.host import matrix, matrix_report
+from hermes_nerve.host.solo.folder import RunFolder
+from hermes_nerve.remote import seed
+from hermes_nerve.remote.record import jobs
+from hermes_nerve.store import Store
+
+STORED = Path(__file__).with_name("stored")
+
+
+def restored(name, tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "nerve.db")) as database:
+        database.executescript((STORED / name).read_text(encoding="utf-8"))
+    return contextlib.closing(Store(tmp_path / "nerve.db"))
+
+
+def test_a_cards_records(tmp_path):
+    with restored("remote-card.sql", tmp_path) as store:
+        first, second = jobs(store)
+        card = first.task_id
+        criteria = store.binding(card).contract.criteria
+        assert [c.kind for c in criteria] == ["command", "protected", "files"]
+        assert {v.criterion for v in store.verdicts(card)} == {c.digest for c in criteria}
+        assert Baseline.from_bytes(store.baseline(card)).copies["draft.txt"] == b"untracked\n"
+        assert (first.result["verdict"], second.result["verdict"]) == ("FAIL", "PASS")
+        assert store.completion(card).report["progress"] == 1
+        assert [run.run_id for run in store.runs(card)] == [first.run_id, second.run_id]
+        assert "after a REPLAN" in store.events(card, "HANDOFF")[0].data["reason"]
+
+
+def test_decisions_labels_and_evidence(tmp_path):
+    with restored("decisions.sql", tmp_path) as store:
+        counted = stats(store)
+        assert (counted["backend_calls"], counted["nervous_events"]) == (6, 1)
+        assert [row["brier"] for row in counted["calibration"] if row["labelled"]] == [0.9025]
+        assert store.documents(EVIDENCE) == [{"content": "old log " * 50}]
+
+
+def test_a_matrix():
+    summary = matrix_report.summarise(durable.read(STORED / "matrix.json", matrix.KIND))
+    assert [row["false_completions"] for row in summary["rows"]] == [1, 0]
+
+
+def test_a_jobs_folder(tmp_path):
+    folder = RunFolder(shutil.copytree(STORED / "run", tmp_path / "run"))
+    assert (folder.state(), folder.usage()["model_calls"]) == ("FINISHED", 3)
+    assert (folder.read("claim")["run_id"], folder.read("controls")["cancel"]) == (1, False)
+    with contextlib.closing(Store(None)) as store:
+        seed.plant(store, "t_1", folder.read("spec")["card"]["seed"])
+        assert len(store.verdicts("t_1")) == 3
+
+
+def test_a_newer_document_is_refused(tmp_path):
+    newer = json.loads((STORED / "matrix.json").read_text()) | {"schema_version": 2}
+    (tmp_path / "matrix.json").write_text(json.dumps(newer))
+    with pytest.raises(NerveError, match="newer Nerve"):
+        durable.read(tmp_path / "matrix.json", matrix.KIND)
