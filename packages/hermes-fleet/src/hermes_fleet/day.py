@@ -23,7 +23,7 @@ from hermes_fleet.metrics import METRICS, Measure, Target
 from hermes_fleet.metrics.history import History, Scope
 from hermes_fleet.policies.loading import build_policies
 from hermes_fleet.replay import Movements, StreetQueues, movements, street_queues
-from hermes_fleet.reporting import ABSENT, labelled, labels, write_rows
+from hermes_fleet.reporting import ABSENT, labelled, labels, provenance, write_rows
 from hermes_fleet.scenario.loading import Scenario, Source, load_scenario, located
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.tape import Requests, Tape, draw_tape
@@ -229,6 +229,7 @@ class Day:
         absent = {"value": "NOT_AVAILABLE", "unit": ""}
         rows = [row | absent if row["value"] is None else row for row in self.to_rows(also)]
         footer = {"Events digest": self.log.digest} | labels(self.scenario)
+        footer |= provenance(self.scenario)
         blocks = [printable(self._title()), text_table(rows, header=False)]
         blocks.append("\n".join(printable(f"Threshold {alarm}") for alarm in alarms))
         return "\n\n".join(filter(None, [*blocks, labelled(footer)]))

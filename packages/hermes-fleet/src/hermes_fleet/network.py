@@ -47,8 +47,15 @@ class Network:
         coordinates: Floats | None = None,
         roads: Roads | None = None,
         attribution: str | None = None,
+        place_near: Ints | None = None,
+        hourly: tuple[float, ...] = (1.0,) * 24,
     ) -> None:
-        """`areas` names the area of each place. `coordinates` are latitude and longitude."""
+        """`areas`, `coordinates` (latitude and longitude) and `place_near` are by node.
+
+        The places are the first nodes; only a large map has others. `hourly` multiplies times.
+        """
+        self.place_near = np.arange(len(places)) if place_near is None else place_near
+        self.hourly = hourly
         if coordinates is not None:
             positions_m = Plane.around(coordinates).project(coordinates)
         self.coordinates, self.roads, self.attribution = coordinates, roads, attribution
@@ -58,7 +65,8 @@ class Network:
         self.place_index = {name: index for index, name in enumerate(self.places)}
         self.area_index = {name: index for index, name in enumerate(self.areas)}
         self.area_of = np.array([self.area_index[name] for name in areas])
-        self.members = [np.flatnonzero(self.area_of == area) for area in range(len(self.areas))]
+        of_places = self.area_of[: len(self.places)]
+        self.members = [np.flatnonzero(of_places == area) for area in range(len(self.areas))]
 
         @functools.lru_cache(maxsize=_ROUTE_CACHE_BYTES // (8 * len(self.places)))
         def routes_to(destination: int) -> Routes:
@@ -78,7 +86,8 @@ class Network:
         if self.coordinates is None or self.positions_m is None:
             fix = "name a place, or give every zone its lat and lon"
             raise FieldError("the network has no coordinates", *path, fix=fix)
-        away_m = lengths(self.positions_m - Plane.around(self.coordinates).project([lat, lon]))
+        point = Plane.around(self.coordinates).project([lat, lon])
+        away_m = lengths(self.positions_m[: len(self.places)] - point)
         if away_m.min() > _MAX_SNAP_M:
             why = f"it is {away_m.min() / 1000:,.0f} km from the nearest place"
             raise FieldError(
@@ -87,6 +96,6 @@ class Network:
         return int(away_m.argmin())
 
     def within(self, areas: Sequence[str] | None) -> Mask:
-        """Which places lie in these areas; all of them for None."""
+        """Which nodes lie in these areas; all of them for None."""
         chosen = self.areas if areas is None else areas
         return np.isin(self.area_of, [self.area_index[name] for name in chosen])

@@ -24,6 +24,14 @@ def labels(scenario: Scenario) -> dict[str, Any]:
     }
 
 
+def provenance(scenario: Scenario) -> dict[str, str]:
+    """Whose map it is, and how well the travel times were shown to fit."""
+    world = scenario.world
+    error = world.calibration.held_out_error if world.calibration else None
+    lines = {"Map": world.network.attribution, "Held-out error": error}
+    return {label: str(value) for label, value in lines.items() if value}
+
+
 def labelled(lines: Mapping[str, Any]) -> str:
     """Aligned `Label: value` lines. Those with no value are left out."""
     rows = [

@@ -45,7 +45,7 @@ class Requests(NamedTuple):
 class Tape:
     """Columns of raw draws, one row for each would-be request, in order of time.
 
-    With rates, `destination` and `party` are uniform draws; with a trace, its own values.
+    With rates, `destination` and `party` are uniform draws; otherwise, observed values.
     """
 
     time_s: Ints
@@ -85,11 +85,12 @@ class Tape:
 def draw_tape(worlds: Sequence[World], seed: int) -> Tape:
     """One tape, tall enough for each of these worlds. They share their clock and places."""
     first, demand = worlds[0], worlds[0].settings.demand
+    rates_of = _ceilings if first.trace is None else _trace_rates
+    ceilings = np.max([rates_of(world) for world in worlds], axis=0)
     if isinstance(demand, Rates):
-        ceilings = np.max([_ceilings(world) for world in worlds], axis=0)
         values = _draw_from_rates(first, ceilings, seed, demand.fixed_seed)
     else:
-        values = _draw_from_trace(first, np.max([_trace_rates(w) for w in worlds], axis=0), seed)
+        values = (_draw_from_pool if first.pool else _draw_from_trace)(first, ceilings, seed)
     time_s, origin, *draws = values[:, np.argsort(values[0], kind="stable")]
     return Tape(time_s.astype(np.int64), origin.astype(np.int64), *draws)
 
@@ -100,6 +101,10 @@ def check_demand(world: World) -> None:
         why = f"its requests lie from {world.trace[0, 0]} to {world.trace[-1, 0]} s, off the clock"
         raise FieldError(why, "demand", "file", fix="set clock.start_s and clock.end_s to match")
     rates = _ceilings(world) if world.trace is None else np.ceil(_trace_rates(world))
+    if pool := world.pool:
+        hours = clock.start_s // HOUR_S + np.arange(rates.shape[1])
+        days = (pool.spans(np.array(day), hours)[1] for day in range(pool.days))
+        rates = rates * max(days, key=np.sum)
     if (expected := rates.sum()) > MAX_REQUESTS:
         fix = f"keep one run within {MAX_REQUESTS:,}"
         raise FieldError(f"it asks for about {expected:,.0f} requests", "demand", fix=fix)
@@ -128,6 +133,20 @@ def _draw_from_rates(world: World, ceilings: Floats, seed: int, fixed_seed: int 
     )
 
 
+def _draw_from_pool(world: World, ceilings: Floats, seed: int) -> Floats:
+    """One observed day gives the rates, and each request is one of its area and hour."""
+    assert world.pool
+    first_hour = world.settings.clock.start_s // HOUR_S
+    hours = first_hour + np.arange(ceilings.shape[1])
+    [draws] = luck.uniforms([(seed, "days")], hours[-1:] // 24 + 1, 1)
+    first, counts = world.pool.spans((draws * world.pool.days).astype(np.int64)[hours // 24], hours)
+    time_s, place, height, pick, _, *rest = _draw_from_rates(world, ceilings * counts, seed, None)
+    cell = world.network.area_of[place.astype(int)], time_s.astype(int) // HOUR_S - first_hour
+    rows = world.pool.requests[first[cell] + (pick * counts[cell]).astype(np.int64)]
+    _, origin, destination, party = rows.T
+    return np.array([time_s, origin, height / counts[cell], destination, party, *rest])
+
+
 def _draw_from_trace(world: World, ceilings: Floats, seed: int) -> Floats:
     assert world.trace is not None
     copies = np.ceil(ceilings).astype(np.int64)
@@ -145,7 +164,7 @@ def _surges(world: World) -> list[Peak | DemandSurge]:
 
 
 def _rate(world: World, areas: Ints, time_s: Ints) -> Floats:
-    """Requests an hour or, for a trace, copies of each request."""
+    """Requests an hour or, for observed requests, copies of each."""
     demand, names = world.settings.demand, world.network.areas
     rate = np.full(np.broadcast_shapes(areas.shape, time_s.shape), world.settings.demand_scale)
     if isinstance(demand, Rates):

@@ -12,11 +12,13 @@ from hermes_fleet.arrays import Ints
 from hermes_fleet.network import FAR, NOWHERE, Network
 from hermes_fleet.roads.building import build_network
 from hermes_fleet.roads.street_plan import StreetPlan
-from hermes_fleet.scenario.demand import Rates, Trace
+from hermes_fleet.scenario.calibration import calibration_of
+from hermes_fleet.scenario.demand import ImportedTrips, Rates, Trace
 from hermes_fleet.scenario.names import require_known
 from hermes_fleet.scenario.settings import Settings
 from hermes_fleet.scenario.supply import Battery, Depot, Upkeep
 from hermes_fleet.traces import read_trace
+from hermes_fleet.trips import TripPool, chosen_requests, read_trips
 
 JOULES_PER_KWH = 3_600_000
 
@@ -61,16 +63,25 @@ class World:
 
     def __init__(self, settings: Settings, files: Mapping[str, bytes]) -> None:
         self.settings = settings
-        self.network = network = build_network(settings.network, files)
+        self.calibration = fitted = calibration_of(settings, files)
+        self.network = network = build_network(settings.network, files, fitted)
         for name, path in _area_references(settings):
             require_known(name, network.area_index, "area", *path)
         travel = settings.travel
-        self.congestion = tuple(travel.factor * hour for hour in travel.congestion or (1.0,) * 24)
+        usual = [1 / speed for speed in fitted.speed_factors] if fitted else network.hourly
+        hours = zip(usual, travel.congestion or (1.0,) * 24, strict=True)
+        self.congestion = tuple(travel.factor * observed * given for observed, given in hours)
         self.streets = StreetPlan(settings, network) if travel.queues else None
         demand = settings.demand
-        self.trace = None
+        self.trace = self.pool = None
         if isinstance(demand, Trace):
             self.trace = read_trace(files[demand.file], demand.file, network)
+        elif isinstance(demand, ImportedTrips):
+            requests = chosen_requests(read_trips(files[demand.file], demand.file), demand, network)
+            if demand.mode == "replay":
+                self.trace = requests
+            else:
+                self.pool = TripPool(requests, network)
         self.sites = tuple(_site(n, depot, network) for n, depot in sorted(settings.depots.items()))
         self.nearest_site, _ = self._nearest([True for _ in self.sites])
         chargers = [site.settings.chargers > 0 for site in self.sites]

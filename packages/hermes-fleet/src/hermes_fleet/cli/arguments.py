@@ -23,7 +23,7 @@ _RANGE = re.compile(rf"{_NUMBER}(?::|\.\.){_NUMBER}(?::{_NUMBER})?")
 _MOST_VALUES = 1000
 
 
-def _split(option: str, assignments: list[str] | None) -> dict[str, str]:
+def split_pairs(option: str, assignments: list[str] | None) -> dict[str, str]:
     pairs: dict[str, str] = {}
     for assignment in assignments or ():
         name, _, text = (part.strip() for part in assignment.partition("="))
@@ -36,7 +36,7 @@ def _split(option: str, assignments: list[str] | None) -> dict[str, str]:
 
 def parse_values(assignments: list[str] | None) -> dict[str, Any]:
     """`NAME=VALUE`, the value in YAML."""
-    pairs = _split("--set", assignments).items()
+    pairs = split_pairs("--set", assignments).items()
     return {
         name: documents.parse(f"- {text}".encode(), f"--set {name}").data[0] for name, text in pairs
     }
@@ -45,7 +45,7 @@ def parse_values(assignments: list[str] | None) -> dict[str, Any]:
 def parse_grid(assignments: list[str]) -> dict[str, list[Any]]:
     """`NAME=A,B,C` or `NAME=FIRST:LAST:STEP`."""
     grid = {}
-    for name, text in _split("--vary", assignments).items():
+    for name, text in split_pairs("--vary", assignments).items():
         if match := _RANGE.fullmatch(text):
             first, last, step = (Decimal(number or 1) for number in match.groups())
             count = min(int((last - first) / step) + 1, _MOST_VALUES) if step else 0

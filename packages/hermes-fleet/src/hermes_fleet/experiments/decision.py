@@ -14,6 +14,7 @@ from hermes_fleet.experiments.spec import ARMS, Experiment
 from hermes_fleet.experiments.statistics import METHODS, Estimate, deviation, mean, quantile
 from hermes_fleet.metrics import Target
 from hermes_fleet.reporting import labels
+from hermes_fleet.scenario.calibration import HeldOutError
 
 Outcome = Literal["IMPROVED", "REGRESSED", "UNCHANGED", "INCONCLUSIVE"]
 Recommendation = Literal[
@@ -131,6 +132,7 @@ class Decision:
     replications_digest: str
     scope: str
     calibration: str
+    held_out_error: HeldOutError | None = None
     demand: str
     deployment_permission: str
 
@@ -155,6 +157,7 @@ def decide(
     experiment: Experiment, results: Results, spec_digest: str, replications_digest: str
 ) -> Decision:
     design, replications = experiment.design, results.replications
+    fitted = experiment.least_calibrated.world.calibration
     primary = outcome = recommendation = changed = None
     guardrails: tuple[GuardrailResult, ...] = ()
     targets: tuple[TargetResult, ...] = ()
@@ -184,7 +187,8 @@ def decide(
         seeds_digest=experiment.seeds_digest,
         tape_digest=digest_of([r.tape_digest for r in replications]) if replications else None,
         replications_digest=replications_digest,
-        **labels(experiment.baseline),
+        held_out_error=fitted.held_out_error if fitted else None,
+        **labels(experiment.least_calibrated),
     )
 
 

@@ -18,7 +18,7 @@ from hermes_fleet.experiments.design import Design, listed
 from hermes_fleet.metrics import REGISTRY_VERSION
 from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
 from hermes_fleet.policies.loading import build_policies
-from hermes_fleet.reporting import labelled
+from hermes_fleet.reporting import labelled, provenance
 from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 from hermes_fleet.scenario.loading import (
@@ -71,6 +71,11 @@ class Experiment:
     @property
     def seeds_digest(self) -> str:
         return digest_of(self.seeds)
+
+    @property
+    def least_calibrated(self) -> Scenario:
+        """The arm whose labels the record carries."""
+        return min(self.arms.values(), key=lambda arm: arm.world.calibration is not None)
 
     @property
     def files(self) -> dict[str, bytes]:
@@ -133,6 +138,7 @@ class Experiment:
             **({"Stands for": lesson.stands_for, "Misses": lesson.misses} if lesson else {}),
             "Variation axis": f"{axis.parameter} ({change})" + ", a demand axis" * axis.demand,
             "Replications": f"{len(self.seeds)} paired seeds (seed set {self.seeds_digest[:12]})",
+            **provenance(self.least_calibrated),
         }
 
     def claim(self) -> dict[str, str]:
@@ -252,7 +258,7 @@ def why_not_comparable(one: Scenario, other: Scenario) -> str | None:
 
     def source(scenario: Scenario) -> object:
         demand = scenario.settings.demand
-        return demand.fixed_seed if isinstance(demand, Rates) else demand.file
+        return demand.fixed_seed if isinstance(demand, Rates) else evolve(demand, scale=1)
 
     if one.settings.clock != other.settings.clock:
         return "the arms would have different horizons, so their metrics could not be compared"

@@ -154,7 +154,7 @@ class History:
     def _street_spans(self, rows: Ints, start_s: Ints, end_s: Ints, value: Ints) -> Spans:
         """They are placed at the end of the link that each of these moves entered."""
         world, links = self.world, self.log.moves.entered[rows]
-        place = world.streets.roads.end[links] if world.streets else links
+        place = world.network.place_near[world.streets.roads.end[links] if world.streets else links]
         return Spans(start_s, end_s, world.network.area_of[place], world.nearest_site[place], value)
 
     @functools.cached_property

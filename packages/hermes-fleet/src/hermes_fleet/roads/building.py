@@ -15,9 +15,17 @@ from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.network import FAR, Network
 from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes
-from hermes_fleet.scenario.geography import Grid, Link, Streets, Zones
+from hermes_fleet.roads.imported import map_network, trip_network
+from hermes_fleet.scenario.calibration import Calibration
+from hermes_fleet.scenario.geography import Geography, Grid, Link, Map, Streets, TripZones, Zones
 
-_KINDS: dict[str, type] = {"zones": Zones, "grid": Grid, "streets": Streets}
+_KINDS: dict[str, type] = {
+    "zones": Zones,
+    "grid": Grid,
+    "streets": Streets,
+    "map": Map,
+    "trips": TripZones,
+}
 
 
 class _Row(NamedTuple):
@@ -30,19 +38,27 @@ class _Row(NamedTuple):
     name: str
 
 
-def build_network(settings: Zones | Grid | Streets, files: Mapping[str, bytes]) -> Network:
+def build_network(
+    settings: Geography, files: Mapping[str, bytes], calibration: Calibration | None
+) -> Network:
     """Equal settings share one network, and so the routes that it has found."""
-    return _build(encode_document(to_plain(settings)))
+    data = files[settings.file] if isinstance(settings, Map | TripZones) else b""
+    fit_dates = calibration.fit_dates if calibration and isinstance(settings, TripZones) else None
+    return _build(encode_document(to_plain(settings)), data, fit_dates)
 
 
 @functools.lru_cache(maxsize=2)
-def _build(stored: bytes) -> Network:
+def _build(stored: bytes, file: bytes, fit_dates: tuple[str, ...] | None) -> Network:
     data = decode(stored, file="network")
     settings: object = structure(data, _KINDS[data["type"]])
     if isinstance(settings, Zones):
         return _zones(settings)
     if isinstance(settings, Grid):
         return _grid(settings)
+    if isinstance(settings, Map):
+        return map_network(settings, file)
+    if isinstance(settings, TripZones):
+        return trip_network(settings, file, fit_dates)
     assert isinstance(settings, Streets)
     return _streets(settings)
 

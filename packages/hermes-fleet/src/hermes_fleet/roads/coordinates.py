@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hermes_evidence import portable
-from hermes_fleet.arrays import Floats
+from hermes_fleet.arrays import Floats, Ints
 
 _METRES_PER_DEGREE = 6_371_009 * math.pi / 180
 
@@ -33,3 +33,22 @@ class Plane(NamedTuple):
 def lengths(vectors: Floats) -> Floats:
     x, y = vectors.T
     return np.asarray(np.sqrt(x * x + y * y))  # NumPy's hypot differs between CPUs.
+
+
+def squares(coordinates: Floats, side_m: float) -> Ints:
+    """The column and row of each point's square, counted from the south-west."""
+    points = Plane.around(coordinates).project(coordinates)
+    return np.asarray((points - points.min(axis=0)) // side_m).astype(np.int64)
+
+
+def square_names(coordinates: Floats, side_m: float) -> list[str]:
+    return [f"c{column}-r{row}" for column, row in squares(coordinates, side_m).tolist()]
+
+
+def fewest_squares(coordinates: Floats, side_m: int, most: int) -> tuple[int, Ints]:
+    """The least side, from this one up, at which the points fill `most` squares; and each one's."""
+    while True:
+        filled, square = np.unique(squares(coordinates, side_m) @ [2**24, 1], return_inverse=True)
+        if len(filled) <= most:
+            return side_m, square
+        side_m = math.ceil(side_m * max(math.sqrt(len(filled) / most), 1.05))

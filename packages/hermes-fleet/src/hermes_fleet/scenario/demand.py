@@ -8,6 +8,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence.documents import FieldError, limits
+from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.names import check_names
 from hermes_fleet.scenario.periods import DAY_S, DailyPeriod, check_hourly
 
@@ -64,6 +65,21 @@ class Trace:
     type: Literal["trace"] = "trace"
     file: str
     scale: float = field(default=1.0, validator=limits(ge=0, le=1000))
+
+
+@frozen(kw_only=True)
+class ImportedTrips:
+    """`replay` lays the chosen days end to end. `resample` draws from one of them for each seed."""
+
+    type: Literal["trips"] = "trips"
+    file: str
+    mode: Literal["resample", "replay"] = "resample"
+    dates: tuple[str, ...] = ()
+    weekdays: tuple[str, ...] = ()
+    scale: float = field(default=1.0, validator=limits(ge=0, le=1000))
+
+    def __attrs_post_init__(self) -> None:
+        DayFilter(self.dates, self.weekdays)
 
 
 @frozen(kw_only=True)

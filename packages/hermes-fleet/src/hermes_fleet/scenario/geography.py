@@ -149,6 +149,39 @@ class Streets:
 
 
 @frozen(kw_only=True)
+class Box:
+    south: float = field(validator=LATITUDE)
+    west: float = field(validator=LONGITUDE)
+    north: float = field(validator=LATITUDE)
+    east: float = field(validator=LONGITUDE)
+
+
+@frozen(kw_only=True)
+class Map:
+    """An imported map. What is in none of `areas` is in squares of `area_m`, or else in `city`."""
+
+    type: Literal["map"] = "map"
+    file: str
+    area_m: float | None = field(default=None, validator=limits(ge=100))
+    areas: dict[str, Box] = field(factory=dict)
+
+    def __attrs_post_init__(self) -> None:
+        check_names(self.areas, "areas")
+
+
+@frozen(kw_only=True)
+class TripZones:
+    """The zones of imported trips, with the times that those trips took."""
+
+    type: Literal["trips"] = "trips"
+    file: str
+    speed_mps: float = field(default=_TOWN_SPEED_MPS, validator=limits(ge=0.5, le=40))
+
+
+Geography = Zones | Grid | Streets | Map | TripZones
+
+
+@frozen(kw_only=True)
 class Travel:
     """`congestion` multiplies the time of a drive by the hour in which it starts.
 
@@ -156,6 +189,7 @@ class Travel:
     """
 
     congestion: tuple[float, ...] | None = None
+    calibration: str | None = None
     factor: float = field(default=1.0, validator=limits(ge=0.1, le=100))
     sigma: float = field(default=0.0, validator=limits(ge=0, le=1.5))
     queues: Queues | None = None

@@ -16,7 +16,7 @@ from hermes_evidence.encoding import digest_of, sha256
 from hermes_evidence.tables import html_table
 from hermes_fleet import shipped
 from hermes_fleet.policies.loading import check_built_ins
-from hermes_fleet.scenario.demand import Trace
+from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.parameters import set_parameter
 from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
@@ -56,13 +56,15 @@ class Scenario:
 
     @property
     def calibration(self) -> str:
-        from_trace = isinstance(self.settings.demand, Trace)
-        return "TRACE_UNCALIBRATED" if from_trace else "SYNTHETIC_UNCALIBRATED"
+        if self.world.calibration:
+            return "TRAVEL_TIMES_CALIBRATED"
+        synthetic = isinstance(self.settings.demand, Rates)
+        return "SYNTHETIC_UNCALIBRATED" if synthetic else "TRACE_UNCALIBRATED"
 
     @property
     def has_fixed_trace(self) -> bool:
         demand = self.settings.demand
-        return isinstance(demand, Trace) or demand.fixed_seed is not None
+        return demand.fixed_seed is not None if isinstance(demand, Rates) else not self.world.pool
 
     @property
     def user_policies(self) -> tuple[str, ...]:

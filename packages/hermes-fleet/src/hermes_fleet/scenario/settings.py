@@ -7,9 +7,9 @@ from typing import Any, Literal, TypeVar
 from attrs import field, frozen
 
 from hermes_evidence.documents import FieldError
-from hermes_fleet.scenario.demand import Rates, Riders, Trace
+from hermes_fleet.scenario.demand import ImportedTrips, Rates, Riders, Trace
 from hermes_fleet.scenario.disruptions import CapacityLoss, Disruption, Outage
-from hermes_fleet.scenario.geography import Grid, Streets, Travel, Zones
+from hermes_fleet.scenario.geography import Geography, Map, Streets, Travel
 from hermes_fleet.scenario.names import check_names, require_known
 from hermes_fleet.scenario.periods import Clock
 from hermes_fleet.scenario.supply import (
@@ -62,9 +62,9 @@ class Settings:
     name: str
     description: str | None = None
     clock: Clock
-    network: Zones | Grid | Streets
+    network: Geography
     travel: Travel = field(factory=Travel)
-    demand: Rates | Trace
+    demand: Rates | Trace | ImportedTrips
     riders: Riders = field(factory=Riders)
     vehicles: dict[str, VehicleGroup]
     depots: dict[str, Depot] = field(factory=dict)
@@ -96,7 +96,7 @@ class Settings:
             if isinstance(disruption, CapacityLoss) and not self.travel.queues:
                 why, fix = "streets have no capacity to lose", "add `queues: {}` to travel"
                 raise FieldError(why, "disruptions", name, fix=fix)
-        if self.travel.queues and not isinstance(self.network, Streets):
+        if self.travel.queues and not isinstance(self.network, Streets | Map):
             fix = "use a network of type streets or map"
             raise FieldError("this network has no streets to queue on", "travel", "queues", fix=fix)
 
@@ -121,7 +121,8 @@ class Settings:
 
     @property
     def data_files(self) -> tuple[str, ...]:
-        return (self.demand.file,) if isinstance(self.demand, Trace) else ()
+        names = [getattr(section, "file", None) for section in (self.network, self.demand)]
+        return tuple(sorted({n for n in (*names, self.travel.calibration) if n is not None}))
 
     def disruptions_of(self, kind: type[T]) -> list[T]:
         return [item for _, item in sorted(self.disruptions.items()) if isinstance(item, kind)]

@@ -1,0 +1,50 @@
+"""A street graph as a reader found it, before it is cut to what a car can use."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from attrs import Factory, define
+
+OSM_ATTRIBUTION = "© OpenStreetMap contributors, ODbL"
+_EARTH_RADIUS_M = 6_371_009
+
+Point = tuple[float, float]
+
+
+class DraftLink(NamedTuple):
+    """One direction. With no `speed_kmh`, it takes that of its class."""
+
+    start: str
+    end: str
+    length_m: float
+    speed_kmh: float | None
+    road_class: str | None
+    lanes: int
+    name: str
+
+
+@define
+class Draft:
+    """`banned` holds pairs of link numbers. `dropped` counts by what was dropped and why."""
+
+    attribution: str | None = OSM_ATTRIBUTION
+    points: dict[str, Point] = Factory(dict)
+    signals: set[str] = Factory(set)
+    links: list[DraftLink] = Factory(list)
+    banned: set[tuple[int, int]] = Factory(set)
+    dropped: Counter[tuple[str, str]] = Factory(Counter)
+
+
+def distances_along(points: Sequence[Point]) -> list[float]:
+    """Great-circle metres from the first point to each."""
+    steps = []
+    for (lat, lon), (to_lat, to_lon) in itertools.pairwise(points):
+        north, east = (math.sin(math.radians(d) / 2) ** 2 for d in (to_lat - lat, to_lon - lon))
+        chord = north + east * math.cos(math.radians(lat)) * math.cos(math.radians(to_lat))
+        steps.append(2 * _EARTH_RADIUS_M * math.asin(min(math.sqrt(chord), 1)))
+    return list(itertools.accumulate(steps, initial=0.0))

@@ -1,0 +1,193 @@
+"""From a map as it was downloaded to the part of it in which every place reaches every other."""
+
+from __future__ import annotations
+
+import statistics
+from collections import defaultdict
+from pathlib import Path
+
+import numpy as np
+
+from hermes_evidence import UsageError
+from hermes_evidence.documents import FieldError
+from hermes_fleet.arrays import Floats, Ints
+from hermes_fleet.cities import files
+from hermes_fleet.cities.draft import Draft
+from hermes_fleet.cities.osm import read_osm
+from hermes_fleet.cities.osmnx import read_graphml, read_node_link
+from hermes_fleet.cities.reports import Report
+from hermes_fleet.cities.street_tags import DEFAULT_KMH
+from hermes_fleet.roads import road_map
+from hermes_fleet.roads.coordinates import Plane, fewest_squares, lengths
+from hermes_fleet.roads.graph import Roads, connected_nodes
+from hermes_fleet.roads.road_map import MAX_NODES, MAX_PLACES, MapHeader, RoadMap
+
+_COMPRESSED = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2"}
+_HIGHWAYS = ("motorway", "trunk")
+
+
+def import_network(
+    source: files.Location,
+    out: files.Location,
+    *,
+    max_places: int = MAX_PLACES,
+    force: bool = False,
+) -> Report:
+    """Read OpenStreetMap XML or PBF, or OSMnx GraphML or node-link JSON, and write a map.
+
+    On a map of more than `max_places` junctions, vehicles stop at that many, evenly spread.
+    """
+    source, out = Path(source), Path(out)
+    if not 10 <= max_places <= MAX_PLACES:
+        raise UsageError("cannot import", f"max_places must be from 10 to {MAX_PLACES}")
+    files.check_output(out, force, source)
+    with files.reading(source):
+        draft = _read(source)
+        nodes, roads, assumed = _connected(draft)
+    coordinates = np.array([draft.points[node] for node in nodes]).round(7)
+    order, places, notes = _places_first(coordinates, roads, max_places)
+    coordinates = coordinates[order]
+    imported = RoadMap(
+        header=MapHeader(
+            source_sha256=files.file_digest(source), attribution=draft.attribution, places=places
+        ),
+        nodes=[nodes[index] for index in order],
+        coordinates=coordinates,
+        place_near=_place_near(coordinates, places),
+        roads=_part(roads, order)[0],
+    )
+    if assumed:
+        notes.append(f"{assumed:,} links give no speed, and take the usual one of their class.")
+    return _report(imported, draft, files.write(out, imported.to_bytes(), force), notes)
+
+
+def _read(path: Path) -> Draft:
+    start = files.first_bytes(path)
+    text = start.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")
+    if b"OSMHeader" in start[:32]:
+        return read_osm(path, "pbf")
+    for mark, file_format in _COMPRESSED.items():
+        if start.startswith(mark):
+            return read_osm(path, file_format)
+    if text.startswith(b"{"):
+        return read_node_link(path)
+    if b"<graphml" in text:
+        return read_graphml(path)
+    if b"<osm" in text:
+        return read_osm(path, "osm")
+    fix = "give OpenStreetMap XML or PBF, or OSMnx GraphML or node-link JSON"
+    raise FieldError("it is not a map in a known format", fix=fix)
+
+
+def _connected(draft: Draft) -> tuple[list[str], Roads, int]:
+    """The largest strongly connected part, and how many of its links have an assumed speed."""
+    if len(draft.points) > MAX_NODES:
+        raise FieldError(f"it has more than {MAX_NODES:,} junctions", fix="cut your city out of it")
+    if not draft.links:
+        raise FieldError("it has no street that a car may use", fix="export a larger area")
+    nodes = sorted(draft.points, key=lambda node: (len(node), node))
+    roads, assumed = _roads(draft, nodes), np.array([not link.speed_kmh for link in draft.links])
+    # A node that goes may take with it the only legal way out of another.
+    while not (connected := connected_nodes(roads)).all():
+        kept = np.flatnonzero(connected)
+        roads, links = _part(roads, kept)
+        nodes, assumed = [nodes[index] for index in kept], assumed[links]
+    if len(nodes) < 2:
+        why = "no two of its junctions can be driven between in both directions"
+        raise FieldError(why, fix="export a larger area")
+    draft.dropped["nodes", "not_strongly_connected"] = len(draft.points) - len(nodes)
+    draft.dropped["links", "not_strongly_connected"] = len(draft.links) - len(roads)
+    return nodes, roads, int(assumed.sum())
+
+
+def _roads(draft: Draft, nodes: list[str]) -> Roads:
+    index, links = {node: number for number, node in enumerate(nodes)}, draft.links
+    given = defaultdict(list)
+    for link in links:
+        if link.speed_kmh:
+            given[link.road_class or "road"].append(link.speed_kmh)
+    usual = {**DEFAULT_KMH, **{name: statistics.median(kmh) for name, kmh in given.items()}}
+    speed_kmh = np.array([link.speed_kmh or usual[link.road_class or "road"] for link in links])
+    length_m = np.array([link.length_m for link in links])
+    time_cs = 360 * length_m / speed_kmh
+    too_long = (length_m > road_map.MAX_LINK_M) | (time_cs > road_map.MAX_LINK_CS)
+    for link in (links[number] for number in np.flatnonzero(too_long)):
+        why = f"the link from {link.start} to {link.end} is over 1,000 km or a day long"
+        raise FieldError(why, fix="give lengths in metres and times in seconds")
+    return Roads(
+        start=np.array([index[link.start] for link in links]),
+        end=np.array([index[link.end] for link in links]),
+        length_m=np.maximum(np.rint(length_m), 1).astype(np.int64),
+        time_cs=np.maximum(np.rint(time_cs), 1).astype(np.int64),
+        lanes=np.array([link.lanes for link in links]),
+        highway=np.array([(link.road_class or "").startswith(_HIGHWAYS) for link in links]),
+        name=tuple(link.name for link in links),
+        signal=np.array([node in draft.signals for node in nodes]),
+        banned=np.array(sorted(draft.banned), np.int64).reshape(-1, 2),
+    )
+
+
+def _part(roads: Roads, nodes: Ints) -> tuple[Roads, Ints]:
+    """The roads among these nodes, which are numbered anew in this order; and the links kept."""
+    node_number, link_number = np.full(len(roads.signal), -1), np.full(len(roads), -1)
+    node_number[nodes] = np.arange(len(nodes))
+    start, end = node_number[roads.start], node_number[roads.end]
+    links = np.flatnonzero((start >= 0) & (end >= 0))
+    link_number[links] = np.arange(len(links))
+    banned = link_number[roads.banned]
+    return Roads(
+        start=start[links],
+        end=end[links],
+        length_m=roads.length_m[links],
+        time_cs=roads.time_cs[links],
+        lanes=roads.lanes[links],
+        highway=roads.highway[links],
+        name=tuple(roads.name[link] for link in links.tolist()),
+        signal=roads.signal[nodes],
+        banned=banned[(banned >= 0).all(axis=1)],
+    ), links
+
+
+def _places_first(coordinates: Floats, roads: Roads, most: int) -> tuple[Ints, int, list[str]]:
+    """An order of the nodes, and how many are places: in each square, the most central."""
+    count = len(coordinates)
+    if count <= most:
+        return np.arange(count), count, []
+    side_m, square = fewest_squares(coordinates, 25, most)
+    points = Plane.around(coordinates).project(coordinates)
+    centres = np.column_stack([np.bincount(square, x) / np.bincount(square) for x in points.T])
+    on_highway = ~np.isin(np.arange(count), roads.start[~roads.highway])
+    ranked = np.lexsort((lengths(points - centres[square]), on_highway, square))
+    places = np.sort(ranked[np.diff(square[ranked], prepend=-1) != 0])
+    note = f"Vehicles drive on every street, and stop at places about {side_m} m apart."
+    return np.concatenate([places, np.delete(np.arange(count), places)]), len(places), [note]
+
+
+def _place_near(coordinates: Floats, places: int) -> Ints:
+    from scipy.spatial import KDTree
+
+    points = Plane.around(coordinates).project(coordinates)
+    return np.append(np.arange(places), KDTree(points[:places]).query(points[places:])[1])
+
+
+def _report(imported: RoadMap, draft: Draft, written: dict[str, str], notes: list[str]) -> Report:
+    roads, dropped = imported.roads, sorted((+draft.dropped).items())
+    counts = {
+        "nodes": len(imported.nodes),
+        "links": len(roads),
+        "places": imported.header.places,
+        "signals": int(roads.signal.sum()),
+        "banned_turns": len(roads.banned),
+        "attribution": draft.attribution,
+    }
+    by_kind: dict[str, dict[str, int]] = defaultdict(dict)
+    for (what, why), count in dropped:
+        by_kind[what][why] = count
+    return Report(
+        kind="hermes.fleet-network-import",
+        headline=f"Wrote {written['file']}",
+        facts=written | counts | {"dropped": dict(by_kind)},
+        lines=counts,
+        rows=[{"dropped": what, "reason": why, "count": count} for (what, why), count in dropped],
+        notes=notes,
+    )

@@ -1,0 +1,208 @@
+"""CSV and Parquet files in batches, so that a month of trips is never in memory at once."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import gzip
+import itertools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+
+from hermes_evidence.documents import FieldError
+from hermes_fleet.arrays import Floats, Ints, Mask
+from hermes_fleet.cities import files
+from hermes_fleet.cities.timestamps import BLANKS, INSTANT, LOCAL, MISSING, StampReader, Stamps
+
+UNREADABLE_NUMBER = np.inf  # A blank is NaN.
+_BATCH_ROWS = 50_000
+_HEADER_WITHIN_LINES = 30
+_GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # A thousand, or one to three places?
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_SPELLINGS = str.maketrans({"\N{MINUS SIGN}": "-", **dict.fromkeys(" \xa0\u202f'\u2019°")})
+
+
+class Batch(Protocol):
+    """`lines` are of a CSV file, or rows of a Parquet one, from 1."""
+
+    lines: Ints
+    malformed: Mask
+
+    def texts(self, column: int) -> list[str]: ...
+
+    def numbers(self, column: int, *, may_be_grouped: bool = True) -> Floats: ...
+
+    def stamps(self, column: int, reader: StampReader) -> Stamps: ...
+
+
+def open_table(path: Path, score: Callable[[Sequence[str]], int]) -> CsvTable | ParquetTable:
+    """`score` says how much a row looks like the header."""
+    start = files.first_bytes(path)
+    if start.startswith(b"PK\x03\x04"):
+        raise FieldError("it is a workbook or a ZIP archive", fix="save or unpack it as CSV")
+    if start.startswith(b"PAR1"):
+        return ParquetTable(path)
+    return CsvTable(path, score, compressed=start.startswith(b"\x1f\x8b"))
+
+
+class CsvTable:
+    def __init__(
+        self, path: Path, score: Callable[[Sequence[str]], int], *, compressed: bool
+    ) -> None:
+        self._path, self._compressed = path, compressed
+        with self._lines() as lines:
+            top = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
+            rows = [
+                (number, delimiter, [cell.strip() for cell in cells])
+                for number, line in enumerate(top, 1)
+                for delimiter in ",;\t|"
+                for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
+            ]
+        if not rows:
+            raise FieldError("it is empty", fix="check the download")
+        best = max(rows, key=lambda row: (score(row[2]), sum(map(bool, row[2]))))
+        self.header_line, self._delimiter, self.header = best
+
+    @contextlib.contextmanager
+    def _lines(self) -> Iterator[Iterator[str]]:
+        opener: Any = gzip.open if self._compressed else open
+        try:
+            with opener(self._path, "rt", encoding="utf-8-sig", newline="") as stream:
+                yield stream
+        except UnicodeDecodeError:
+            raise FieldError("it is not UTF-8 text", fix="save it as CSV UTF-8") from None
+        except (OSError, EOFError, csv.Error) as error:
+            raise FieldError(str(error), fix="save or download it again") from None
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """The line and cells of each row below the header, but for blank ones and repeats of it."""
+        with self._lines() as lines:
+            below = itertools.islice(lines, self.header_line, None)
+            reader = csv.reader(below, delimiter=self._delimiter, skipinitialspace=True)
+            line = self.header_line + 1
+            for row in reader:
+                row = [cell.strip() for cell in row]
+                if any(row) and row != self.header:
+                    if self.header_line + reader.line_num > line and self._swallows_rows(row):
+                        why = f"a quotation mark on line {line} is not closed"
+                        raise FieldError(why, fix="close or remove it")
+                    yield line, row
+                line = self.header_line + reader.line_num + 1
+
+    def _swallows_rows(self, row: list[str]) -> bool:
+        broken = (cell for cell in row if "\n" in cell or "\r" in cell)
+        return any(cell.count(self._delimiter) >= len(self.header) - 1 for cell in broken)
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        width = len(self.header)
+        kept = (
+            (line, any(row[width:]), *(row[c] if c < len(row) else "" for c in columns))
+            for line, row in self.rows()
+        )
+        while chunk := list(itertools.islice(kept, _BATCH_ROWS)):
+            lines, malformed, *cells = zip(*chunk, strict=True)
+            by_column = dict(zip(columns, map(list, cells), strict=True))
+            yield _TextBatch(np.array(lines), np.array(malformed), by_column, self._delimiter)
+
+
+class _TextBatch:
+    def __init__(
+        self, lines: Ints, malformed: Mask, cells: dict[int, list[str]], delimiter: str
+    ) -> None:
+        self.lines, self.malformed = lines, malformed
+        self._cells, self._delimiter = cells, delimiter
+
+    def texts(self, column: int) -> list[str]:
+        return self._cells[column]
+
+    def stamps(self, column: int, reader: StampReader) -> Stamps:
+        return reader.read(self.texts(column))
+
+    def numbers(self, column: int, *, may_be_grouped: bool = True) -> Floats:
+        texts = self.texts(column)
+        if self._delimiter == "," or not may_be_grouped:
+            with contextlib.suppress(ValueError):
+                return np.array(texts, float)
+        plain = [text.translate(_SPELLINGS) for text in texts]
+        mark = self._decimal_mark(plain) if may_be_grouped else None
+        return np.array([_number(text, mark) for text in plain])
+
+    def _decimal_mark(self, texts: list[str]) -> str:
+        """As a number that can be read in only one way shows it."""
+        unclear = None
+        for line, text in zip(self.lines.tolist(), texts, strict=True):
+            if _GROUPED.fullmatch(text):
+                unclear = unclear or f"{text!r} on line {line} may have decimals or thousands"
+            elif match := re.fullmatch(r"[+-]?[\d.,]*([.,])\d+", text):
+                repeats = text.count(match[1]) > 1
+                return ".,".replace(match[1], "") if repeats else match[1]
+        if unclear and self._delimiter != ",":
+            raise FieldError(
+                unclear, fix="save numbers with no thousands separator, as 1234 or 1.2340"
+            )
+        return "."
+
+
+def _number(text: str, mark: str | None) -> float:
+    """With no `mark`, a comma is a decimal one too."""
+    if text.lower() in BLANKS:
+        return np.nan
+    if mark:
+        text = re.sub(rf"(?<=\d)[{'.,'.replace(mark, '')}](?=\d{{3}}(?!\d))", "", text)
+    text = text.replace(mark or ",", ".")
+    return float(text) if _NUMBER.fullmatch(text) else UNREADABLE_NUMBER
+
+
+class ParquetTable:
+    def __init__(self, path: Path) -> None:
+        self._arrow = files.library("pyarrow", "trips")
+        with self._errors():
+            self._file = files.library("pyarrow.parquet", "trips").ParquetFile(path)
+        self.header: list[str] = self._file.schema_arrow.names
+
+    @contextlib.contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, self._arrow.ArrowException) as error:
+            raise FieldError(str(error), fix="download or export it again") from None
+
+    def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
+        names, done = sorted({self.header[column] for column in columns}), 0
+        with self._errors():
+            for batch in self._file.iter_batches(_BATCH_ROWS, columns=names):
+                arrays = {column: batch.column(self.header[column]) for column in columns}
+                if count := batch.num_rows:
+                    yield _ArrowBatch(self, done + 1 + np.arange(count), arrays)
+                done += count
+
+
+class _ArrowBatch(_TextBatch):
+    """Typed columns are taken as they are; the rest are read as text."""
+
+    def __init__(self, table: ParquetTable, lines: Ints, arrays: dict[int, Any]) -> None:
+        super().__init__(lines, np.zeros(len(lines), bool), {}, ",")
+        self._table, self._types, self._arrays = table, table._arrow.types, arrays
+
+    def texts(self, column: int) -> list[str]:
+        with self._table._errors():
+            return [
+                (text or "").strip() for text in self._arrays[column].cast("string").to_pylist()
+            ]
+
+    def numbers(self, column: int, *, may_be_grouped: bool = True) -> Floats:
+        array = self._arrays[column]
+        if self._types.is_integer(array.type) or self._types.is_floating(array.type):
+            return np.array(array.to_numpy(zero_copy_only=False), float)
+        return super().numbers(column, may_be_grouped=may_be_grouped)
+
+    def stamps(self, column: int, reader: StampReader) -> Stamps:
+        if not self._types.is_timestamp((array := self._arrays[column]).type):
+            return super().stamps(column, reader)
+        times = array.to_numpy(zero_copy_only=False).astype("datetime64[s]")
+        kind = np.where(np.isnat(times), MISSING, INSTANT if array.type.tz else LOCAL)
+        return Stamps(np.where(np.isnat(times), 0, times.astype(np.int64)), kind)
