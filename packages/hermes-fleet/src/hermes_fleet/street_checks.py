@@ -9,9 +9,12 @@ import numpy as np
 from hermes_fleet.arrays import Ints
 from hermes_fleet.events import AWAY, DRIVING, KERB, NONE, EventLog, Moves, among
 from hermes_fleet.roads.street_plan import StreetPlan
+from hermes_fleet.scenario.periods import HOUR_S
 from hermes_fleet.world import World
 
 Faults = Iterator[tuple[int, Ints, str]]
+
+_RUN = 10
 
 
 def street_faults(log: EventLog, world: World) -> Faults:
@@ -21,6 +24,7 @@ def street_faults(log: EventLog, world: World) -> Faults:
     yield 11, np.flatnonzero(np.diff(moves.time_s) < 0) + 1, "it is earlier than the move before"
     yield from _conservation(moves)
     yield from _legal_moves(moves, world.streets)
+    yield from _within_capacity(moves, world.streets)
     yield from _fleet_drives(log, world.streets)
 
 
@@ -52,6 +56,19 @@ def _legal_moves(moves: Moves, plan: StreetPlan) -> Faults:
     rows, links, cars = rows[order], links[order], np.cumsum(np.where(order < len(began), 1, -1))
     settled = np.diff(moves.time_s[rows], append=NONE) != 0
     yield 9, rows[settled & (cars > plan.storage[links])], "the link holds more cars than fit"
+
+
+def _within_capacity(moves: Moves, plan: StreetPlan) -> Faults:
+    """Against a link's full flow, with no signal or loss, over each run of a few cars."""
+    rows = np.flatnonzero(moves.left >= 0)
+    rows = rows[np.argsort(moves.left[rows], kind="stable")]
+    first, last = rows[:-_RUN], rows[_RUN:]
+    # Each time is rounded down to a second.
+    flow = _RUN * HOUR_S / (moves.time_s[last] - moves.time_s[first] + 1).clip(min=1)
+    too_many = (moves.left[first] == moves.left[last]) & (
+        flow > plan.per_hour[moves.left[last]] + 1
+    )
+    yield 9, last[too_many], "more cars left it than its capacity allows"
 
 
 def _fleet_drives(log: EventLog, plan: StreetPlan) -> Faults:

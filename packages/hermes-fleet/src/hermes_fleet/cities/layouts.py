@@ -111,7 +111,8 @@ def find_layout(header: Sequence[str], mapping: Mapping[str, str]) -> Layout:
         if mapping.get(role) and not found:
             why = f"it has no column {mapping[role]!r}"
             raise FieldError(why, fix=suggest(mapping[role], header))
-        columns |= {role: index for index in found}
+        if found:
+            columns[role] = found[0]
     layout = Layout(publisher, columns)
     listed = f"its columns are {', '.join(header[:40])}"
     if not (layout.has("request_time") or layout.has("pickup_time")):

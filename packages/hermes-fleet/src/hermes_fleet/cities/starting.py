@@ -94,7 +94,10 @@ def init_scenario(
             "See a day": f"hermes fleet simulate {shlex.quote(str(out))}",
             "Test a change": f"hermes fleet experiment run {shlex.quote(str(spec))}",
         },
-        rows=[{"depot": name, **depot} for name, depot in data["depots"].items()],
+        rows=[
+            {"depot": name} | {key: str(value) for key, value in depot.items()}
+            for name, depot in data["depots"].items()
+        ],
         notes=["The fleet, riders, depots and policies are illustrative: put in your own."],
     )
 
@@ -183,7 +186,8 @@ def _fleet_size(outline: Scenario, requests: Requests) -> int:
         world.network.routes_to(int(requests.destination[row])).time_s.item(requests.origin[row])
         for row in _evenly(peak, _SAMPLE)
     ]
-    job_s = sum(times_s) / _SAMPLE * world.congestion[hour % 24] + _PICKUP_S
+    trip_s = sum(times_s) / _SAMPLE * world.congestion[hour % 24]
+    job_s = trip_s + (_PICKUP_S if world.network.roads else trip_s)  # No car is near, in a zone.
     return math.ceil(len(peak) * job_s / HOUR_S / _BUSY_AT_PEAK)
 
 

@@ -84,6 +84,8 @@ class StampReader:
         """Days since 1970."""
         try:
             return (self._date(text) - EPOCH).days
+        except FieldError:
+            raise
         except ValueError:
             return None
 

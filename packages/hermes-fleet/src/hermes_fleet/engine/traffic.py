@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import simpy
 
@@ -24,19 +26,20 @@ class Traffic:
             for slowed in world.settings.disruptions_of(RoadsSlowed)
         ]
 
-    def estimates_s(self, origins: Ints, destination: int) -> Floats:
-        now = self._timeline.now
-        times: Floats = self._routes_to(destination).time_s.take(origins).astype(np.float64)
+    def estimates_s(self, origins: Ints, destinations: Sequence[int]) -> Floats:
+        """A row for each destination."""
+        now, routes = self._timeline.now, map(self._routes_to, destinations)
+        times: Floats = np.array([route.time_s.take(origins) for route in routes], np.float64)
         times *= self._hourly[now // HOUR_S % 24]
         for slowed, within in self._slowdowns:
             if slowed.holds(now):
-                times[within[origins] | within[destination]] *= slowed.factor
+                times[within[origins] | within[list(destinations), None]] *= slowed.factor
         return times
 
     def soonest(self, origins: Ints, destination: int) -> int:
         """The index of the origin with the least estimate."""
         if self._slowdowns:
-            return int(self.estimates_s(origins, destination).argmin())
+            return int(self.estimates_s(origins, [destination]).argmin())
         return int(self._routes_to(destination).time_s.take(origins).argmin())
 
     def estimate_s(self, origin: int, destination: int) -> float:

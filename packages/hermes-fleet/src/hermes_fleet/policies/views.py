@@ -182,12 +182,15 @@ class FleetView:
         """A row for each request and a column for each vehicle; infinite unless it `can_serve`."""
         pool, numbers = self._day.pool, np.array(vehicles, np.int64)
         places, seats, range_m = pool.place[numbers], pool.seats[numbers], pool.range_m[numbers]
+        if not (origins := [request.origin for request in requests]):
+            return np.empty((0, len(numbers)))
         range_m[places == NOWHERE] = -1
-        times = np.empty((len(requests), len(numbers)))
-        for row, request in zip(times, requests, strict=True):
-            row[:] = self._day.traffic.estimates_s(places, request.origin)
-            spare_m = range_m - self._network.routes_to(request.origin).distance_m.take(places)
-            row[(spare_m < self._onward_m(request)) | (seats < request.party_size)] = np.inf
+        times = self._day.traffic.estimates_s(places, origins)
+        needs = np.array([(self._onward_m(r), r.party_size) for r in requests]).T[..., None]
+        pickup_m = np.array(
+            [r.distance_m.take(places) for r in map(self._network.routes_to, origins)]
+        )
+        times[(pickup_m + needs[0] > range_m) | (needs[1] > seats)] = np.inf
         return times
 
     def _onward_m(self, request: RequestView) -> int:
