@@ -101,7 +101,7 @@ def find_layout(header: Sequence[str], mapping: Mapping[str, str]) -> Layout:
     publisher, columns = next(signed, Publisher("other")), {}
     taken = set(map(folded, mapping.values()))
     for role, usual in _NAMES.items():
-        wanted = {*usual.split(), publisher.names.get(role)} - taken
+        wanted = {*usual.split(), *publisher.names.get(role, "").split()} - taken
         if role in mapping:
             wanted = {folded(mapping[role])} - {""}
         found = [index for index, name in enumerate(names) if name in wanted]

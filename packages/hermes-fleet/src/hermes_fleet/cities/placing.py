@@ -69,7 +69,7 @@ class Placer:
         else:
             ends, faults = self._from_points(points)
             faults = {"missing_place": missing, "unreadable_coordinates": unreadable} | faults
-        return ends, points, {reason: rows.any(axis=1) for reason, rows in faults.items()}
+        return ends, points, {reason: rows[:, 0] | rows[:, 1] for reason, rows in faults.items()}
 
     def _from_ids(self, batch: Batch) -> tuple[Ints, Faults]:
         texts = [batch.texts(self._layout.columns[role]) for role in ZONES]
@@ -96,7 +96,7 @@ class Placer:
 
     def _from_points(self, points: Floats) -> tuple[Ints, Faults]:
         flat, faults = np.nan_to_num(points).reshape(-1, 2), {}
-        ends = np.zeros(points.shape[:2], np.int64)
+        ends: Ints = np.zeros(points.shape[:2], np.int64)
         if self._zones:
             ends = containing(list(self._zones.values()), flat).reshape(-1, 2)
             faults["outside_the_zones"] = ends < 0

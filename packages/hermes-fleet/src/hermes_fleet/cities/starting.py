@@ -69,7 +69,11 @@ def init_scenario(
         files.check_output(path, force, demand, network, calibration)
     if demand is not None:
         network = files.map_of(files.open_trips(Path(demand)), Path(demand), network)
-    asked = {"mode": "replay" if replay else "resample", "dates": dates, "weekdays": weekdays}
+    asked: dict[str, Any] = {
+        "mode": "replay" if replay else "resample",
+        "dates": dates,
+        "weekdays": weekdays,
+    }
     asked = {key: value for key, value in asked.items() if value}
     if demand is None:
         asked = {"type": "rates", "per_hour": {"city": 120 if per_hour is None else per_hour}}

@@ -71,7 +71,7 @@ class RowReader:
         amounts = np.column_stack([party, duration_s, distance_m])
         too_far = (distance_m > MAX_TRIP_M) | (distance_m > _FASTEST_MPS * duration_s + 1000)
         return np.nan_to_num(amounts, posinf=0, neginf=0), {
-            "unreadable_number": np.isinf(amounts).any(axis=1),
+            "unreadable_number": np.isinf(party) | np.isinf(duration_s) | np.isinf(distance_m),
             "impossible_party": (party < 0) | (party > MAX_PARTY) | (party > np.floor(party)),
             "duration_not_positive": duration_s <= 0,
             "duration_over_6_hours": duration_s > MAX_TRIP_S,

@@ -86,7 +86,8 @@ def _with_insides(table: Floats, alone: float) -> Floats:
 
 def _table(pairs: Ints, values: Floats, count: int, straight_m: Floats | None) -> Floats:
     """A pair's own median or, for a pair with few trips, what the others suggest."""
-    seen, counts = (a.reshape(count, count) for a in medians(pairs, values, count * count))
+    seen, counts = medians(pairs, values, count * count)
+    seen, counts = seen.reshape(count, count), counts.reshape(count, count)
     if straight_m is None:
         return np.where(counts > 0, seen, _chains(seen))
     trusted = counts >= (_FEWEST_FOR_PAIR if counts.max() >= _FEWEST_FOR_PAIR else 1)
