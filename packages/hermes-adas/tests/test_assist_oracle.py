@@ -141,7 +141,8 @@ def test_a_warning_in_the_middle_of_the_lane_is_needless(drive):
 @pytest.mark.parametrize(
     ("period_s", "peak", "reversals", "expected"),
     [
-        (4.1, 0.5, 5, set()),
+        (5.1, 0.5, 4, set()),
+        (4.1, 0.5, 5, {"steering_oscillation"}),
         (2.1, 0.5, 10, {"steering_oscillation"}),
         (2.1, 0.2, 0, set()),
         (1.9, 3.6, 11, {"steering_oscillation", "lateral_acceleration"}),

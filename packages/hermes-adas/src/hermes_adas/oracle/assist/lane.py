@@ -82,7 +82,7 @@ class LaneOracle:
 
     min_edge_distance_m: float = field(default=-0.1, validator=limits(ge=-10, le=10))
     max_crossings: int = field(default=0, validator=limits(ge=0))
-    max_reversals: int = field(default=6, validator=limits(ge=0))
+    max_reversals: int = field(default=4, validator=limits(ge=0))
     swing_mps2: float = field(default=0.5, validator=limits(gt=0))
     max_lateral_accel_mps2: float = field(default=3.0, validator=limits(gt=0))
 
