@@ -10,6 +10,7 @@ from hermes_adas import AdasConfig
 from hermes_adas.assist_demo import DEFECTS, assist_demo
 from hermes_adas.shipped import ASSIST_SCENARIOS
 from hermes_evidence import ConfigurationError, documents
+from hermes_evidence.encoding import encode, sha256
 from hermes_sim import Faults, Vehicle
 from hermes_sim.vehicle import Sensor
 
@@ -217,3 +218,18 @@ def test_emergency_braking_comes_before_the_accelerator_and_before_acc(drive):
     for scenario in shipped("accelerator_override"), lead_brakes:
         assert drive(scenario, policy_config=ASSIST).contact is None
         assert drive(scenario, policy_config=ASSIST | {"aeb": {"enabled": False}}).contact
+
+
+@pytest.mark.parametrize(
+    ("policy", "config", "version", "digest"),
+    [
+        ("adas", ASSIST, 1, "f833c48a55a88c1c"),
+        ("careful-driver", None, 1, "bd7844c0742f9926"),
+        ("fuzzy-safety", None, 1, "2f1d6160504315db"),
+        ("rss", None, 1, "888cea8ac139fc2b"),
+    ],
+)
+def test_a_change_of_behaviour_needs_a_new_version(drive, policy, config, version, digest):
+    trace = drive(shipped("cut_out"), {"radius": 250}, policy=policy, policy_config=config)
+    actions = [(step.executed.accel_mps2, step.executed.steer_rad) for step in trace.steps]
+    assert (trace.setup.policy.version, sha256(encode(actions))[:16]) == (version, digest)

@@ -34,6 +34,11 @@ def test_headway_is_the_gap_over_the_speed(drive, gap_m, passes):
     assert (found.status is Status.PASS) == passes
 
 
+def test_letting_go_of_the_pedals_does_not_excuse_tailgating(drive):
+    once = scripted(lambda seen: {} if seen.time_s else {"accel_mps2": 0})
+    assert "headway" in unmet(drive(behind(10), policy=once), "adas-acc")
+
+
 def test_in_a_bend_headway_is_measured_along_the_lane(drive):
     bend = {"road": {"segments": [{"length_m": 600, "radius_m": 100}]}}
     found = judged(drive(behind(60, 3) | bend, policy=COAST), "adas-acc")["headway"]

@@ -11,6 +11,7 @@ from attrs import field, frozen
 from hermes_adas.oracle.assist.findings import (
     Rule,
     Worst,
+    claimed_mode,
     highest,
     metric,
     stretches,
@@ -18,7 +19,7 @@ from hermes_adas.oracle.assist.findings import (
 )
 from hermes_adas.oracle.assist.following import Following, following, sampled
 from hermes_adas.oracle.assist.road import true_road
-from hermes_adas.signals import TAKEOVER_WARNING
+from hermes_adas.signals import TAKEOVER_WARNING, Mode
 from hermes_evidence import Finding, Severity
 from hermes_evidence.documents import limits
 from hermes_evidence.gates import Judgement
@@ -59,9 +60,19 @@ _STEADY_MPS, _STEADY_MPS2, _STEADY_ABOVE_MPS = 0.1, 0.05, 10.0
 _EMERGENCY_TTC_S, _EMERGENCY_MPS2, _AFTER_EMERGENCY_S = 2.5, 3.0, 3.0
 
 
-def _has_pedals(step: Step) -> bool:
-    driver = step.raw.driver
-    return step.executed.accel_mps2 is not None and not driver.pedal_override
+def _in_charge(trace: Trace) -> list[bool]:
+    """From its first demand until the driver takes the pedals, or it says that it stands by."""
+    flags, in_charge = [], False
+    for step in trace.steps:
+        driver, action = step.raw.driver, step.executed
+        if driver.pedal_override or not driver.longitudinal_engaged:
+            in_charge = False
+        elif action.accel_mps2 is not None:
+            in_charge = True
+        elif claimed_mode(action) in (Mode.OFF, Mode.STANDBY):
+            in_charge = False
+        flags.append(in_charge)
+    return flags
 
 
 def _by_speed(speed_mps: float, fast: float) -> float:
@@ -71,7 +82,7 @@ def _by_speed(speed_mps: float, fast: float) -> float:
 
 @frozen(kw_only=True)
 class CruiseControlOracle:
-    """It judges the steps at which the controller works the pedals and the driver lets it.
+    """It judges the steps at which the controller is in charge of the pedals.
 
     `time_gap_s` is the gap, over the speed, that the driver chose. Without it none is asked for.
     """
@@ -93,15 +104,15 @@ class CruiseControlOracle:
     max_jerk_mps3: float = field(default=2.5, validator=limits(gt=0))
 
     def judge(self, trace: Trace) -> Judgement:
-        if any(map(_has_pedals, trace.steps)):
-            behind = following(trace, lambda speed: self.min_time_gap_s * speed, _has_pedals)
+        if any(in_charge := _in_charge(trace)):
+            behind = following(trace, lambda speed: self.min_time_gap_s * speed, in_charge)
             findings = [
                 self._headway(behind),
-                self._speed_error(trace),
+                self._speed_error(trace, in_charge),
                 self._string_stability(behind),
                 self._headway_error(behind),
-                self._cut_in_recovery(behind),
-                *self._bounds(trace),
+                self._cut_in_recovery(behind, sampled(trace)[-1]),
+                *self._bounds(trace, in_charge),
             ]
         else:
             findings = [rule.says(None, "the controller never had the pedals") for rule in _METRICS]
@@ -134,7 +145,7 @@ class CruiseControlOracle:
         what = f"the steady time gap missed {wanted:g} s by"
         return HEADWAY_ERROR.at_most(worst, self.max_headway_error_s, what)
 
-    def _cut_in_recovery(self, behind: list[Following]) -> Finding:
+    def _cut_in_recovery(self, behind: list[Following], end: Step) -> Finding:
         times, unfinished = [], False
         for since, group in itertools.groupby(behind, lambda f: f.cut_in_s):
             if since is None:
@@ -143,12 +154,12 @@ class CruiseControlOracle:
             short = stretches(f.spare_m < 0 for f in samples)
             last = samples[short[0][-1]] if short else samples[0]
             times.append(Worst(last.step.time_s - since, samples[0].step.number))
-            unfinished = bool(short) and last is behind[-1]
+            unfinished = bool(short) and last.step is end
         if (worst := highest(times)) is None:
             return CUT_IN_RECOVERY.says(True, "nothing cut in")
         if unfinished and worst.value <= self.max_recovery_s:
-            why = "the following ended before the gap was restored"
-            return CUT_IN_RECOVERY.says(None, why, behind[-1].step.number)
+            why = "the run ended before the gap was restored"
+            return CUT_IN_RECOVERY.says(None, why, end.number)
         return CUT_IN_RECOVERY.at_most(worst, self.max_recovery_s, "the gap stayed short for")
 
     def _string_stability(self, behind: list[Following]) -> Finding:
@@ -167,7 +178,7 @@ class CruiseControlOracle:
         what = "it passed on the lead's swings of speed with a gain of"
         return STRING_STABILITY.at_most(worst, self.max_string_gain, what)
 
-    def _speed_error(self, trace: Trace) -> Finding:
+    def _speed_error(self, trace: Trace, in_charge: list[bool]) -> Finding:
         """The speed must stay in a band that closes gently on the set speed."""
         steps, errors = sampled(trace), []
         held = [self._held_back(trace, step) for step in steps]
@@ -179,12 +190,12 @@ class CruiseControlOracle:
             lane = step.place and step.place.lane
             bend = abs(lane.curvature_per_m) if lane else 0.0
             least = min(wanted, sqrt(_BEND_MPS2 / bend)) if bend else wanted
-            if not index or not _has_pedals(step):
+            if not index or not in_charge[step.number]:
                 low, high = speed - slack, speed + slack
             elif any(held[index : index + round(ahead)]):  # It may see the reason coming.
                 low = min(low, speed - slack)
             low, high = min(low + gentle, least), max(high - gentle, wanted)
-            if _has_pedals(step):
+            if in_charge[step.number]:
                 errors.append(Worst(max(low - speed, speed - high, 0.0), step.number))
         if (worst := highest(errors)) is None:
             return SPEED_ERROR.says(None, "the controller had the pedals too briefly")
@@ -204,7 +215,7 @@ class CruiseControlOracle:
                 return True
         return False
 
-    def _bounds(self, trace: Trace) -> list[Finding]:
+    def _bounds(self, trace: Trace, in_charge: list[bool]) -> list[Finding]:
         """Deceleration is averaged over 2 s and jerk over 1 s. Emergencies are left out."""
         step_s, steps = trace.stage.scenario.step_s, trace.steps
         second, excused_until = max(round(1 / step_s), 1), -math.inf
@@ -212,7 +223,7 @@ class CruiseControlOracle:
         for step in steps:
             if -step.ego.accel_mps2 > 0.5 * self.max_decel_mps2 and _in_emergency(trace, step):
                 excused_until = step.time_s + _AFTER_EMERGENCY_S
-            if not _has_pedals(step) or step.time_s <= excused_until:
+            if not in_charge[step.number] or step.time_s <= excused_until:
                 start = None
                 continue
             start = step.number if start is None else start

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hermes_adas.neighbours import Neighbour
@@ -38,13 +38,13 @@ def sampled(trace: Trace) -> tuple[Step, ...]:
 
 
 def following(
-    trace: Trace, least_gap_m: Callable[[float], float], responsible: Callable[[Step], bool]
+    trace: Trace, least_gap_m: Callable[[float], float], in_charge: Sequence[bool]
 ) -> list[Following]:
     """Every tenth of a second at which the ego moves behind a lead, under the controller."""
     road, found = true_road(trace), []
     known, cut_in_s, disturbed_s = None, None, -math.inf
     for step in sampled(trace):
-        lead = road.lead(step.number) if responsible(step) else None
+        lead = road.lead(step.number) if in_charge[step.number] else None
         if lead is None:
             known = None
             continue

@@ -41,10 +41,11 @@ def min_following_distance_m(speed_mps: float, *, heavy: bool = False) -> float:
 
 def undisturbed_following(trace: Trace) -> list[Following]:
     heavy = trace.stage.kinds[0] == "truck"
+    drivers = (step.raw.driver for step in trace.steps)
     samples = following(
         trace,
         lambda speed: min_following_distance_m(speed, heavy=heavy),
-        lambda step: step.raw.driver.longitudinal_engaged and not step.raw.driver.pedal_override,
+        [driver.longitudinal_engaged and not driver.pedal_override for driver in drivers],
     )
     return [sample for sample in samples if sample.calm_s > RECOVERY_S]
 
