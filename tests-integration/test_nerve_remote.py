@@ -238,6 +238,29 @@ def test_a_person_accepts_remote_work_and_a_pass_that_holds_only_there_is_refuse
 
 
 @pytest.mark.full
+def test_a_worktree_card_on_another_board_runs_in_an_awkward_folder(machines):
+    near, far = machines.near, machines.far
+    project = make_project(near.workdir / "project")
+    near.run("kanban", "boards", "create", "other")
+    body = CARD + "- All changes are committed\n"
+    options = ("--body", body, "--workspace", f"worktree:{project}", "--json")
+    card = json.loads(near.run("kanban", "--board", "other", "create", "Fix", *options).stdout)[
+        "id"
+    ]
+    far.model.script(WORKER, write("calc.py", FIXED), shell("git commit -qam Fix"), complete())
+    which = ("--board", "other", "--task-id", card)
+    nerve(near, "remote", "delegate", *which, f"--workspace={AWKWARD}")
+    shown = nerve(near, "remote", "result", *which, "--wait-seconds", "280").stdout
+
+    assert "Verdict: PASS\nThe card is: done" in shown
+    (ref,) = git(project, "for-each-ref", "--format=%(refname)", "refs/hermes-kanban-labs").split()
+    assert git(project, "log", "--format=%s", ref).split() == ["Fix", "Start"]
+    assert ref in nerve(near, "status", card).stdout
+    assert len(list((machines.sshd.root / AWKWARD).iterdir())) == 1
+    assert not list(machines.sshd.root.rglob("ran"))
+
+
+@pytest.mark.full
 def test_a_remote_profile_without_nerve_runs_no_worker(machines):
     machines.far.configure({"plugins": {"enabled": []}})
     card = add_card(machines.near, "project", assignee="box")

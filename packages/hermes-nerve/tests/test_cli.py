@@ -45,7 +45,7 @@ def test_explain_runs_nothing(run, project):
     ("card", "options", "message"),
     [
         ("Nothing here", [], "has no Definition of Done"),
-        ("\0\0", [], "not a text file"),
+        ("\0\0", [], "not UTF-8 text"),
         ("DoD: `true` passes", ["--workspace", "no/such/folder"], "is not a folder"),
         ("DoD: `true` passes", ["--base=--output=x"], "neither a folder nor a Git revision"),
     ],

@@ -145,10 +145,13 @@ def test_markdown_as_people_write_it_gives_the_same_contract(text):
     assert parse_card(text).hash == parse_card(CLEAN).hash
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_a_saved_file_gives_the_same_contract(tmp_path, encoding):
-    (tmp_path / "card.md").write_text(CLEAN, encoding=encoding)
+def test_a_saved_file_gives_the_same_contract_or_names_its_encoding_as_the_cause(tmp_path):
+    (tmp_path / "card.md").write_text(CLEAN, encoding="utf-8-sig", newline="\r\n")
     assert read_card(tmp_path / "card.md").hash == parse_card(CLEAN).hash
+    for encoding in ("utf-16", "cp1252"):
+        (tmp_path / "card.md").write_text(f"Café\n{CLEAN}", encoding=encoding)
+        with pytest.raises(ContractError, match="Save it as UTF-8"):
+            read_card(tmp_path / "card.md")
 
 
 def test_sub_lists_sub_headings_prose_and_fences_are_all_read():

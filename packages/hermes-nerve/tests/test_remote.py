@@ -1,5 +1,6 @@
 """The transport, over a real sshd. A shell script is the worker; tests-integration has the host."""
 
+import base64
 import contextlib
 import io
 import json
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from ssh_server import SshServer, fingerprint, is_alive, wait_until
 
 from hermes_nerve import NerveError
+from hermes_nerve.baseline import Baseline
 from hermes_nerve.errors import BoardError
 from hermes_nerve.remote import link, seed, ssh, wire
 from hermes_nerve.remote.actions import Remotes
@@ -118,6 +120,20 @@ def test_however_a_job_is_ended_its_processes_go_and_its_work_stays(remote, endi
     assert not list(filter(is_alive, pids))
     assert (result["state"], result["verdict"]) == (ending, "PASS")
     assert result["card_status"] == "blocked"  # Nobody proposed completion.
+
+
+def test_a_remote_run_succeeds_a_local_one_whose_baseline_holds_a_secret(remote, kanban, project):
+    project.write({".env": "SECRET=hunter2\n"})
+    remote.card(DONE, "No changes outside `a.txt`")
+    kanban.claim()
+    remote.board.claims = kanban.runs
+    remote.board.release("t_1", "")
+    remote.claim_completion(job := remote.delegate("echo fixed > a.txt"))
+
+    assert remote("result")["verdict"] == "PASS"
+    spec = json.loads((remote.sshd.run_folder(job) / "spec.json").read_text())
+    sent = Baseline.from_bytes(base64.b64decode(spec["card"]["seed"]["baseline"]))
+    assert (list(sent.snapshot.files), sent.copies) == (["a.txt"], {})
 
 
 def test_exit_75_is_a_rate_limit_and_frees_the_card(remote):

@@ -14,6 +14,7 @@ from .questions import Arguments, Desk, Result, as_text
 
 EVENT = "nerve-nervous-event"
 _HISTORY = 10
+_MAX_GOALS = 1000
 _MAX_UNDER_WAY = 4
 _QUESTION = choice(
     "After the last event, how should this agent go on toward its goal?",
@@ -43,6 +44,8 @@ class NervousSystem:
         line = redact(f"{kind}: {one_line(as_text(arguments.get('state', '')), 600)}")
         history = self._history[digest([session, goal])]
         history.append(line)
+        if len(self._history) > _MAX_GOALS:  # A gateway runs for months.
+            del self._history[next(iter(self._history))]
         event = {"event_id": f"n_{secrets.token_hex(6)}", "type": kind, "goal": redact(goal)}
         self._jobs = [job for job in self._jobs if not job.wait(0)]
         if desk.reflex and len(self._jobs) < _MAX_UNDER_WAY:

@@ -50,7 +50,8 @@ def checks() -> Iterator[Check]:
         return
     assignees = {card.assignee.lower() for card in cards if card.assignee and card.status != "done"}
     for name in sorted(assignees - profiles.keys()):
-        yield f"assignee {name}", "WARN", "is not a profile here, so Nerve cannot supervise it"
+        detail = "is not a profile here, so its cards are supervised only as remote jobs"
+        yield f"assignee {name}", "WARN", detail
     results = {name: probe(name) for name in profiles}
     nowhere = all(status == "FAIL" for status, _ in results.values())
     for name, (status, detail) in results.items():

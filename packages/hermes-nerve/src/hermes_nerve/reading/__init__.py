@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import contextlib
 import json
 import re
 import string
@@ -72,7 +72,13 @@ def typed_contract(criteria: Sequence[Any], token_target: int | None = None) -> 
 
 def card_text(path: Path | str) -> str:
     with Path(path).open("rb") as file:
-        return _decode(file.read(MAX_CARD_BYTES + 1))
+        data = file.read(MAX_CARD_BYTES + 1)
+    if len(data) > MAX_CARD_BYTES:
+        raise ContractError(f"The file is larger than {MAX_CARD_BYTES:,} bytes.")
+    with contextlib.suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode("utf-8-sig")
+    raise ContractError("This is not UTF-8 text. Save it as UTF-8.")
 
 
 def read_card(path: Path | str, *, whole: bool = False) -> Contract:
@@ -99,20 +105,6 @@ def repository_default(workspace: Path) -> Contract | None:
         if (folder / DEFAULT_FILE).is_file():
             return read_card(folder / DEFAULT_FILE, whole=True)
     return None
-
-
-def _decode(data: bytes) -> str:
-    if len(data) > MAX_CARD_BYTES:
-        raise ContractError(f"The file is larger than {MAX_CARD_BYTES:,} bytes.")
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    for encoding in ["utf-16"] if utf16 else ["utf-8-sig", "cp1252"]:
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text:
-            return text
-    raise ContractError("This is not a text file. Save it as UTF-8.")
 
 
 class _Draft:

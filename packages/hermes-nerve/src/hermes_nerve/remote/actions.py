@@ -151,7 +151,7 @@ class Remotes:
         found = [job for job in known if job.job_id == arguments.get("job_id", job.job_id)]
         if not found:
             raise NerveError("This board has no such remote job. A status with no job lists them.")
-        return found[-1]
+        return ([job for job in found if job.state != "NOT_STARTED"] or found)[-1]
 
     def _unlocked(self, job: RemoteJob) -> Link:
         return Link(self.supervisor(job.task_id), self.board, self._host(job.host), job)

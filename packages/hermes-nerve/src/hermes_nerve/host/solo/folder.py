@@ -27,6 +27,7 @@ Json = dict[str, Any]
 FOLDER_VARIABLE = "HERMES_NERVE_RUN"
 MARK_VARIABLE = "HERMES_NERVE_MARK"
 POLL_SECONDS = 0.2
+_CALL = "nerve-model-call"
 _RUNNER = (
     "import sys; sys.path.insert(0, sys.argv[1]); "
     "from hermes_nerve.host.solo.runner import main; main(sys.argv[2])"
@@ -128,18 +129,22 @@ class RunFolder:
     def meter(self, usage: Any = None, response_model: str = "", **_: Any) -> None:
         """The host's `post_api_request` hook. It counts alike with supervision and without."""
         if usage:
-            counts = [int(usage.get(key) or 0) for key in ("prompt_tokens", "output_tokens")]
+            call = {
+                "input_tokens": int(usage.get("prompt_tokens") or 0),
+                "output_tokens": int(usage.get("output_tokens") or 0),
+                "model": str(response_model),
+            }
             with self._usage.open("a", encoding="utf-8") as file:
-                file.write(json.dumps([*counts, str(response_model)]) + "\n")
+                file.write(json.dumps(durable.document(_CALL, call)) + "\n")
 
     def usage(self) -> Json:
         lines = self._usage.read_bytes().split(b"\n")[:-1] if self._usage.exists() else []
-        calls = [json.loads(line) for line in lines]
+        calls = [durable.fields_of(_CALL, json.loads(line), self._usage) for line in lines]
         return {
-            "input_tokens": sum(call[0] for call in calls),
-            "output_tokens": sum(call[1] for call in calls),
+            "input_tokens": sum(call["input_tokens"] for call in calls),
+            "output_tokens": sum(call["output_tokens"] for call in calls),
             "model_calls": len(calls),
-            "models": sorted({call[2] for call in calls}),
+            "models": sorted({call["model"] for call in calls}),
         }
 
     # Controls
