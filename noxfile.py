@@ -1,6 +1,6 @@
 """Project tasks. `python3 noxfile.py [nox options]` needs only Python and Git.
 
-Sessions that run once per member take a filter: `python3 noxfile.py -s full -k hermes-sim`.
+Sessions that run once per member take its name: `python3 noxfile.py -s "full(hermes-sim)"`.
 """
 
 from __future__ import annotations
@@ -63,27 +63,26 @@ def each(names: list[str]) -> list[nox.param]:
     return [nox.param(name, id=name) for name in names]
 
 
-def install(session: nox.Session, *selection: str) -> None:
+def install(session: nox.Session, *selection: str, python: str | None = None) -> None:
     """Make the session's environment hold exactly this part of the workspace."""
     locked = ["--locked"] if os.environ.get("CI") else []
     location = session.virtualenv.location
     session.run_install(
-        *("uv", "sync", "--quiet", "--compile-bytecode", f"--python={location}"),
+        *("uv", "sync", "--quiet", f"--python={python or location}"),
         *locked,
         *selection,
         env={"UV_PROJECT_ENVIRONMENT": location},
     )
 
 
-def test_member(session: nox.Session, member: str, *options: str) -> None:
-    install(session, "--package", member, "--all-extras", "--group", "test")
-    session.chdir(MEMBERS[member])
-    session.run("pytest", "-q", "tests", *options, *session.posargs)
-
-
-def test_together(session: nox.Session, *options: str) -> None:
-    install(session, *EVERYTHING, "--group", "test")
-    session.run("pytest", "-q", "tests-integration", *options, *session.posargs)
+def test(session: nox.Session, member: str, *options: str, python: str | None = None) -> None:
+    if member == "integration":
+        install(session, *EVERYTHING, "--group", "test", python=python)
+        session.run("pytest", "-q", "tests-integration", *options, *session.posargs)
+    else:
+        install(session, "--package", member, "--all-extras", "--group", "test", python=python)
+        with session.chdir(MEMBERS[member]):
+            session.run("pytest", "-q", "tests", *options, *session.posargs)
 
 
 @nox.session(allow_parallel=False)
@@ -119,31 +118,28 @@ def imports(session: nox.Session) -> None:
 @nox.parametrize("member", each(list(MEMBERS)))
 def tests(session: nox.Session, member: str) -> None:
     """Test one member with only its own dependencies installed."""
-    test_member(session, member)
+    test(session, member)
 
 
 @nox.session
 def integration(session: nox.Session) -> None:
     """Test the members together."""
-    test_together(session)
+    test(session, "integration")
 
 
-@nox.session(python=PYTHONS)
+@nox.session
 @nox.parametrize("member", each([*MEMBERS, "integration"]))
 def full(session: nox.Session, member: str) -> None:
     """Test on every supported Python; whole suites and studies run on the first."""
-    markers = ("-m", "" if session.python == PYTHONS[0] else "not full")
-    if member == "integration":
-        test_together(session, *markers)
-    else:
-        test_member(session, member, *markers)
+    for python in PYTHONS:
+        test(session, member, "-m", "" if python == PYTHONS[0] else "not full", python=python)
 
 
 @nox.session(allow_parallel=False)
 @nox.parametrize("member", each(BENCHMARKED))
 def bench(session: nox.Session, member: str) -> None:
     """Run a member's benchmarks/bench_*.py beside their peers."""
-    install(session, "--package", member, "--all-extras", "--group", "bench")
+    install(session, "--package", member, "--all-extras", "--group", "bench", "--compile-bytecode")
     for script in sorted((MEMBERS[member] / "benchmarks").glob("bench_*.py")):
         session.run("python", str(script), *session.posargs)
 
