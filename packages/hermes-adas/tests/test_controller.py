@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import pytest
 from hypothesis import given, settings
@@ -149,3 +150,19 @@ def test_its_behaviour_changes_only_with_its_version(drive, name, root):
     trace = drive(TWINS / f"{name}.yaml")
     commands = [(s.candidate.accel_mps2, s.candidate.warning) for s in trace.steps]
     assert (trace.setup.policy.version, digest_of(commands)[:16]) == (1, root)
+
+
+def test_it_stops_a_car_that_its_own_braking_left_creeping(drive):
+    speed = 85.03 / 3.6
+    scenario = {
+        "step_s": 0.05,
+        "actors": {
+            "ego": {"speed_mps": speed},
+            "lead": {"gap_m": speed * 2.154, "speed_mps": speed},
+        },
+        "init": [{"type": "speed", "actor": "lead", "to_mps": 0, "rate_mps2": 2.417}],
+        "duration_s": 2,
+    }
+    trace = drive(scenario)
+    assert any(0 < a.ego.speed_mps == b.ego.speed_mps < 0.3 for a, b in pairwise(trace.steps))
+    assert trace.contact is None

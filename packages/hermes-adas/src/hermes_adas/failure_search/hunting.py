@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 import attrs
 import numpy as np
 
-from hermes_adas.failure_search.proposing import Points, Proposer, smallest_margins
+from hermes_adas.failure_search.proposing import Points, Proposer, relative_margins
 from hermes_adas.failure_search.space import Axis
 from hermes_adas.failure_search.trials import Judged, Phase, Trial
 
@@ -61,7 +61,7 @@ class Hunt:
             points = self._proposer.between(tried, trials, self._batch * 3 // 4)
             self._try("boundary", map(self._values, points))
         else:
-            points = self._proposer.descend(tried, smallest_margins(trials), self._batch)
+            points = self._proposer.descend(tried, relative_margins(trials), self._batch)
             self._try("optimiser", map(self._values, points))
         self._spread(self._batch - (len(self._tried) - before))
 

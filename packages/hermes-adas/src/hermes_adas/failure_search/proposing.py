@@ -16,26 +16,27 @@ from hermes_adas.failure_search.trials import Trial
 
 Points = NDArray[np.float64]
 
-# Proposals keep these distances from every point tried, in turn: from refining to exploring.
-_RADII = (0.03, 0.08, 0.15, 0.3)
+# How much the distance from tried points counts, for each proposal in turn.
+_CURIOSITY = (0.2, 0.5, 1.0, 1.0)
 # The fit takes cubic time, so it uses only the lowest and the latest points.
 _MAX_FITTED = 300
 _POPULATION = 48
 _GENERATIONS = 12
 
 
-def smallest_margins(trials: Sequence[Trial]) -> Points:
-    """Each trial's smallest margin; infinite where it has none.
+def relative_margins(trials: Sequence[Trial]) -> Points:
+    """A column for each margin that varies, as a share of its usual size, and at most 1.
 
-    Margins have different units, so each is divided by its spread over the trials. One that never
-    varies, such as the room to the road's edge, shows no way to a failure and is left out.
+    That makes metres and seconds comparable. Larger margins say nothing of where the small ones
+    are, and would only bend a fit. A trial without the margin counts as usual.
     """
-    smallest = np.full(len(trials), np.inf)
+    columns = []
     for name in dict.fromkeys(name for trial in trials for name in trial.margins):
         values = np.array([trial.margins.get(name, np.nan) for trial in trials])
-        if (spread := np.nanstd(values)) > 1e-4:
-            smallest = np.fmin(smallest, values / spread)
-    return smallest
+        shares = np.fmin(values / max(np.nanquantile(values, 0.75), 1e-9), 1.0)
+        if shares.min() < 0.999:
+            columns.append(shares)
+    return np.array(columns).reshape(-1, len(trials)).T
 
 
 class Proposer:
@@ -52,29 +53,29 @@ class Proposer:
         return [next(self._sobol) for _ in range(count)]
 
     def descend(self, tried: Points, margins: Points, count: int) -> list[Points]:
-        """The minima of a spline through the margins. None if they give nothing to follow."""
-        known = margins[np.isfinite(margins)]
-        if len(known) < self._dimensions + 2 or not np.ptp(known):
+        """Where a margin of 0 is least surprising. Nothing if the margins give no lead.
+
+        Splines predict the margins, and the smallest is divided by the distance to the nearest
+        point tried. So a minimum that has been probed and stays well above 0 is soon left alone.
+        """
+        if not margins.size or len(tried) < self._dimensions + 2:
             return []
-        # Large margins say nothing of where the small ones are, and would bend the spline.
-        heights = np.minimum(margins, max(np.quantile(known, 0.75), known.min() + 1e-9))
-        heights = (heights - heights.min()) / np.ptp(heights)
         half, order = _MAX_FITTED // 2, np.arange(len(tried))
-        fitted = np.union1d(np.argsort(heights, kind="stable")[:half], order[-half:])
+        fitted = np.union1d(np.argsort(margins.min(axis=1), kind="stable")[:half], order[-half:])
         try:
-            spline = RBFInterpolator(tried[fitted], heights[fitted], smoothing=1e-4)
+            spline = RBFInterpolator(tried[fitted], margins[fitted], smoothing=1e-4)
         except np.linalg.LinAlgError:
             return []
         proposals: list[Points] = []
         for number in range(count):
-            taken, radius = KDTree(np.vstack([tried, *proposals])), _RADII[number % len(_RADII)]
-            proposals.append(self._lowest(spline, taken, radius))
+            taken = KDTree(np.vstack([tried, *proposals]))
+            proposals.append(self._lowest(spline, taken, _CURIOSITY[number % len(_CURIOSITY)]))
         return proposals
 
-    def _lowest(self, spline: RBFInterpolator, taken: KDTree, radius: float) -> Points:
+    def _lowest(self, spline: RBFInterpolator, taken: KDTree, curiosity: float) -> Points:
         def cost(columns: Points, /) -> Any:
-            crowding = np.maximum(1 - taken.query(columns.T)[0] / radius, 0)
-            return spline(columns.T) + 100 * crowding
+            distance = taken.query(columns.T)[0] + 1e-9
+            return np.maximum(spline(columns.T).min(axis=1), 0.01) / distance**curiosity
 
         best = differential_evolution(
             cost,
@@ -98,7 +99,9 @@ class Proposer:
         ranks = list(range(1, min(2 * self._dimensions + 2, len(passing)) + 1))
         neighbours = passing[KDTree(passing).query(failing, k=ranks)[1]]
         middles = (0.5 * (failing[:, None] + neighbours)).reshape(-1, self._dimensions)
+        halves = 0.5 * np.linalg.norm(failing[:, None] - neighbours, axis=2).ravel()
         room, proposals = KDTree(tried).query(middles)[0], []
+        room[room < 0.95 * halves] = 0  # With a point between them, the two are no neighbours.
         for _ in range(count):
             proposals.append(middles[np.argmax(room)])
             room = np.minimum(room, np.linalg.norm(middles - proposals[-1], axis=1))

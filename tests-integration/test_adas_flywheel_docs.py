@@ -1,0 +1,19 @@
+"""The pages on search, regression cases and agent tools, run as a reader would run them."""
+
+import pytest
+from guides import BLOCK, ROOT, follow
+
+
+@pytest.mark.parametrize(
+    ("page", "last_words"),
+    [
+        ("adas-search.md", "NOTHING_FOUND in 8 points"),
+        ("adas-regression.md", "False late-lead.yaml already catches it"),
+        ("adas-agents.md", "{'calls': 199, 'runs': 20}"),
+    ],
+)
+def test_the_page(page, last_words, tmp_path):
+    printed = "".join(follow(page, tmp_path).values())
+    assert last_words in printed
+    for language, _, text in BLOCK.findall((ROOT / "docs" / page).read_text()):
+        assert language != "text" or text in printed
