@@ -108,6 +108,9 @@ class ListScenarios(Tool):
 
     def use(self, workspace: Workspace) -> Json:
         folder = contained(self.folder, workspace.root)
+        if not folder.is_dir():
+            fix = "name another; the owner can add examples with hermes init"
+            raise UsageError(f"cannot list {self.folder}", "there is no such folder", fix=fix)
         found = map(Path, scenario_files(folder, ".yaml", ".yml", ".xosc", deep=True))
         inside = [workspace.shown(p) for p in found if p.resolve().is_relative_to(workspace.root)]
         return page(inside, self.offset, "scenarios")

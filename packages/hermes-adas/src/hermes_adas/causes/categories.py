@@ -16,6 +16,8 @@ from hermes_evidence.gates import Gate
 from hermes_sim import Trace
 
 STALE_S = 0.5
+# These findings say that the test was not carried out, and nothing about the controller.
+ABOUT_THE_TEST = ("episode.complete", "faults.coverage")
 
 
 class Category(enum.StrEnum):

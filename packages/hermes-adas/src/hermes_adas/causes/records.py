@@ -131,7 +131,8 @@ def check_citations(
             stored = documents.structure(documents.parse(data, RECORD_FILE), TriageRecord)
         except ConfigurationError as error:
             problems += (str(error),)
-    if stored.rules_version == derived.rules_version and _claims(stored) != _claims(derived):
+    by_older_rules = 0 < stored.rules_version < derived.rules_version
+    if not by_older_rules and _claims(stored) != _claims(derived):
         problems += (f"{RECORD_FILE} is not what this evidence gives; run triage again",)
     own = tuple(citation for each in stored.diagnoses for citation in each.citations)
     checked = _checked(RECORD_FILE, own, sources)

@@ -9,6 +9,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
+from hermes_adas.causes.categories import ABOUT_THE_TEST
 from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import INTERVENTION_MPS2, analyse
 from hermes_evidence import Finding, Severity, Status
@@ -22,9 +23,6 @@ from hermes_sim.runs.playing import play
 
 Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
 Phase = Literal["sobol", "optimiser", "shrink", "boundary"]
-
-# These say that the test was not carried out, and nothing about the controller.
-_ABOUT_THE_TEST = ("episode.complete", "faults.coverage")
 
 _gate = functools.lru_cache(maxsize=4)(parse_gate)
 
@@ -59,7 +57,7 @@ def run_trial(job: TrialJob) -> Judged:
     findings = judge(trace, _gate(job.gate, GATE_FILE)).findings
     hard = [finding for finding in findings if finding.severity is Severity.HARD]
     unmet = [finding for finding in hard if finding.status is not Status.PASS]
-    failed = [f for f in unmet if f.status is Status.FAIL and f.id not in _ABOUT_THE_TEST]
+    failed = [f for f in unmet if f.status is Status.FAIL and f.id not in ABOUT_THE_TEST]
     if trace.contact and not analyse(trace).threats[-1].avoidable:
         # Whatever else failed followed from the contact, unless it was needless braking before it.
         failed = [finding for finding in failed if finding.id == verifiers.NO_FALSE_INTERVENTION]

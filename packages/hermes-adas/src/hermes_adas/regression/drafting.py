@@ -8,6 +8,7 @@ from typing import TypedDict, Unpack
 
 import attrs
 
+from hermes_adas.causes.categories import ABOUT_THE_TEST
 from hermes_adas.causes.records import open_evidence
 from hermes_adas.oracle.threats import analyse
 from hermes_adas.regression.reconstruction import reconstruct
@@ -20,7 +21,7 @@ from hermes_adas.regression.records import (
     Validation,
     attachments_of,
 )
-from hermes_adas.regression.validation import ABOUT_THE_TEST, Validator, unmet_hard
+from hermes_adas.regression.validation import Validator, unmet_hard
 from hermes_evidence import Finding, HermesError, Status, UsageError, documents
 from hermes_evidence.bundle import write_new_file
 from hermes_evidence.bundle.manifest import SEAL

@@ -194,7 +194,10 @@ def _ego_script(ego: str, steps: Sequence[Step], step_s: float) -> Iterator[Scen
         )
         path = positions.ClothoidSpline(segments=segments)
         yield actions.FollowTrajectory(actor=ego, trajectory=path)
-    yield from _profile(ego, [step.raw.driver.set_speed_mps for step in steps], step_s)
+    speeds = [step.raw.driver.set_speed_mps for step in steps]
+    if steps[0].executed.accel_mps2 is not None:
+        speeds[0] = steps[0].ego.speed_mps  # Under cruise control it may be below its set speed.
+    yield from _profile(ego, speeds, step_s)
 
 
 def _keeps_lane(steps: Sequence[Step]) -> bool:

@@ -34,8 +34,6 @@ _RANKS = {
         )
     )
 }
-# These say that the test was not carried out, and nothing about the controller.
-ABOUT_THE_TEST = ("episode.complete", "faults.coverage")
 
 
 def unmet_hard(trace: Trace, gate: Gate) -> list[Finding]:
