@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import itertools
 import os
 import sys
@@ -66,6 +67,8 @@ class Command:
         return code
 
     def _run(self, argv: list[str]) -> int:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A locale may lack a user's letters.
         program = typer.main.get_command(self.app)
         return int(program.main(argv, f"hermes {self.name}", standalone_mode=False) or 0)
 
