@@ -11,7 +11,7 @@ from hermes_adas import Category, Proposal, check_citations, triage
 from hermes_adas.cli import agent, fixtures
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import InvalidEvidenceError, UsageError
-from hermes_evidence.documents import dump_yaml
+from hermes_evidence.documents import FieldError, dump_yaml
 from hermes_sim import Action, Faults
 from hermes_sim.faults.config import Freeze
 from hermes_sim.suites import Entry, Suite
@@ -159,6 +159,12 @@ def test_a_made_up_citation_is_caught(failed, tmp_path, capsys, changes, status)
     assert "1 of its citations FAIL" in capsys.readouterr().out
     assert agent.main(["check-citations", *words, "--format", "json"]) == 30
     assert [c["status"] for c in json.loads(capsys.readouterr().out)["broken"]] == [status]
+
+
+@pytest.mark.parametrize("changes", [{"author": " "}, {"rationale": ""}, {"citations": ()}])
+def test_a_proposal_needs_an_author_a_reason_and_a_citation(failed, changes):
+    with pytest.raises(FieldError):
+        attrs.evolve(proposal_for(failed), **changes)
 
 
 def test_citations_go_stale_when_the_run_is_made_again(run, failed):

@@ -41,6 +41,9 @@ class Proposal:
     citations: tuple[Citation, ...]
 
     def __attrs_post_init__(self) -> None:
+        for name in "author", "rationale":
+            if not getattr(self, name).strip():
+                raise FieldError("it is empty", name, fix="say who proposes this, and why")
         if not 1 <= len(self.citations) <= MAX_CITATIONS:
             fix = "copy the form of those that triage gives"
             raise FieldError(f"a proposal needs 1 to {MAX_CITATIONS}", "citations", fix=fix)

@@ -101,7 +101,7 @@ class Proposer:
         middles = (0.5 * (failing[:, None] + neighbours)).reshape(-1, self._dimensions)
         halves = 0.5 * np.linalg.norm(failing[:, None] - neighbours, axis=2).ravel()
         room, proposals = KDTree(tried).query(middles)[0], []
-        room[room < 0.95 * halves] = 0  # With a point between them, the two are no neighbours.
+        room = np.where(room < 0.95 * halves, 0, room)  # A point between them parts the two.
         for _ in range(count):
             proposals.append(middles[np.argmax(room)])
             room = np.minimum(room, np.linalg.norm(middles - proposals[-1], axis=1))
