@@ -58,14 +58,12 @@ class Hold:
         return self.step(request) if callable(self.step) else self.step
 
 
-def start_gateway(host, daemon_port, port, **env):
+def start_gateway(host, port, **env):
     def is_up():
         assert gateway.poll() is None
         with contextlib.suppress(httpx2.HTTPError):
             return httpx2.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
 
-    host.network.allow(daemon_port)
-    host.network.publish(port)
     env |= {"API_SERVER_ENABLED": "true", "API_SERVER_PORT": str(port), "API_SERVER_KEY": API_KEY}
     gateway = host.start(host.hermes, "gateway", "run", env=env, stdout=subprocess.DEVNULL)
     eventually(is_up)
@@ -79,7 +77,7 @@ class Site:
         self.ledger.touch()
         self.issuer = started.enter_context(running_issuer())
         self.nats = started.enter_context(Nats(folder)).wait_until_ready()
-        self.agent_url = f"http://127.0.0.1:{(port := free_port())}"
+        self.agent_port = free_port()
         self.config = self.write_settings(started.enter_context(running_postgres()))
         self.daemon = started.enter_context(DaemonProcess(self.config)).wait_until_ready()
         self.alice, self.bob = self.client("alice"), self.client("bob")
@@ -91,14 +89,18 @@ class Site:
         }
         self.host = started.enter_context(running_host(folder / "host", config))
         self.model = self.host.model
-        self.gateway = start_gateway(self.host, self.daemon.port, port)
+        self.host.network.allow(self.daemon.port)
+        self.host.network.publish(self.agent_port)
+        self.gateway = start_gateway(self.host, self.agent_port)
 
     def write_settings(self, postgres):
         work = {"type": "python", "description": "Work.", "entry_point": f"{SAMPLES}:work"}
         work |= {"input_schema": {"type": "object"}, "output_schema": {"type": "object"}}
         capabilities = {"write": work | {"approval": False}, "refund": work, "other": work}
-        endpoint = {"url": self.agent_url, "api_key": API_KEY, "principal": "model"}
-        endpoint |= {
+        endpoint = {
+            "url": f"http://127.0.0.1:{self.agent_port}",
+            "api_key": API_KEY,
+            "principal": "model",
             "tenant": "acme",
             "capabilities": ["write", "refund"],
             "delegation": {"capabilities": ["write", "refund"], "without_approval": ["write"]},
@@ -110,7 +112,7 @@ class Site:
             "nats": self.nats.url,
             "introspection": to_plain(self.issuer.settings),
             "capabilities": capabilities,
-            "endpoints": {"one": endpoint},
+            "endpoints": {"one": endpoint, "hasty": endpoint | {"principal": "p", "timeout_s": 1}},
             "lease_s": 3,
         }
         (self.folder / "operator.json").write_text(json.dumps(settings))

@@ -76,7 +76,9 @@ def test_the_guide(tmp_path):
         host.model.script("Is this case open?", obey(), say("It is open."))
         host.model.script("arguments:", obey(), say("done"), obey(), say("done"))
         token = (shell.folder / "tokens/agent-helper").read_text().strip()
-        start_gateway(host, port, agent_port, OPERATOR_TOKEN=token)
+        host.network.allow(port)
+        host.network.publish(agent_port)
+        start_gateway(host, agent_port, OPERATOR_TOKEN=token)
         *_, events, result = (shell.type(line) for line in run)
         assert "tool.completed" in events
         assert '"status": "closed"' in result

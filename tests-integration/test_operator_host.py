@@ -7,7 +7,7 @@ import signal
 
 import pytest
 from agent_rig import call, fail, say
-from operator_rig import Hold, Site, eventually, obey, require_programs
+from operator_rig import Hold, Site, eventually, obey, require_programs, start_gateway
 
 from hermes_operator import Refusal, Status
 from hermes_operator.connector.operations import OPERATIONS
@@ -162,6 +162,27 @@ def test_cancelling_stops_the_agents_run(site):
     site.alice.cancel(run.id)
     hold.release.set()
     assert (site.end(run).status, site.executed) == (Status.CANCELLED, [])
+
+
+def test_a_run_that_takes_too_long_is_stopped(site):
+    hold = Hold(say("Too late."))
+    action = site.end(site.alice.delegate("hasty", "write", site.script(hold), wait_s=0))
+    hold.release.set()
+    assert (action.status, action.error.code) == (Status.FAILED, "timed_out")
+    assert site.end(site.begin("run_status", run_id=action.run_id)).output["status"] == "cancelled"
+
+
+def test_a_run_that_the_agent_forgot_in_a_crash_has_an_unknown_outcome(site):
+    run = site.operate(hold := Hold(obey()))
+    assert hold.reached.wait(300)
+    eventually(lambda: site.alice.status(run.id).run_id)
+    site.gateway.kill()
+    site.gateway.wait()
+    hold.release.set()
+    site.gateway = start_gateway(site.host, site.agent_port)
+    ended = site.end(run)
+    assert (ended.status, ended.error.code) == (Status.OUTCOME_UNKNOWN, "run_lost")
+    assert (site.executed, site.starts(run)) == ([], 1)
 
 
 def restart(site):

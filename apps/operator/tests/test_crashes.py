@@ -36,7 +36,7 @@ def leave_work_unfinished(site, client):
 def assert_nothing_lost_or_doubled(site, url, pending, read, write):
     bob = site.client("bob", url=url)
     assert bob.status(pending.id) == pending
-    lost = bob.wait(write.id)
+    lost = bob.wait(write.id, 300)
     assert (lost.status, lost.error.code) == (Status.OUTCOME_UNKNOWN, "daemon_lost")
     site.release("go")
     approve(bob, pending)
@@ -49,6 +49,13 @@ def test_a_restarted_daemon_takes_up_its_work(fresh):
     work = leave_work_unfinished(fresh, fresh.client(url=daemon.url))
     daemon.kill()
     assert_nothing_lost_or_doubled(fresh, daemon.start().wait_until_ready().url, *work)
+
+
+def test_sigterm_hands_work_over_without_the_wait_for_its_lease(fresh):
+    daemon = start(fresh, lease_s=3600)
+    work = leave_work_unfinished(fresh, fresh.client(url=daemon.url))
+    os.kill(daemon.pid, signal.SIGTERM)
+    assert_nothing_lost_or_doubled(fresh, fresh.serve().url, *work)
 
 
 @pytest.mark.parametrize("nats_up", [True, False], ids=["nats up", "nats down"])

@@ -99,7 +99,7 @@ def status(
     token_file: TokenFile = None,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """List your tenant's actions, or show one and exit as `call` does."""
+    """List actions, or show one. For one, it exits as `call` does."""
     if action_id is None and (wait or events):
         raise UsageError("hermes operator status", "--wait and --events need an action's id")
     with _client(url, token_file) as client:
@@ -128,7 +128,7 @@ def approve(
     token_file: TokenFile = None,
     output: options.OutputFormat = Format.TEXT,
 ) -> None:
-    """Show an action that someone else asked for, and approve or deny it."""
+    """Approve or deny what someone else asked for."""
     with _client(url, token_file) as client:
         if policy_hash is None:
             action = client.status(action_id)
@@ -147,7 +147,7 @@ def cancel(
     token_file: TokenFile = None,
     output: options.OutputFormat = Format.TEXT,
 ) -> None:
-    """End an action that has not started, or ask a running one to stop."""
+    """Cancel an action. A change that has begun is seen through."""
     with _client(url, token_file) as client:
         emit(client.cancel(action_id), output)
 
