@@ -9,10 +9,12 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
+from hermes_adas.assist_demo import assist_demo
 from hermes_adas.cli.options import CaseTimeout
 from hermes_adas.cli.search import search
 from hermes_adas.demonstration import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
+from hermes_adas.protocols.model import shipped_protocols
 from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
 from hermes_evidence.cli import options as shared
 from hermes_evidence.parallel import open_executor
@@ -20,19 +22,28 @@ from hermes_evidence.plugins import installed
 from hermes_sim.cli import options
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
 
-app = new_app("Test collision warning and emergency braking.")
+app = new_app("Test collision warning, emergency braking, ACC and lane keeping.")
 main = Command("adas", app)
 
 
 @app.command()
 def assess(
     protocol: Annotated[
-        str, Option(metavar="NAME", help="euro-ncap-2026, un-r152, fmvss-127, or your own file.")
+        str, Option(metavar="NAME", help=f"{', '.join(shipped_protocols())}, or your own file.")
     ],
     policy: options.Policy = "adas",
     policy_config: options.PolicyConfig = None,
     scenarios: Annotated[
         Path | None, Option(metavar="DIR", help="Run the public scenario files in this folder.")
+    ] = None,
+    sample: Annotated[
+        int | None, Option(min=1, metavar="N", help="Run N of the public ALKS cases, by --seed.")
+    ] = None,
+    against: Annotated[
+        str | None,
+        Option(
+            metavar="POLICY", help="List where you crash and this one does not: careful-driver."
+        ),
     ] = None,
     tests: Annotated[
         list[str] | None, Option("--test", metavar="ID", help="Run only this test; repeatable.")
@@ -59,7 +70,9 @@ def assess(
         result = hermes_adas.assess(
             protocol,
             scenarios=scenarios,
+            sample=sample,
             tests=tests or (),
+            against=against,
             policy=policy,
             policy_config=policy_config,
             vehicle=vehicle,
@@ -95,7 +108,8 @@ def demo(
     name: Annotated[
         str | None,
         Argument(
-            help=f"One of {', '.join(PAIRS)}, by default all; or flywheel, the regression loop."
+            help=f"One of {', '.join(PAIRS)}, by default all; assist, for ACC and lane keeping; "
+            "or flywheel, the regression loop."
         ),
     ] = None,
     artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
@@ -108,6 +122,10 @@ def demo(
         emit(loop := flywheel(artifact_root), output)
         return loop.exit_code
     with progress_bar("Runs") as progress:
-        result = hermes_adas.demo(name, artifact_root=artifact_root, progress=progress)
+        result = (
+            assist_demo(artifact_root=artifact_root, progress=progress)
+            if name and name.lower() == "assist"
+            else hermes_adas.demo(name, artifact_root=artifact_root, progress=progress)
+        )
     emit(result, output)
     return result.exit_code

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal, Unpack
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from hermes_adas.protocols.contrast import Contrast, contrast
 from hermes_adas.protocols.model import Protocol, find_protocol, load_protocol
-from hermes_adas.protocols.planning import plan_suite
+from hermes_adas.protocols.planning import plan_suite, reference_config
 from hermes_adas.protocols.scoring import Scorecard
 from hermes_adas.protocols.tables import limit_rows, score_line
 from hermes_adas.protocols.verifier import ProtocolResult
-from hermes_evidence import documents
+from hermes_evidence import UsageError, documents
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim import Vehicle
+from hermes_sim.policies.loading import load_policy
 from hermes_sim.runs.options import RunChoices
 from hermes_sim.suites import SuiteResult, run_suite
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
@@ -31,11 +34,15 @@ _LEGEND = "G green, Y yellow, O orange, B brown, R red, ? not judged; lower case
 
 @frozen(kw_only=True)
 class ProtocolAssessment:
-    """`suite` is the sealed evidence, and `scorecard` has every cell. `report` is its page."""
+    """`suite` is the sealed evidence, and `scorecard` has every cell. `report` is its page.
+
+    `against` sets its contacts beside another policy's, and has no part in the verdict.
+    """
 
     suite: SuiteResult = field(repr=False)
     scorecard: Scorecard = field(repr=False)
     report: Path | None = None
+    against: Contrast | None = None
 
     @property
     def verdict(self) -> str:
@@ -55,7 +62,9 @@ class ProtocolAssessment:
 
     def to_dict(self) -> dict[str, Any]:
         report = str(self.report) if self.report else None
-        return self.suite.to_dict() | {"kind": "hermes.protocol-assessment", "report": report}
+        against = self.against.to_dict() if self.against else None
+        own = {"kind": "hermes.protocol-assessment", "report": report, "against": against}
+        return self.suite.to_dict() | own
 
     def to_text(self) -> str:
         summary, scored = self._tables("summary")[0], self.points is not None
@@ -66,6 +75,8 @@ class ProtocolAssessment:
         for table in self._tables("table"):
             rows = [{k: v for k, v in row.items() if k != "worst at"} for row in table["rows"]]
             blocks.append(f"{table['title']}\n{text_table(rows)}")
+        if self.against:
+            blocks.append(self.against.to_text())
         ending = [self._headline()]
         if self.verdict != "PASS":
             ending.append(f"Because: {self.suite.reason}")
@@ -78,6 +89,8 @@ class ProtocolAssessment:
         summary = self._tables("summary")[0]
         facts = [{"": label, " ": text} for label, text in summary["facts"].items()]
         head = html_table(facts, f"{summary['title']}. {self._headline()}. {summary['notice']}")
+        if self.against:
+            head += html_table(self.against.to_rows(), self.against.headline)
         return head + "".join(html_table(t["rows"], t["title"]) for t in self._tables("table"))
 
     def _headline(self) -> str:
@@ -106,7 +119,9 @@ def assess(
     protocol: StrPath | Protocol,
     *,
     scenarios: StrPath | None = None,
+    sample: int | None = None,
     tests: Sequence[str] = (),
+    against: str | None = None,
     keep: Literal["all", "failures", "none"] = "all",
     keep_limit: int = DEFAULT_KEEP_LIMIT,
     jobs: int | None = None,
@@ -121,8 +136,10 @@ def assess(
     """Run a shipped protocol, a protocol file or a `Protocol` to one sealed suite.
 
     `scenarios` is a folder with the protocol's external files, to run instead of its own.
-    `tests` selects tests by id. `choices` are those of `hermes_sim.run`; the policy is by default
-    the reference controller. The rest are those of `hermes_sim.run_suite`.
+    `sample` draws that many of them, if they fill no grid. `tests` selects tests by id. `against`
+    is a second policy, such as `careful-driver`, to run on the same cases. `choices` are those of
+    `hermes_sim.run`; the policy is by default the reference controller. The rest are those of
+    `hermes_sim.run_suite`.
     """
     folder = Path()
     if not isinstance(protocol, Protocol):
@@ -130,22 +147,34 @@ def assess(
     vehicle = choices.get("vehicle")
     if isinstance(vehicle, str | os.PathLike):
         vehicle = choices["vehicle"] = documents.load(vehicle, Vehicle)
-    choices.setdefault("policy", "adas")
+    policy = choices.setdefault("policy", "adas")
+    if str(policy).lower() == "adas" and choices.get("policy_config") is None:
+        choices["policy_config"] = reference_config(protocol, folder)
+    external = protocol.external if scenarios is not None else None
+    if sample is not None and not (external and external.cases):
+        why, fix = "a grid is run whole", "sample an external set, such as un-r157's --scenarios"
+        raise UsageError(f"cannot sample {protocol.name}", why, fix=fix)
+    if external and external.max_time_s:
+        choices.setdefault("max_time_s", external.max_time_s)
+    if against is not None:
+        load_policy(against)  # A wrong name should not wait for the first suite.
     spelt = {test.id.lower(): test.id for test in protocol.tests}
     only = tuple(dict.fromkeys(spelt.get(name.lower(), name) for name in tests))
     verifier = ProtocolResult(protocol=protocol, external=scenarios is not None, only=only)
     width_m = vehicle.box.width_m if vehicle and vehicle.box else None
-    suite = run_suite(
+    run = functools.partial(
+        run_suite,
         plan_suite(verifier, folder, None if scenarios is None else Path(scenarios), width_m),
-        keep=keep,
-        keep_limit=keep_limit,
+        sample=sample,
         jobs=jobs,
         executor=executor,
         case_timeout_s=case_timeout_s,
-        resume=resume,
-        run_id=run_id,
         artifact_root=artifact_root,
         progress=progress,
-        **choices,
     )
-    return ProtocolAssessment(suite=suite, scorecard=verifier.scorecard(suite.cases))
+    suite = run(keep=keep, keep_limit=keep_limit, resume=resume, run_id=run_id, **choices)
+    result = ProtocolAssessment(suite=suite, scorecard=verifier.scorecard(suite.cases))
+    if against is None:
+        return result
+    choices.update({"policy": against, "policy_config": None})
+    return evolve(result, against=contrast(suite, run(keep="none", **choices), against))

@@ -94,7 +94,7 @@ class CaseLimits:
     parameter_names: dict[str, str] = field(factory=dict)
 
     def judge(self, trace: Trace) -> Judgement:
-        values = measure(trace)
+        values = measure(trace, (criterion.measure for criterion in self.criteria.values()))
         parameters = in_own_names(trace.stage.scenario.parameters, self.parameter_names)
         severity, findings = Severity.SOFT if self.scored else Severity.HARD, []
         for name, criterion in self.criteria.items():

@@ -2,6 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable
+
+from hermes_adas.oracle.assist import r157
+from hermes_adas.oracle.assist.lane import lane_margins
+from hermes_adas.oracle.assist.road import true_road
 from hermes_evidence.gates import Unavailable
 from hermes_sim import Step, Trace
 from hermes_sim.bodies import time_to_contact
@@ -17,6 +22,11 @@ MEASURES = {
     "warning_lead_s": ("warning before braking", "s"),
     "peak_demand_mps2": ("braking demand", "m/s2"),
     "added_decel_g": ("added deceleration", "g"),
+    "edge_distance_m": ("distance to the lane's edge", "m"),
+    "final_gap_m": ("settled following distance", "m"),
+    "following_shortfall_m": ("shortfall in following distance", "m"),
+    "cut_in_contacts": ("contacts that the cut-in rule forbids", ""),
+    "preventable_contacts": ("contacts that a careful driver prevents", ""),
 }
 
 _KPH = 3.6
@@ -28,7 +38,8 @@ def metric_of(measure: str) -> str:
     return f"protocol.{measure}"
 
 
-def measure(trace: Trace) -> dict[str, float | Unavailable]:
+def measure(trace: Trace, wanted: Iterable[str] = ()) -> dict[str, float | Unavailable]:
+    """The measures of lane keeping and following take longer, so only the `wanted` are taken."""
     steps, contact = trace.steps, trace.contact
     warning = next((step for step in steps if step.executed.warning), None)
     demands = [-(step.executed.accel_mps2 or 0.0) for step in steps]
@@ -43,6 +54,7 @@ def measure(trace: Trace) -> dict[str, float | Unavailable]:
         "warning_lead_s": onset.time_s - warning.time_s if warning else _SILENT,
         "peak_demand_mps2": min(max(0.0, *demands), trace.stage.vehicle.max_decel_mps2),
         "added_decel_g": _added_decel(trace) / GRAVITY_MPS2,
+        **{name: _ON_REQUEST[name](trace) for name in wanted if name in _ON_REQUEST},
     }
     return {
         name: round(value, 6) + 0 if isinstance(value, int | float) else value
@@ -69,3 +81,35 @@ def _added_decel(trace: Trace) -> float:
         alone = min(manual.accelerate(driver), 0.0)
         most = max(most, alone - assisted.accelerate(driver if executed is None else executed))
     return most
+
+
+def _edge_distance(trace: Trace) -> float | Unavailable:
+    distances = [margin.distance_m for margin in lane_margins(trace)]
+    return min(distances) if distances else Unavailable("it never had the steering within a lane")
+
+
+def _final_gap(trace: Trace) -> float | Unavailable:
+    lead = true_road(trace).lead(trace.steps[-1].number)
+    return lead.gap_m if lead else Unavailable("the run ended with no lead ahead")
+
+
+def _following_shortfall(trace: Trace) -> float:
+    return max([0.0, *(-sample.spare_m for sample in r157.undisturbed_following(trace))])
+
+
+def _cut_in_contacts(trace: Trace) -> int:
+    cut_in = r157.cut_in_before_contact(trace)
+    return int(cut_in is not None and cut_in.must_be_avoided)
+
+
+def _preventable_contacts(trace: Trace) -> int:
+    return int(trace.contact is not None and r157.careful_driver_avoids(trace))
+
+
+_ON_REQUEST: dict[str, Callable[[Trace], float | Unavailable]] = {
+    "edge_distance_m": _edge_distance,
+    "final_gap_m": _final_gap,
+    "following_shortfall_m": _following_shortfall,
+    "cut_in_contacts": _cut_in_contacts,
+    "preventable_contacts": _preventable_contacts,
+}

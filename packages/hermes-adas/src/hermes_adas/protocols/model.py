@@ -29,6 +29,11 @@ Measure = Literal[
     "warning_lead_s",
     "peak_demand_mps2",
     "added_decel_g",
+    "edge_distance_m",
+    "final_gap_m",
+    "following_shortfall_m",
+    "cut_in_contacts",
+    "preventable_contacts",
 ]
 Choices = dict[str, Scalar | tuple[Scalar, ...]]
 
@@ -126,11 +131,14 @@ class ExternalFile:
 
 
 class Cell(NamedTuple):
+    """`case` is set for a case of an open external set, which has no row or column."""
+
     band: str
     row: tuple[Scalar, ...]
     column: tuple[Scalar, ...]
     parameters: dict[str, Scalar]
     criteria: tuple[str, ...]
+    case: str | None = None
 
     def matches(self, choices: Choices) -> bool:
         own = {"band": self.band, **self.parameters}
@@ -209,11 +217,17 @@ class Scoring:
 
 @frozen(kw_only=True)
 class External:
-    """Somebody else's variation files: their `folders`, and their names for our parameters."""
+    """Somebody else's variation files: their `folders`, and their names for our parameters.
+
+    With `cases`, their number, they do not fill our grids: each is judged as it comes, and they
+    can be sampled. `max_time_s` ends those that would run on.
+    """
 
     source: str
     folders: tuple[str, ...]
     parameters: dict[str, str] = field(factory=dict)
+    cases: int | None = field(default=None, validator=limits(ge=1))
+    max_time_s: float | None = field(default=None, validator=limits(gt=0))
 
 
 @frozen(kw_only=True)
@@ -228,6 +242,7 @@ class Protocol:
     """`confirmed` grades the weakest source that a limit rests on, and `confirmation` explains.
 
     `width_parameter` is the scenario parameter that takes the width of the user's own vehicle.
+    `reference_config` is the reference controller's configuration where the user gives none.
     """
 
     kind: Literal["hermes.protocol"] = "hermes.protocol"
@@ -240,6 +255,7 @@ class Protocol:
     confirmation: str | None = None
     labels: dict[str, str] = field(factory=dict)
     width_parameter: str | None = None
+    reference_config: str | None = None
     scoring: Scoring | None = None
     external: External | None = None
     criteria: dict[str, Criterion]
@@ -258,6 +274,9 @@ class Protocol:
         colours = {bound.colour for c in self.criteria.values() for bound in c.bounds}
         if self.scoring and (missing := sorted(colours - self.scoring.shares.keys())):
             raise FieldError(f"{missing[0]} has no share", "scoring", "shares", fix="add it")
+        if self.scoring and self.external and self.external.cases:
+            fix = "remove it, or the scoring"
+            raise FieldError("points need cases that fill a grid", "external", "cases", fix=fix)
 
     def _mistake(self, test: Procedure) -> tuple[str, str] | None:
         if (test.points is None) != (self.scoring is None):

@@ -10,7 +10,7 @@ from hermes_adas.protocols.cases import CaseLimits
 from hermes_adas.protocols.model import External, Procedure, Protocol
 from hermes_adas.protocols.scoring import why_not_run
 from hermes_adas.protocols.verifier import ProtocolResult
-from hermes_adas.shipped import PROTOCOL_SCENARIOS
+from hermes_adas.shipped import ASSIST_CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence.documents import Scalar, to_plain
 from hermes_evidence.errors import suggest
@@ -48,6 +48,18 @@ def plan_suite(
         suite_gate=GateFile(name=protocol.name, verifiers={verifier.id: to_plain(verifier)}),
         scenarios=tuple(entries),
     )
+
+
+def reference_config(protocol: Protocol, folder: Path) -> Path | None:
+    """The file beside the protocol, or else the shipped one of that name."""
+    if (name := protocol.reference_config) is None:
+        return None
+    for path in folder / name, ASSIST_CONFIG / name:
+        if path.is_file():
+            return path
+    why = f"{name} is neither beside the protocol nor a shipped configuration"
+    fix = suggest(name, (path.name for path in ASSIST_CONFIG.iterdir()))
+    raise ConfigurationError("cannot configure the reference controller", why, fix=fix)
 
 
 def _case_gate(

@@ -5,24 +5,30 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hermes_adas.protocols.cases import AVOIDABLE, FINDING_PREFIX, Check, in_own_names
 from hermes_adas.protocols.measures import metric_of
 from hermes_adas.protocols.model import Cell, Colour, NotRun, Procedure, Protocol, Scoring
+from hermes_evidence import Finding, Severity
 from hermes_evidence.portable import total
 from hermes_sim.suites import CaseRow
 
 
 @frozen(kw_only=True)
 class CellResult:
-    """A cell with a `problem` was not judged: it has no checks, never passes and earns nothing."""
+    """A cell with a `problem` was not judged: it has no checks, never passes and earns nothing.
+
+    One that was `cut_short` was judged as far as it ran.
+    """
 
     cell: Cell
     extended: bool
     case: str | None = None
     checks: tuple[Check, ...] = ()
+    contact: bool = False
     unavoidable: bool = False
+    cut_short: bool = False
     problem: str | None = None
 
     @property
@@ -66,6 +72,11 @@ class Scorecard:
     not_run: tuple[NotRun, ...]
 
     @property
+    def open_cases(self) -> int | None:
+        """The size of the external set, if its cases were judged one by one instead of in grids."""
+        return _open_cases(self.protocol, self.external)
+
+    @property
     def unmet_prerequisites(self) -> list[tuple[Procedure, CellResult]]:
         return [(t.test, cell) for t in self.tests for cell in t.prerequisites if not cell.passed]
 
@@ -81,6 +92,10 @@ class Scorecard:
     def available_points(self) -> float:
         """What the tests that were run are worth."""
         return round(total(_worth(result.test) or 0.0 for result in self.tests), 6)
+
+
+def _open_cases(protocol: Protocol, external: bool) -> int | None:
+    return protocol.external.cases if external and protocol.external else None
 
 
 def _worth(test: Procedure) -> float | None:
@@ -107,12 +122,22 @@ def score(
         if why := why_not_run(test, external=external, only=only):
             not_run.append(NotRun(what=f"{test.id}: {test.title}", why=why, points=_worth(test)))
             continue
+        if _open_cases(protocol, external):
+            if listed := tuple(_judge_open(protocol, test, row, names) for row in by_test[test.id]):
+                results.append(ProcedureResult(test=test, cells=listed))
+            else:
+                why = "the sample has none of its cases"
+                not_run.append(NotRun(what=f"{test.id}: {test.title}", why=why))
+            continue
         by_cell: dict[object, list[CaseRow]] = defaultdict(list)
         for row in by_test[test.id]:
             values = in_own_names(row.parameters, names)
             place = (tuple(values.get(n) for n in axis) for axis in (test.rows, test.columns))
             by_cell[row.labels.get("band", ""), *place].append(row)
-        cells = tuple(_judge(protocol, test, cell, by_cell[cell[:3]]) for cell in test.cells())
+        cells = tuple(
+            _judge(protocol, test, cell, by_cell[cell[:3]], extended=test.is_extended(cell))
+            for cell in test.cells()
+        )
         standard, extended = points_for(test, cells, protocol.scoring)
         results.append(
             ProcedureResult(
@@ -127,9 +152,25 @@ def score(
     )
 
 
-def _judge(protocol: Protocol, test: Procedure, cell: Cell, rows: list[CaseRow]) -> CellResult:
+def _judge_open(
+    protocol: Protocol, test: Procedure, row: CaseRow, names: dict[str, str]
+) -> CellResult:
+    """A case of an open set is a cell of its own. Such a set may hold cases that never end."""
+
+    def cut_short(finding: Finding) -> bool:
+        return finding.id == "episode.complete" and finding.severity is Severity.SOFT
+
+    band = str(row.labels.get("band", ""))
+    cell = Cell(band, (), (), in_own_names(row.parameters, names), test.bands[band], row.case)
+    rest = tuple(finding for finding in row.failed_findings if not cut_short(finding))
+    result = _judge(protocol, test, cell, [evolve(row, failed_findings=rest)], extended=False)
+    return evolve(result, cut_short=rest != row.failed_findings)
+
+
+def _judge(
+    protocol: Protocol, test: Procedure, cell: Cell, rows: list[CaseRow], *, extended: bool
+) -> CellResult:
     """Where a cell was run more than once, as from both sides, its worst run counts."""
-    extended = test.is_extended(cell)
     results = []
     for row in rows:
         other = (f.message for f in row.failed_findings if not f.id.startswith(FINDING_PREFIX))
@@ -144,10 +185,18 @@ def _judge(protocol: Protocol, test: Procedure, cell: Cell, rows: list[CaseRow])
             )
             for name in cell.criteria
         )
+        if unbounded := next((check.name for check in checks if not check.bounds), None):
+            problem = f"{unbounded} sets no limit for this case"
+            return CellResult(cell=cell, extended=extended, case=row.case, problem=problem)
         unavoidable = row.metrics.get(AVOIDABLE) == 0
         results.append(
             CellResult(
-                cell=cell, extended=extended, case=row.case, checks=checks, unavoidable=unavoidable
+                cell=cell,
+                extended=extended,
+                case=row.case,
+                checks=checks,
+                contact=bool(row.metrics.get(metric_of("contacts"))),
+                unavoidable=unavoidable,
             )
         )
     missing = CellResult(cell=cell, extended=extended, problem="no case was run for it")

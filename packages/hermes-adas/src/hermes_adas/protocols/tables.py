@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 from hermes_adas.protocols.model import Cell, Procedure, Protocol, load_protocol, shipped_protocols
@@ -11,6 +12,7 @@ from hermes_evidence.documents import Scalar
 Table = dict[str, Any]
 
 DISCLAIMER = "This is a simulation. It is not a rating, a type approval or a certification."
+_LISTED_CASES = 20
 _GRADES = {
     "primary": "from the primary source",
     "copy": "from a copy of the primary source",
@@ -27,6 +29,8 @@ def _word(value: Scalar) -> str:
 
 def place_of(protocol: Protocol, test: Procedure, cell: Cell) -> str:
     """The cell in words, such as `speed 50 km/h, impact location 25 %`."""
+    if cell.case is not None:
+        return f"case {cell.case}"
     parts = []
     for name in (*test.rows, *test.columns):
         quantity, _, unit = protocol.labels.get(name, name).removesuffix(")").partition(" (")
@@ -54,6 +58,11 @@ def _summary(card: Scorecard) -> Table:
         "Grid and limits": "as shipped with Hermes" if as_shipped else "the user's own",
         "Scenarios": external or "those that the protocol file names",
     }
+    cells = [cell for test in card.tests for cell in test.cells]
+    if card.open_cases:
+        facts["Cases"] = f"{len(cells):,} of {card.open_cases:,}"
+        if cut_short := sum(cell.cut_short for cell in cells):
+            facts["Cases"] += f"; {cut_short:,} ran out of time or road, judged that far"
     return {
         "type": "summary",
         "title": protocol.title,
@@ -93,6 +102,45 @@ def limit_rows(card: Scorecard) -> list[dict[str, Any]]:
     return rows
 
 
+def contact_rows(card: Scorecard) -> list[dict[str, Any]]:
+    """For the tests that ask whether a careful driver would have prevented a contact."""
+    rows = []
+    for result in card.tests:
+        judged = [
+            (cell.contact, bool(check.value))
+            for cell in result.cells
+            for check in cell.checks
+            if check.criterion.measure == "preventable_contacts"
+        ]
+        contacts, preventable = (sum(pair[part] for pair in judged) for part in (0, 1))
+        if judged:
+            rows.append(
+                {
+                    "test": result.test.id,
+                    "cases": len(judged),
+                    "contacts": contacts,
+                    "preventable": preventable,
+                    "not preventable": contacts - preventable,
+                }
+            )
+    return rows
+
+
+def _unmet_cases(card: Scorecard) -> list[dict[str, Any]]:
+    """An open set has no grid to find its failures in."""
+    unmet = (
+        {
+            "test": result.test.id,
+            "case": cell.case,
+            "why": cell.problem or "; ".join(str(c) for c in cell.checks if not c.passed),
+        }
+        for result in card.tests
+        for cell in result.cells
+        if not cell.passed
+    )
+    return list(itertools.islice(unmet, _LISTED_CASES)) if card.open_cases else []
+
+
 def _points(result: ProcedureResult) -> dict[str, str]:
     if (worth := result.test.points) is None:
         return {}
@@ -107,6 +155,8 @@ def _cell(result: CellResult, scored: bool) -> dict[str, Any]:
     details = [result.problem] if result.problem else [str(check) for check in result.checks]
     if result.unavoidable:
         details.append("no braking could have avoided this contact")
+    elif result.contact and result.passed:
+        details.append("there was a contact, which these limits allow")
     outcome = result.colour if scored else "pass" if result.passed else "fail"
     return {
         "case": result.case,
@@ -149,6 +199,8 @@ def tables_of(card: Scorecard) -> list[Table]:
             if result.test.points
         ],
         "Clauses and limits": limit_rows(card),
+        "Contacts, and whether a careful and competent driver prevents them": contact_rows(card),
+        "The first cases that miss a limit": _unmet_cases(card),
         "Not run": [
             {"what": item.what, "why": item.why}
             | ({"points": item.points} if card.protocol.scoring else {})
@@ -157,7 +209,7 @@ def tables_of(card: Scorecard) -> list[Table]:
     }
     return [
         _summary(card),
-        *(_grid(card.protocol, result) for result in card.tests),
+        *(_grid(card.protocol, result) for result in card.tests if not card.open_cases),
         *(
             {"type": "table", "title": title, "rows": rows}
             for title, rows in listed.items()

@@ -10,7 +10,7 @@ from attrs import frozen
 from hermes_adas.protocols.cases import FINDING_PREFIX
 from hermes_adas.protocols.model import Protocol
 from hermes_adas.protocols.scoring import Scorecard, score
-from hermes_adas.protocols.tables import Table, place_of, tables_of
+from hermes_adas.protocols.tables import Table, contact_rows, place_of, tables_of
 from hermes_evidence import Finding, Severity, Status
 from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Judgement
@@ -45,6 +45,9 @@ class ProtocolResult:
             for result in card.tests:
                 metrics[f"protocol.{result.test.id}.standard_points"] = result.standard_points
                 metrics[f"protocol.{result.test.id}.extended_points"] = result.extended_points
+        if contacts := contact_rows(card):
+            metrics["protocol.contacts"] = sum(row["contacts"] for row in contacts)
+            metrics["protocol.preventable_contacts"] = sum(row["preventable"] for row in contacts)
         return Judgement([*self._overall(card), *self._by_test(card)], metrics)
 
     def _overall(self, card: Scorecard) -> Iterator[Finding]:
@@ -67,9 +70,15 @@ class ProtocolResult:
                 where = f"{test.id} at {place_of(self.protocol, test, cell.cell)}"
                 message = f"{where} is not green, which cancels all points"
             yield finding("prerequisites", Severity.HARD, status_of(not unmet), message)
-        if self.only:
-            message = f"only a part of the protocol was run: {', '.join(self.only)}"
+        parts, run = list(self.only), sum(len(result.cells) for result in card.tests)
+        if card.open_cases and run < card.open_cases:
+            parts.append(f"{run:,} of {card.open_cases:,} cases")
+        if parts:
+            message = f"only a part of the protocol was run: {', '.join(parts)}"
             yield finding("selection", Severity.SOFT, Status.FAIL, message)
+        if cut_short := sum(cell.cut_short for result in card.tests for cell in result.cells):
+            message = f"cases that ran out of time or road before their own end: {cut_short:,}"
+            yield finding("complete", Severity.SOFT, Status.FAIL, message)
 
     def _by_test(self, card: Scorecard) -> Iterator[Finding]:
         severity = Severity.SOFT if self.protocol.scoring else Severity.HARD
