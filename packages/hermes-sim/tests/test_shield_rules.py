@@ -94,8 +94,10 @@ def test_near_an_edge_the_car_must_steer_away(side, speed, edge, heading, bend, 
         assert permit(speed=speed, on=near, **demand)[1] == ()
 
 
-@pytest.mark.parametrize("situation", [{"on": None}, {"speed": 0}, {"speed": -1}])
-def test_steering_is_free_off_the_map_at_rest_and_in_reverse(situation):
+@pytest.mark.parametrize(
+    "situation", [{"on": None}, {"speed": 0}, {"speed": -1}, {"on": lane(left=0.3)}]
+)
+def test_steering_is_free_off_the_map_at_rest_in_reverse_and_on_the_margin(situation):
     permitted = permit(**{"on": lane(left=0), "steer_rad": 0.2} | situation)
     assert permitted == (Action(steer_rad=0.2), ())
 

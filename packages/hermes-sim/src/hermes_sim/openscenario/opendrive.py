@@ -142,12 +142,12 @@ def _stretched(coefficients: Coefficients, span: float) -> Coefficients:
 def _reach(coefficients: Coefficients, length: float) -> float:
     """The u at which the graph of a cubic has this arc length."""
     u, covered, step = 0.0, 0.0, length / 1000
-    while step > 0:
+    for _ in range(1001 if step > 0 else 0):  # A chord is at least a step, unless it underflows.
         chord = hypot(step, evaluate(coefficients, u + step) - evaluate(coefficients, u))
         if covered + chord >= length:
             return u + step * (length - covered) / chord
         u, covered = u + step, covered + chord
-    return 0.0
+    return u
 
 
 def _markings(lane: Element) -> tuple[Marking, ...]:

@@ -61,6 +61,11 @@ class LaneSection:
     lanes: tuple[Lane, ...]
     centre_markings: tuple[Marking, ...] = ()
 
+    def __attrs_post_init__(self) -> None:
+        if not any(lane.id for lane in self.lanes):
+            fix = "number lanes -1, -2 to the right and 1, 2 to the left"
+            raise FieldError("it has no lane beside the centre line", "lanes", fix=fix)
+
 
 @frozen(kw_only=True)
 class Link:
