@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
@@ -15,9 +16,11 @@ if __name__ == "__main__":
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.count)
     tally: Counter[str] = Counter()
-    for done in range(0, len(seeds), 100):
-        tally += run_sequences(seeds[done : done + 100])
-        print(f"{min(done + 100, len(seeds))} of {len(seeds)}", file=sys.stderr)
+    batches = [seeds[start : start + 50] for start in range(0, len(seeds), 50)]
+    with ProcessPoolExecutor() as pool:
+        for batch, found in zip(batches, pool.map(run_sequences, batches), strict=True):
+            tally += found
+            print(f"{batch.stop - seeds.start} of {len(seeds)}", file=sys.stderr)
     print(f"{len(seeds)} sequences of {STEPS} steps, and no wrong verdict among:")
     for kind, seen in sorted(tally.items()):
         print(f"  {kind:<22}{seen:7}")
