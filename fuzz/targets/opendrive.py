@@ -1,0 +1,40 @@
+"""A map is refused with a message, or every point of its roads is finite and can be found."""
+
+import math
+from pathlib import Path
+
+from mutators import Change, xml
+
+from hermes_evidence import HermesError
+from hermes_sim.openscenario import parse_xml
+from hermes_sim.openscenario.opendrive import read_roads
+from hermes_sim.roads.network import Leg, Network
+
+
+def seeds() -> list[bytes]:
+    return [(Path(__file__).parents[1] / "seeds" / "roads.xodr").read_bytes()]
+
+
+def changer(seeds: list[bytes]) -> Change:
+    return xml(seeds)
+
+
+def check(data: bytes) -> bool:
+    try:
+        description, _, refusals = read_roads(parse_xml(data, "roads.xodr"))
+        if refusals:
+            return False
+        network = Network(description)
+        for road in network.roads.values():
+            for s in (0.0, road.length / 3, road.length):
+                x, y, heading, *_ = road.curve.at(s)
+                centres = [road.centre(lane, s) for lane in road.lanes(s)]
+                assert all(map(math.isfinite, (x, y, heading, *centres))), road.id
+                assert network.locate(x, y, heading, [road]), road.id
+                road.drivable_edges(s, 0.0)
+                road.carry_lane(-1, 0.0, s)
+            for direction in (1, -1):
+                network.onward(Leg(road, direction), -direction)
+    except HermesError:
+        return False
+    return True
