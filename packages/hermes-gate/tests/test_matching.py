@@ -125,6 +125,7 @@ def test_only_watched_variables_count(repo):
         ("lint", "../bin/runtime", True),
         ("lint", "../lib/python3.11/site-packages/a-1.dist-info/x", False),
         ("lint", "node_modules/.package-lock.json", False),
+        ("python3", "../bin/python3", True),
         ("python3", "../lib/python3.11/site-packages/a-1.dist-info/x", True),
         ("python3", "../home/.local/lib/python3.11/site-packages/a-1.dist-info/x", True),
         ("uv", ".venv/lib/python3.11/site-packages/a-1.dist-info/x", True),
@@ -138,6 +139,7 @@ def test_a_tool_is_its_bytes_its_interpreter_and_what_it_loads(
     repo, empty, program, written, counts
 ):
     empty.write("../bin/runtime", "first", executable=True)
+    empty.write("../manager/versions/1/bin/lint", "first")
     place = program if "/" in program else f"../bin/{program}"
     empty.write(place, "#!/usr/bin/env runtime\n", executable=True)
     declared = LINT._replace(argv=(program,), inputs=("input",))
@@ -197,7 +199,8 @@ def test_only_a_large_file_that_has_settled_is_read_once(
 def test_a_boundary_needs_a_pass_of_every_stage_that_applies(repo, empty):
     empty.commit("a.py")
     unused = stage("lint", "{files}", kind="full", globs=["*.js"])
-    profile = profile_of(STAGE, stage("second"), stage("third", kind="full"), unused)
+    always = stage("third", kind="full", globs=["*.js"])  # `full` runs it whatever has changed.
+    profile = profile_of(STAGE, stage("second"), always, unused)
     scope = scope_of(repo, commit_content(repo, "HEAD"), repo.empty_tree, ())
 
     def held(profile=profile):

@@ -12,6 +12,7 @@ from gate_project import COMPLETE, GATE, need
 pytestmark = pytest.mark.full
 
 PYTHON = {
+    ".gitignore": "__pycache__/\n",  # Or the commit would hold more than was checked.
     "pyproject.toml": "[project]\nname = 'x'\n",
     "test_a.py": "def test_a():\n    assert 1 + 1 == 2\n",
 }
