@@ -4,30 +4,21 @@ The peers are what a reviewer would do without the workbench: `find`, and `verif
 """
 
 import os
-import resource
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 from playwright.sync_api import Page
-from rig import CHECKOUT, Server, browsing, serving
+from rig import CHECKOUT, Server, browsing, peer_cpu_s, serving
 
 import hermes_sim
 
 NCAP = CHECKOUT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data") / "driving" / "ncap"
 BUNDLES = 10_000
 REPEATS = 3
-
-
-def peer_cpu_s(*command: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def visit(page: Page, server: Server, path: str, words: str) -> tuple[float, float]:

@@ -1,8 +1,8 @@
 """The real commands and a real Chromium, for benchmarks and screenshots."""
 
 import contextlib
-import os
 import re
+import resource
 import shutil
 import signal
 import subprocess
@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import psutil
 from playwright.sync_api import Page, sync_playwright
 
 CHECKOUT = Path(__file__).resolve().parents[3]
@@ -22,9 +23,16 @@ class Server(NamedTuple):
     pid: int
 
     def cpu_s(self) -> float:
-        """Of the server and the children that it has waited for. Linux only."""
-        fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
-        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+        """Of the server and its workers."""
+        server = psutil.Process(self.pid)
+        return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
+
+
+def peer_cpu_s(*command: str | Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 @contextlib.contextmanager

@@ -69,9 +69,26 @@ def workbench(page: Page, folder: Path) -> None:
             save(page, f"workbench-{name}", height)
 
 
+def studio(page: Page, folder: Path) -> None:
+    with serving(folder, "fleet.studio") as server:
+        for name, path, height, scheme in [
+            ("day", "/?seed=1&weather=rain&t=63000&car=cars-12", 1520, "light"),
+            ("streets", "/streets?seed=1&t=62700", 1400, "dark"),
+        ]:
+            page.emulate_media(color_scheme=scheme)
+            page.goto(server.home + path)
+            page.wait_for_selector("[data-ready]")
+            save(page, f"studio-{name}", height)
+        page.emulate_media(color_scheme="light")
+        page.goto(f"{server.home}/casebook")
+        page.get_by_role("button", name="Run More cars in the core").click()
+        page.get_by_text("The claim, as it was frozen").wait_for()
+        save(page, "studio-record", 900)
+
+
 if __name__ == "__main__":
     with browsing() as tab:
-        for part in (workbench,):
+        for part in (workbench, studio):
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 with tempfile.TemporaryDirectory() as scratch:
                     part(tab, Path(scratch))

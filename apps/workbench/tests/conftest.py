@@ -6,9 +6,12 @@ from pathlib import Path
 import pytest
 from browsing import MARKUP, Tab, serving, snapshot
 from playwright.sync_api import sync_playwright
+from towns import TOWN, experiment_on
 
+import hermes_fleet
 import hermes_sim
 from hermes_workbench.review.app import create_app
+from hermes_workbench.studio.app import create_studio
 
 SCENARIOS = Path(hermes_sim.__file__).with_name("starter") / "scenarios" / "sim"
 PARKED = """\
@@ -89,3 +92,29 @@ def new_tab(browser):
     for tab in tabs:
         tab.page.context.close()
     assert [problem for tab in tabs for problem in tab.problems] == []
+
+
+@pytest.fixture(scope="session")
+def town(tmp_path_factory):
+    """A planner's own scenario file."""
+    path = tmp_path_factory.mktemp("town") / "town.yaml"
+    path.write_text(json.dumps(TOWN))
+    return path
+
+
+@pytest.fixture(scope="session")
+def records(tmp_path_factory, town):
+    """An artifact root with two records of the town, and a damaged one."""
+    root = tmp_path_factory.mktemp("records")
+    for name, bays in (("more-bays", 3), ("same-bays", 1)):
+        hermes_fleet.run_experiment(experiment_on(town, name, bays), root, run_id=name)
+    decision = shutil.copytree(root / "more-bays", root / "damaged") / "decision.json"
+    decision.chmod(0o644)
+    decision.write_bytes(decision.read_bytes() + b" ")
+    return root
+
+
+@pytest.fixture(scope="session")
+def studio(records, town):
+    with serving(create_studio(records, [town], jobs=1)) as address:
+        yield address

@@ -13,6 +13,7 @@ COMMANDS = {
     "scenario": ("packages/hermes-sim", "Validate or show a scenario."),
     "sim-smoke": ("packages/hermes-sim", "Check that a simulator starts, steps and closes."),
     "fleet": ("packages/hermes-fleet", "Simulate a fleet and run preregistered experiments."),
+    "fleet.studio": ("apps/workbench", "Watch a fleet's day and test a change, in a browser."),
     "verify-artifact": ("packages/hermes-evidence", "Check a bundle and judge it again."),
     "reproduce": ("packages/hermes-evidence", "Run a bundle's inputs again and compare."),
     "compare": ("packages/hermes-evidence", "List what improved and regressed between bundles."),

@@ -1,7 +1,7 @@
 """Hermes evidence as pages."""
 
-from hermes_workbench.report import write_report
+from hermes_workbench.report import write_report, write_site
 
 __version__ = "0.1.0+hermes"
 
-__all__ = ["write_report"]
+__all__ = ["write_report", "write_site"]

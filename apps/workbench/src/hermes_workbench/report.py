@@ -1,18 +1,27 @@
-"""Write a bundle's review as one offline file."""
+"""Write evidence or a fleet day as one offline file, or several as a folder for a static host."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
 
 from hermes_evidence import InvalidEvidenceError, Review, UsageError
 from hermes_evidence.bundle import ATTACHMENTS, open_bundle, write_new_file
 from hermes_evidence.bundle.sealed import folder_at
 from hermes_evidence.review import examine
 from hermes_workbench.review.evidence import Evidence
-from hermes_workbench.review.offline import render_review
+from hermes_workbench.review.offline import review_page
+from hermes_workbench.web.rendering import Page, render_file, render_site
+
+if TYPE_CHECKING:
+    from hermes_fleet import Day, Record
 
 StrPath = str | os.PathLike[str]
+Source: TypeAlias = "StrPath | Review | Day | Record"
+
+_FLEET_RECORD = "hermes.fleet-decision"
 
 
 def _opened(source: StrPath | Review) -> Evidence:
@@ -26,6 +35,36 @@ def _opened(source: StrPath | Review) -> Evidence:
     return Evidence(source, bundle) if same else _opened(source.bundle)
 
 
+def _page_of(source: Source) -> tuple[Page, Path | None, InvalidEvidenceError | None]:
+    """The page, where it goes by default, and the error if it says only why it is invalid.
+
+    The fleet's views are imported late, since a driving report should not wait for them.
+    """
+    if not isinstance(source, str | os.PathLike | Review):
+        from hermes_fleet import Day
+        from hermes_workbench.fleet.sources import page_of_day
+
+        if isinstance(source, Day):
+            return page_of_day(source), None, None
+        source = source.path
+    path = Path(source.bundle if isinstance(source, Review) else source)
+    if (path / "requests.csv").is_file() and not (path / "manifest.json").exists():
+        why = "a day's tables do not hold its map"
+        fix = "name the day's scenario and seed: hermes report SCENARIO --seed N --out FILE"
+        raise UsageError(f"cannot replay {path}", why, fix=fix)
+    opened = _opened(source)
+    if opened.bundle is None:
+        error = InvalidEvidenceError(f"{path} is not valid evidence", opened.review.problems)
+        return review_page(opened), None, error
+    path = opened.bundle.path
+    beside = path.with_name(path.name + ATTACHMENTS) / "report.html"
+    if opened.review.evidence_kind == _FLEET_RECORD:
+        from hermes_workbench.fleet.sources import page_of_record
+
+        return page_of_record(path, opened.review), beside, None
+    return review_page(opened), beside, None
+
+
 def _write(target: Path, page: bytes, *, replace: bool) -> Path:
     if any((folder / "bundle.sha256").exists() for folder in target.resolve().parents):
         why = "a new file inside a bundle would make it invalid"
@@ -35,20 +74,35 @@ def _write(target: Path, page: bytes, *, replace: bool) -> Path:
     return target
 
 
-def write_report(
-    evidence: StrPath | Review, out: StrPath | None = None, *, replace: bool = False
-) -> Path:
+def write_report(evidence: Source, out: StrPath | None = None, *, replace: bool = False) -> Path:
     """Verify a bundle, or take a result that was just made, and return its page's path.
 
     Without `out` the page goes in the bundle's attachments, where a new one replaces the last.
     Invalid evidence raises InvalidEvidenceError, after writing to `out` a page that says only why.
     """
-    path = Path(evidence.bundle if isinstance(evidence, Review) else evidence)
-    opened = _opened(evidence)
-    if opened.bundle is None:
-        if out:
-            _write(Path(out), render_review(opened), replace=replace)
-        raise InvalidEvidenceError(f"{path} is not valid evidence", opened.review.problems)
-    path = opened.bundle.path
-    target = Path(out) if out else path.with_name(path.name + ATTACHMENTS) / "report.html"
-    return _write(target, render_review(opened), replace=replace or not out)
+    page, usual, error = _page_of(evidence)
+    if target := Path(out) if out else usual:
+        _write(target, render_file(page), replace=replace or not out)
+    if error or not target:
+        raise error or UsageError(
+            "cannot write the day", "it has no folder", fix="name a file with --out"
+        )
+    return target
+
+
+def write_site(sources: Iterable[Source], folder: StrPath, *, replace: bool = False) -> Path:
+    """Write a page for each source, with shared assets, and return the path of their index.
+
+    Nothing is written if one is invalid. The folder must be new or empty, unless `replace`.
+    """
+    folder, pages = Path(folder), []
+    if not replace and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        fix = "name a new or empty folder, or replace its pages with --force"
+        raise UsageError(f"cannot write into {folder}", "it is not empty", fix=fix)
+    for page, _, error in map(_page_of, sources):
+        if error:
+            raise error
+        pages.append(page)
+    for name, data in render_site(pages).items():
+        _write(folder / name, data, replace=replace)
+    return folder / "index.html"

@@ -1,23 +1,71 @@
-"""Plotly figures, for notebooks and pages alike. They need the `plot` extra."""
+"""Figures for notebooks and pages alike.
+
+The `*_figure` functions return Plotly figures and need the `plot` extra. The others give figures
+as plain data, which is what pages embed.
+"""
 
 from __future__ import annotations
 
 import html
+import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hermes_evidence import OperationalError, UsageError
 from hermes_evidence.plugins import install_hint
+from hermes_fleet.scenario.periods import HOUR_S, clock_time
 
 if TYPE_CHECKING:
     from hermes_fleet.experiments.record import Record
     from hermes_fleet.experiments.sweeps import Sweep
 
-__all__ = ["record_figure", "series_figure", "sweep_figure"]
+__all__ = [
+    "Track",
+    "day_tracks",
+    "interval_data",
+    "pairs_data",
+    "record_figure",
+    "series_figure",
+    "sweep_figure",
+]
+
+Json = dict[str, Any]
+Rows = Sequence[Mapping[str, Any]]
 
 # Okabe and Ito's colours, which the common kinds of colour blindness leave distinct.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
 _GREY = "#6b7280"
+# These hold on a light and on a dark page.
+_BLUE, _ORANGE, _GREEN, _PURPLE, _SLATE = "#2f7de1", "#e07b12", "#12a187", "#b45fc4", "#8791a0"
+_LOOKS = ((_BLUE, "solid"), (_ORANGE, "dash"), (_GREEN, "dot"), (_PURPLE, "solid"))
+
+# title: (scale, {line: column}). Two days overlaid show the sum of a track of queues, or else its
+# first line.
+TRACKS: dict[str, tuple[float, dict[str, str]]] = {
+    "Wait (min)": (1 / 60, {"90th percentile": "wait.p90_s", "median": "wait.p50_s"}),
+    "Riders": (1, {"without a car": "requests.queue_length", "gave up": "requests.unserved"}),
+    "Cars in street queues": (1, {"all traffic": "streets.queue_length"}),
+    "Cars": (1, {"on a job": "on_a_job", "idle": "idle", "on a depot visit": "visiting"}),
+    "Cars in depot queues": (
+        1,
+        {
+            "charger": "chargers",
+            "cleaning": "cleaning_bays",
+            "service": "service_bays",
+            "gate": "parking",
+        },
+    ),
+    "Battery (%)": (100, {"fleet mean": "battery.mean_fraction"}),
+    "Charging power (kW)": (1, {"peak": "energy.peak_kw"}),
+}
+
+
+class Track(NamedTuple):
+    """One panel on a day's time axis, which counts hours since midnight."""
+
+    title: str
+    data: list[Json]
+    layout: Json
 
 
 def _panels(title: str, axis: str, names: Sequence[str]) -> Any:
@@ -63,31 +111,133 @@ def series_figure(rows: Sequence[Mapping[str, Any]], title: str) -> Any:
     return figure.update_yaxes(rangemode="tozero")
 
 
-def record_figure(record: Record) -> Any:
+def _clock_axis(start_s: int, end_s: int) -> Json:
+    hours = (end_s - start_s) / HOUR_S
+    every = next((h for h in (0.25, 0.5, 1, 2, 3, 6, 12) if hours / h <= 6), 24 * (hours // 96 + 1))
+    every_s = round(every * HOUR_S)
+    ticks = range(math.ceil(start_s / every_s) * every_s, end_s, every_s)
+    return {
+        "range": [start_s / HOUR_S, end_s / HOUR_S],
+        "tickvals": [tick / HOUR_S for tick in ticks],
+        "ticktext": [clock_time(tick) for tick in ticks],
+    }
+
+
+def day_tracks(rows: Rows, other: Rows = (), names: Sequence[str] = ("", "")) -> list[Track]:
+    """The TRACKS that a day's series has values for; or, with `other`, those of two days."""
+    start_s, step_s = rows[0]["start_s"], rows[0]["end_s"] - rows[0]["start_s"]
+
+    def line(name: str, values: list[float | None], look: tuple[str, str]) -> Json:
+        return {
+            "type": "scatter",
+            "mode": "lines",
+            "name": _text(name),
+            "x0": (start_s + step_s / 2) / HOUR_S,
+            "dx": step_s / HOUR_S,
+            "y": values,
+            "hoverinfo": "y+name",
+            "line": {"color": look[0], "dash": look[1]},
+        }
+
+    def total(day: Rows, columns: Sequence[str], scale: float) -> list[float | None]:
+        cells = ([row[c] for c in columns if row.get(c) is not None] for row in day)
+        return [round(math.fsum(found) * scale, 2) if found else None for found in cells]
+
+    tracks = []
+    for title, (scale, columns) in TRACKS.items():
+        if other:
+            first = next(iter(columns))
+            summed = list(columns.values()) if "queues" in title else [columns[first]]
+            title += "" if "queues" in title else f", {first}"
+            sides = zip(names, (rows, other), ((_SLATE, "dash"), _LOOKS[0]), strict=True)
+            lines = [line(name, total(day, summed, scale), look) for name, day, look in sides]
+        else:
+            styled = zip(columns.items(), _LOOKS, strict=False)
+            lines = [line(name, total(rows, [c], scale), look) for (name, c), look in styled]
+        if lines := [each for each in lines if any(value is not None for value in each["y"])]:
+            axis = _clock_axis(start_s, rows[-1]["end_s"])
+            tracks.append(Track(title, lines, {"xaxis": axis, "yaxis": {"rangemode": "tozero"}}))
+    return tracks
+
+
+def interval_data(record: Record) -> Json:
     """Each seed's difference in the primary metric, and their interval against the margin."""
     primary = record.decision.primary
     if primary is None:
         raise UsageError("cannot plot", "an invalid experiment has no result")
+    pairs, mean = record.to_rows(), f"mean, {record.decision.confidence * 100:g}% interval"
+    seeds = {
+        "x": [row["delta"] for row in pairs],
+        "y": ["each seed"] * len(pairs),
+        "text": [f"seed {row['seed']}" for row in pairs],
+        "marker": {"color": _SLATE, "opacity": 0.6, "size": 9},
+    }
+    bars = _bars([primary.mean_delta], [primary.ci_low], [primary.ci_high])
+    interval = {
+        "x": [primary.mean_delta],
+        "y": [mean],
+        "error_x": bars | {"color": _BLUE, "thickness": 3, "width": 9},
+        "marker": {"color": _BLUE, "size": 14},
+    }
+    band = {"x0": -primary.margin, "x1": primary.margin, "y0": 0, "y1": 1, "yref": "y domain"}
+    left, right = ("better", "worse") if primary.better == "lower" else ("worse", "better")
+    above = {"y": 1, "yref": "y domain", "yanchor": "bottom", "showarrow": False}
+    reach = max(*(abs(x) for x in (*seeds["x"], primary.ci_low, primary.ci_high)), primary.margin)
+    unit = record.experiment.design.primary_metric.metric.unit
+    reach = 1.12 * reach or 1
+    layout = {
+        "xaxis": {
+            "title": {"text": f"candidate minus baseline ({unit})"},
+            "range": [-reach, reach],
+        },
+        "yaxis": {"range": [-0.6, 1.6], "showgrid": False},
+        "shapes": [band | {"fillcolor": _SLATE, "opacity": 0.22, "line": {"width": 0}}],
+        "annotations": [
+            above | {"x": 0, "xref": "x domain", "text": f"← {left}"},
+            above | {"x": 0, "text": f"margin ±{primary.margin:g}"},
+            above | {"x": 1, "xref": "x domain", "text": f"{right} →"},
+        ],
+        "showlegend": False,
+    }
+    dots = {"type": "scatter", "mode": "markers", "name": ""}
+    return {"data": [dots | seeds, dots | interval], "layout": layout}
+
+
+def pairs_data(record: Record, metric: str) -> Json | None:
+    """A metric in both arms, seed by seed. None if some run had nothing to measure."""
+    before, after = (record.results.values(arm, metric) for arm in ("baseline", "candidate"))
+    if not (before and after):
+        return None
+    seeds = [str(seed) for seed in record.experiment.seeds]
+    joins = {
+        "mode": "lines",
+        "x": [seed for seed in seeds for _ in range(3)],
+        "y": [value for pair in zip(before, after, strict=True) for value in (*pair, None)],
+        "line": {"color": _SLATE, "width": 1},
+        "hoverinfo": "skip",
+        "showlegend": False,
+    }
+    arms = [
+        {"mode": "markers", "name": name, "x": seeds, "y": values, "marker": marker | {"size": 8}}
+        for name, values, marker in (
+            ("baseline", before, {"color": _SLATE, "symbol": "square"}),
+            ("candidate", after, {"color": _BLUE}),
+        )
+    ]
+    axis = {"type": "category", "title": {"text": "seed"}, "showgrid": False, "tickangle": 0}
+    layout = {"xaxis": axis | {"nticks": 12}, "yaxis": {"rangemode": "tozero"}}
+    return {"data": [each | {"type": "scatter"} for each in (joins, *arms)], "layout": layout}
+
+
+def record_figure(record: Record) -> Any:
+    """`interval_data` as a figure."""
+    interval = interval_data(record)
     title = f"{record.name}: {record.outcome}, {record.recommendation} (SIMULATION_ONLY)"
-    figure = _panels(title, "candidate minus baseline; the band is the margin", [primary.metric])
-    pairs = record.to_rows()
-    figure.add_scatter(
-        x=[row["delta"] for row in pairs],
-        y=["each seed"] * len(pairs),
-        text=[f"seed {row['seed']}" for row in pairs],
-        name="",
-        mode="markers",
-        marker={"color": _GREY, "opacity": 0.6, "size": 8},
+    figure = _panels(title, "", [""]).add_traces(interval["data"])
+    figure.layout.title.text += (
+        f"<br><sup>{_text(record.experiment.design.primary_metric.key)}</sup>"
     )
-    figure.add_scatter(
-        x=[primary.mean_delta],
-        y=[f"mean, {record.decision.confidence:.0%} interval"],
-        error_x=_bars([primary.mean_delta], [primary.ci_low], [primary.ci_high]),
-        name="",
-        marker={"color": _COLOURS[0], "size": 12},
-    )
-    figure.add_vrect(x0=-primary.margin, x1=primary.margin, fillcolor=_GREY, opacity=0.2)
-    return figure.update_yaxes(range=[-0.5, 1.5])
+    return figure.update_layout(interval["layout"])
 
 
 def sweep_figure(sweep: Sweep) -> Any:

@@ -8,14 +8,14 @@ from hermes_sim.figures import PRESETS, heat_map_data
 from hermes_workbench.review.cases import rebuild_command
 from hermes_workbench.review.evidence import Evidence
 from hermes_workbench.review.scene import timeline_of
-from hermes_workbench.web.rendering import PLAYER, render_file
+from hermes_workbench.web.rendering import PLAYER, Page
 
 MAX_REPLAYS = 6
 MAX_ROWS = 2000
 MAX_HEAT_PARAMETERS = 8
 
 
-def render_review(evidence: Evidence) -> bytes:
+def review_page(evidence: Evidence) -> Page:
     context: dict[str, Any] = {"evidence": evidence, "presets": PRESETS}
     if evidence.is_run:
         context["timeline"] = timeline_of(evidence.trace)
@@ -29,4 +29,5 @@ def render_review(evidence: Evidence) -> bytes:
             "rebuild": rebuild_command(review.provenance["name"], "ID", review.facts["policy"]),
         }
     uses = (*PLAYER, "driving.js") if evidence.is_run or evidence.is_suite else ()
-    return render_file("review/report.html", uses, **context)
+    verdict, reason = evidence.review.verdict, evidence.review.reason
+    return Page("review/report.html", uses, context, evidence.title, verdict, reason)

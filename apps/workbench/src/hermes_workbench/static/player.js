@@ -27,10 +27,12 @@ Hermes.player = (root, { start, end, step, format, draw, unit = 1, first = start
     const lines = data.filter((line) => line.dx).map((line) => [line, keyOf(holder, line)]);
     const cursor = holder.parentElement.appendChild(document.createElement("div"));
     cursor.className = "cursor";
-    holder.addEventListener("drawn", () => {
+    const listen = () => {
       holder.on("plotly_click", (click) => settle(click.points[0].x * unit));
       holder.on("plotly_relayout", () => zoomAll([...holder.layout.xaxis.range]));
-    }, { once: true });
+    };
+    if ("drawn" in holder.dataset) listen();
+    else holder.addEventListener("drawn", listen, { once: true });
     holder.addEventListener("drawn", () => update());
     function update() {
       const [low, high] = layout.xaxis.range;

@@ -32,7 +32,8 @@ const Hermes = {
   system.addEventListener("change", () => applyTheme());
 
   const setUpSwitch = (control) => {
-    const items = control.closest("[data-switches]").querySelectorAll("[data-when]");
+    const scope = control.closest("[data-switches]");
+    const items = [...scope.querySelectorAll("[data-when]")].filter((item) => item.closest("[data-switches]") === scope);
     const current = () => (control.querySelector("input:checked") ?? control).value;
     const show = () => {
       for (const item of items) item.hidden = !item.dataset.when.split(" ").includes(current());

@@ -14,10 +14,15 @@ from urllib.parse import quote, urlencode
 
 import jinja2
 import orjson
+from attrs import frozen
 from markupsafe import Markup
 
 from hermes_evidence.tables import show
 
+PLOTS = ("plotly.min.js", "plots.js")
+PLAYER = (*PLOTS, "player.js")
+
+_THEME = ("theme.css", "theme.js")
 _STATIC = Path(__file__).parents[1] / "static"
 
 
@@ -82,35 +87,58 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {"show": show, "embedded": _embedded, "count": "{:,}".format}
+    environment.filters["signed"] = lambda value: f"{'+' * ((value or 0) > 0)}{show(value)}"
     environment.globals |= {"flattened": _flattened, "address": address}
     return environment
 
 
-def _render(template: str, names: Sequence[str], **context: Any) -> bytes:
-    taken_ids = _map_style_ids() if "plotly.min.js" in names else []
-    page = _environment().get_template(template).render(context, assets=names, taken_ids=taken_ids)
+@frozen
+class Page:
+    """A report. The last three fields are its entry in a site's index."""
+
+    template: str
+    uses: Sequence[str]
+    context: Mapping[str, Any]
+    title: str = ""
+    verdict: str = ""
+    summary: str = ""
+
+
+def _render(template: str, uses: Sequence[str], context: Mapping[str, Any], **how: Any) -> bytes:
+    usual: dict[str, Any] = {
+        "assets": [*_THEME, *uses],
+        "inline": None,
+        "policy": None,
+        "static": "/static",
+    }
+    usual["taken_ids"] = _map_style_ids() if "plotly.min.js" in uses else []
+    page = _environment().get_template(template).render({**context, **usual, **how})
     return page.encode(errors="backslashreplace")  # A folder's name need not be Unicode.
-
-
-def _with_theme(names: Sequence[str]) -> list[str]:
-    return ["theme.css", "theme.js", *names]
 
 
 def render_page(template: str, uses: Sequence[str] = (), /, **context: Any) -> bytes:
     """A served page, which links to the assets that it `uses`."""
-    return _render(template, _with_theme(uses), inline=None, **context)
+    return _render(template, uses, context)
 
 
-def render_file(template: str, uses: Sequence[str] = (), /, **context: Any) -> bytes:
+def render_file(page: Page) -> bytes:
     """A page that holds its own assets, and may load and run nothing else."""
-    inline = {name: assets()[name].read_text("utf-8") for name in _with_theme(uses)}
+    inline = {name: assets()[name].read_text("utf-8") for name in (*_THEME, *page.uses)}
     scripts, styles = (
         " ".join(_hash(text) for name, text in inline.items() if name.endswith(suffix))
         for suffix in (".js", ".css")
     )
     policy = content_policy(scripts, styles, "form-action 'none'")
-    return _render(template, list(inline), inline=inline, policy=policy, **context)
+    return _render(page.template, page.uses, page.context, inline=inline, policy=policy)
 
 
-PLOTS = ("plotly.min.js", "plots.js")
-PLAYER = (*PLOTS, "player.js")
+def render_site(pages: Sequence[Page]) -> dict[str, bytes]:
+    """The files of a folder, by path: the pages, the assets that they share, and an index."""
+    slugs = ("-".join(re.findall("[a-z0-9]+", page.title.lower()))[:60] for page in pages)
+    named = {f"{n}-{slug}.html": pages[n - 1] for n, slug in enumerate(slugs, 1)}
+    named["index.html"] = Page("index.html", (), {"pages": dict(named)})
+    used = {name for page in pages for name in (*_THEME, *page.uses)}
+    how = {"static": "static", "policy": content_policy("'self'", "'self'", "form-action 'none'")}
+    return {f"static/{name}": assets()[name].read_bytes() for name in sorted(used)} | {
+        name: _render(page.template, page.uses, page.context, **how) for name, page in named.items()
+    }

@@ -1,0 +1,1 @@
+"""Fleet days and decision records as views, for Studio and for reports."""

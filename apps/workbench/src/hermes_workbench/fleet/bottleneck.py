@@ -1,0 +1,105 @@
+"""Name what held a day back, from where the vehicles were while riders had none."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from attrs import frozen
+
+from hermes_fleet.events import DRIVING, State
+from hermes_workbench.fleet.occupancy import QUEUES, Floats, Occupancy
+
+# Service is good enough below both of these.
+UNSERVED_SHARE, UNASSIGNED_S = 0.01, 30
+# Shares of the vehicles on shift; and, for streets, of the time spent driving.
+QUEUED_SHARE, IDLE_SHARE, STREET_SHARE = 0.05, 0.2, 0.4
+
+_NAMES = {
+    "chargers": "chargers",
+    "cleaning_bays": "cleaning bays",
+    "service_bays": "service bays",
+    "parking": "parking",
+    "site_power_kw": "site power",
+}
+
+
+@frozen
+class Bottleneck:
+    """`axis` is a parameter, its value and one that should relieve it, for an experiment."""
+
+    what: str | None
+    reason: str
+    axis: tuple[str, Any, Any] | None = None
+
+    @property
+    def headline(self) -> str:
+        return f"Bottleneck: {self.what}" if self.what else "No bottleneck binds"
+
+
+def find_bottleneck(
+    occupancy: Occupancy, series: Sequence[Mapping[str, Any]], metrics: Mapping[str, float | None]
+) -> Bottleneck:
+    settings = occupancy.day.scenario.settings
+    rider_s = np.array([row["requests.queue_length"] for row in series]) * np.diff(occupancy.edges)
+    rider_s += np.array([row["requests.unserved"] for row in series])  # Some have no patience.
+    unserved, requests = metrics["unserved.fraction"] or 0, metrics["requests.total"] or 1
+    if unserved < UNSERVED_SHARE and (delay_s := rider_s.sum() / requests) < UNASSIGNED_S:
+        reason = f"A rider had a car assigned after {delay_s:.0f} s on average"
+        return Bottleneck(None, f"{reason}, and {unserved:.1%} gave up.")
+    weights = rider_s / rider_s.sum()
+
+    def cars(*states: State) -> float:
+        return float(weights @ occupancy.vehicles(*states))
+
+    when, on_shift = "While riders had no car,", settings.fleet_size - cars(State.OFF_SHIFT)
+    if (queued := cars(*QUEUES.values())) > QUEUED_SHARE * on_shift:
+        share = f"{when} {queued:.1f} of the {on_shift:.0f} cars on shift stood in depot queues"
+        return _at_a_depot(occupancy, weights, share)
+    if (idle := cars(State.IDLE)) > IDLE_SHARE * on_shift:
+        reason = f"{when} {idle:.0f} stood idle: too far away, too small or too low on charge."
+        policy = settings.active_policies.repositioning.name
+        axis = ("policies.repositioning", policy, "follow_demand") if policy == "stay" else None
+        return Bottleneck("where the cars stand", reason, axis)
+    if settings.travel.queues and (held := _street_share(occupancy, metrics)) > STREET_SHARE:
+        routing = settings.travel.queues.routing
+        axis = ("travel.queues.routing", routing, "queue_aware") if routing == "free_flow" else None
+        reason = f"The fleet spent {held:.0%} of its driving time in queues and at red lights."
+        return Bottleneck("street queues", reason, axis)
+    name, group = max(settings.vehicles.items(), key=lambda item: item[1].count)
+    busy = cars(State.TO_PICKUP, State.ON_TRIP)
+    reason = f"{when} {busy:.0f} of the {on_shift:.0f} on shift were on a job, and few were queued."
+    more = (f"vehicles.{name}.count", group.count, math.ceil(group.count * 1.25))
+    return Bottleneck("the number of cars", reason, more)
+
+
+def _at_a_depot(occupancy: Occupancy, weights: Floats, share: str) -> Bottleneck:
+    sites = occupancy.day.scenario.world.sites
+    lengths = [
+        {name: float(weights @ occupancy.vehicles(s, depot=depot)) for name, s in QUEUES.items()}
+        for depot in range(len(sites))
+    ]
+    depot = max(range(len(sites)), key=lambda number: sum(lengths[number].values()))
+    site, here = sites[depot], lengths[depot]
+    # A long queue inside fills the site, so that the queue at its gate is only a symptom.
+    inner = max(("chargers", "cleaning_bays", "service_bays"), key=here.__getitem__)
+    facility = inner if here[inner] >= min(1, here["parking"]) else "parking"
+    reason = f"{share}, {sum(here.values()):.1f} of them at {site.name}."
+    if facility == "chargers" and (full := weights @ occupancy.at_power_limit(depot)) > 0.5:
+        facility, reason = (
+            "site_power_kw",
+            f"{reason} It drew all its power {full:.0%} of that time.",
+        )
+    value = getattr(site.settings, facility)
+    axis = (f"depots.{site.name}.{facility}", value, math.ceil(value * 1.5) or 1)
+    return Bottleneck(f"{_NAMES[facility]} at {site.name}", reason, axis)
+
+
+def _street_share(occupancy: Occupancy, metrics: Mapping[str, float | None]) -> float:
+    spells = occupancy.day.log.spells
+    drives = (spells.end_s - spells.start_s)[
+        np.isin(spells.state, DRIVING) & (spells.distance_m > 0)
+    ]
+    return (metrics["streets.fleet_delay_s"] or 0) / float(drives.mean()) if len(drives) else 0.0

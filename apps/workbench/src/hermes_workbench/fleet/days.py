@@ -1,0 +1,76 @@
+"""All that a page shows of a day. It is made where the day ran, and holds only plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import orjson
+from attrs import frozen
+
+import hermes_fleet as fleet
+from hermes_fleet.figures import Track, day_tracks
+from hermes_workbench.fleet.bottleneck import Bottleneck, find_bottleneck
+from hermes_workbench.fleet.occupancy import Occupancy
+from hermes_workbench.fleet.scene import scene_of
+from hermes_workbench.web.rendering import PLAYER, Page
+
+MAP = (*PLAYER, "fleet.css", "fleet-day.js", "fleet-map.js", "fleet.js")
+
+
+@frozen(kw_only=True)
+class DayView:
+    """`facts` is the day's `to_dict()`."""
+
+    facts: dict[str, Any]
+    description: str | None
+    scene: dict[str, Any]
+    series: list[dict[str, Any]]
+    bottleneck: Bottleneck
+
+    @property
+    def size_bytes(self) -> int:
+        return len(orjson.dumps(self.scene))
+
+
+@frozen
+class Replay:
+    """One day, or two on one clock."""
+
+    days: Sequence[DayView]
+    names: Sequence[str] = ("",)
+
+    @property
+    def tracks(self) -> list[Track]:
+        return day_tracks(*(day.series for day in self.days), names=self.names)
+
+    def values(self, metric: str) -> list[float | None]:
+        return [day.facts["metrics"][metric] for day in self.days]
+
+    @property
+    def usual_rate(self) -> int:
+        """Slow enough for a street's queue to be seen growing."""
+        return 60 if self.days[0].scene["streets"] else 300
+
+
+def view_of(day: fleet.Day) -> DayView:
+    occupancy, facts = Occupancy(day), day.to_dict()
+    series = occupancy.series()
+    return DayView(
+        facts=facts,
+        description=day.scenario.settings.description,
+        scene=scene_of(day),
+        series=series,
+        bottleneck=find_bottleneck(occupancy, series, facts["metrics"]),
+    )
+
+
+def run_day(job: tuple[fleet.Scenario, int]) -> DayView:
+    return view_of(fleet.simulate(*job))
+
+
+def day_page(replay: Replay) -> Page:
+    facts = replay.days[0].facts
+    title = f"{facts['scenario']}, seed {facts['seed']}"
+    summary = replay.days[0].bottleneck.headline if len(replay.days) == 1 else ""
+    return Page("fleet/day-report.html", MAP, {"replay": replay}, title, "EXPLORATION", summary)

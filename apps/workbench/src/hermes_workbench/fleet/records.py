@@ -1,0 +1,115 @@
+"""A verified decision record as a page shows it, and the replay of one of its seeds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from attrs import frozen
+
+import hermes_fleet as fleet
+from hermes_evidence import IncompatibleEvidenceError, Review, UsageError
+from hermes_evidence.documents import to_plain
+from hermes_evidence.errors import Problem
+from hermes_fleet.figures import interval_data, pairs_data
+from hermes_fleet.metrics import METRICS, Measure
+from hermes_fleet.scenario.periods import clock_time
+from hermes_workbench.fleet.days import MAP, DayView, Replay
+from hermes_workbench.fleet.limits import check_size
+from hermes_workbench.web.rendering import Page
+
+# view: (title, the families of metrics that it lists, the metrics that it plots)
+METRIC_VIEWS = {
+    "service": (
+        "Service",
+        ("wait", "requests", "unserved", "served", "riders"),
+        ("wait.p90_s", "unserved.fraction"),
+    ),
+    "fleet": (
+        "Fleet",
+        ("fleet", "distance", "streets"),
+        ("fleet.utilization_fraction", "distance.empty_fraction", "streets.fleet_delay_s"),
+    ),
+    "depots": (
+        "Depots and charging",
+        ("depot", "charger", "energy", "battery"),
+        ("depot.turnaround_p90_s", "charger.queue_p90_s", "energy.peak_kw", "depot.visits"),
+    ),
+}
+
+
+@frozen
+class RecordView:
+    record: fleet.Record
+    review: Review
+
+    @property
+    def views(self) -> dict[str, str]:
+        measured = {name: title for name, (title, _, _) in METRIC_VIEWS.items() if self.rows(name)}
+        middle = {**measured, "replay": "Replay"} if self.record.outcome else {}
+        return {"decision": "Decision", **middle, "provenance": "Provenance"}
+
+    @property
+    def interval(self) -> dict[str, Any]:
+        return interval_data(self.record)
+
+    @property
+    def spec(self) -> dict[str, Any]:
+        plain: dict[str, Any] = to_plain(self.record.preregistration)
+        return plain
+
+    @staticmethod
+    def words(key: str) -> str:
+        """A metric's key with its scope as a person would say it."""
+        measure = Measure.parse(key)
+        times = [None if t is None else clock_time(t) for t in (measure.start_s, measure.end_s)]
+        scope = zip(
+            ("in", "at", "from", "until"), (measure.area, measure.depot, *times), strict=True
+        )
+        return " ".join([measure.name, *(f"{word} {value}" for word, value in scope if value)])
+
+    def pairs(self, metric: str) -> dict[str, Any] | None:
+        return pairs_data(self.record, metric)
+
+    def plots(self, view: str) -> dict[str, dict[str, Any]]:
+        return {name: pairs for name in METRIC_VIEWS[view][2] if (pairs := self.pairs(name))}
+
+    def rows(self, view: str) -> list[dict[str, Any]]:
+        """The means of the view's metrics that either arm measured."""
+        return [
+            row | {"about": METRICS.get(row["metric"].partition("[")[0])}
+            for row in self.record.metric_rows()
+            if row["metric"].partition(".")[0] in METRIC_VIEWS[view][1]
+            and (row["baseline"], row["candidate"]) != (None, None)
+        ]
+
+    def days(self, seed: int | None = None) -> list[tuple[fleet.Scenario, int]]:
+        """What to simulate for a replay of one seed, by default the first."""
+        experiment, what = self.record.experiment, "cannot replay the record"
+        seed = experiment.seeds[0] if seed is None else seed
+        if not self.record.outcome or seed not in experiment.seeds:
+            raise UsageError(what, f"it has no result for seed {seed}")
+        if experiment.user_policies:
+            why = f"it ran {experiment.user_policies[0]}, and a record never chooses code to run"
+            raise UsageError(what, why)
+        for arm in experiment.arms.values():
+            check_size(arm)
+        return [(arm, seed) for arm in experiment.arms.values()]
+
+    def replay(self, days: Sequence[DayView]) -> Replay:
+        """Refused unless these are, event for event, the days that the record measured."""
+        seed = days[0].facts["seed"]
+        runs = next(r.arms for r in self.record.results.replications if r.seed == seed)
+        for arm, day in zip(self.record.experiment.arms, days, strict=True):
+            if runs[arm].events_digest != day.facts["events_digest"]:
+                why = f"this engine gives other events for the {arm} of seed {seed}"
+                fix = "`hermes reproduce` says why"
+                raise IncompatibleEvidenceError("cannot replay the record", why, fix=fix)
+        return Replay(days, ("Baseline", "Candidate"))
+
+
+def record_page(view: RecordView, replay: Replay | None, why_not: Sequence[Problem] | None) -> Page:
+    """Every view on one page, with a replay or else the reason that there is none."""
+    context = {"view": view, "replay": replay, "why_no_replay": why_not}
+    design, verdict = view.record.experiment.design, view.review.verdict
+    return Page("fleet/record-report.html", MAP, context, design.name, verdict, design.question)

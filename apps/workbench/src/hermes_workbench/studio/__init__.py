@@ -1,0 +1,1 @@
+"""FleetLab Studio: forms, worker processes and routes. The review workbench mounts none."""

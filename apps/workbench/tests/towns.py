@@ -1,0 +1,34 @@
+"""A fleet small enough to run in milliseconds. Its one cleaning bay is too few."""
+
+from browsing import MARKUP
+
+TOWN = {
+    "name": "town",
+    "description": MARKUP,
+    "clock": {"start_s": "6 h", "end_s": "12 h"},
+    "network": {
+        "type": "zones",
+        "zones": {
+            "centre": {"inside_s": 180, "x_m": 0, "y_m": 0},
+            "<img src>": {"inside_s": 180, "x_m": 3000, "y_m": 4000},
+        },
+        "links": [{"between": ["centre", "<img src>"], "time_s": 300, "distance_m": 5000}],
+    },
+    "demand": {"type": "rates", "per_hour": {"centre": 20, "<img src>": 20}},
+    "vehicles": {"cars": {"count": 14, "battery": {"capacity_kwh": 90, "kwh_per_km": 0.1}}},
+    "depots": {"yard": {"place": "centre", "cleaning_bays": 1, "chargers": 2}},
+    "cleaning": {"every_trips": 5, "duration_s": "15 min", "staggered": True},
+}
+BAYS = "depots.yard.cleaning_bays"
+
+
+def experiment_on(scenario, name, bays):
+    return {
+        "name": name,
+        "question": f"Do {bays} bays help? {MARKUP}",
+        "scenario": str(scenario),
+        "axis": {"parameter": BAYS, "baseline": 1, "candidate": bays},
+        "primary_metric": {"name": "wait.p90_s", "margin": 30},
+        "guardrails": [{"name": "unserved.fraction", "max_harm": 0.02}],
+        "seeds": {"first": 1, "count": 4},
+    }
