@@ -1,4 +1,4 @@
-"""The commands on the pages about the workbench, run as a reader would."""
+"""The commands on the pages about the workbench and Studio, run as a reader would."""
 
 import re
 
@@ -8,6 +8,12 @@ from guides import ROOT, follow
 def test_the_workbench_guide(tmp_path):
     follow("workbench.md", tmp_path)
     assert "<title>HOLD" in (tmp_path / "before.html").read_text()
+
+
+def test_the_studio_guide(tmp_path):
+    follow("studio.md", tmp_path)
+    assert "<title>EXPLORATION" in (tmp_path / "day.html").read_text()
+    assert len(list((tmp_path / "site").glob("*.html"))) == 3
 
 
 def test_each_picture_is_shown_and_small():

@@ -209,7 +209,7 @@ def pairs_data(record: Record, metric: str) -> Json | None:
     if not (before and after):
         return None
     seeds = [str(seed) for seed in record.experiment.seeds]
-    joins = {
+    joins: Json = {
         "mode": "lines",
         "x": [seed for seed in seeds for _ in range(3)],
         "y": [value for pair in zip(before, after, strict=True) for value in (*pair, None)],

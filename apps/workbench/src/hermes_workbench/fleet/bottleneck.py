@@ -60,7 +60,7 @@ def find_bottleneck(
         return _at_a_depot(occupancy, weights, share)
     if (idle := cars(State.IDLE)) > IDLE_SHARE * on_shift:
         reason = f"{when} {idle:.0f} stood idle: too far away, too small or too low on charge."
-        policy = settings.active_policies.repositioning.name
+        policy = settings.active_policies.by_role()["repositioning"].name
         axis = ("policies.repositioning", policy, "follow_demand") if policy == "stay" else None
         return Bottleneck("where the cars stand", reason, axis)
     if settings.travel.queues and (held := _street_share(occupancy, metrics)) > STREET_SHARE:

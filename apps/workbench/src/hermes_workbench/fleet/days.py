@@ -42,7 +42,8 @@ class Replay:
 
     @property
     def tracks(self) -> list[Track]:
-        return day_tracks(*(day.series for day in self.days), names=self.names)
+        other = self.days[1].series if len(self.days) > 1 else ()
+        return day_tracks(self.days[0].series, other, self.names)
 
     def values(self, metric: str) -> list[float | None]:
         return [day.facts["metrics"][metric] for day in self.days]

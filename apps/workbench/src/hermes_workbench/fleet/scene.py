@@ -56,7 +56,7 @@ def _positions(scenario: Scenario) -> Array:
     if network.positions_m is not None:
         return network.positions_m
     angles = np.linspace(0, 2 * np.pi, len(network.places), endpoint=False)
-    return 5000 * np.column_stack([np.sin(angles), np.cos(angles)])
+    return np.column_stack([5000 * np.sin(angles), 5000 * np.cos(angles)])
 
 
 def _geography(scenario: Scenario) -> Json:
@@ -78,7 +78,9 @@ def _geography(scenario: Scenario) -> Json:
         "to_scale": network.positions_m is not None,
         "links": _packed(links),
         "street_names": list(roads.name) if roads is not None and is_schematic else [],
-        "zones": list(network.places) if kind == "zones" and len(positions) <= MAX_ZONES else [],
+        "zones": list(network.places)
+        if kind in ("zones", "trips") and len(positions) <= MAX_ZONES
+        else [],
         "areas": list(network.areas),
         "area_of": _packed(network.area_of),
         "water": [] if network.attribution else _water(network.coordinates, positions),

@@ -66,7 +66,7 @@ def _select(request: Request) -> Response:
         for entry in shown.items
     ]
     context = {"root": root.path, "shown": shown, "rows": rows, "total": len(everything)}
-    return page(request, "review/select.html", **context)  # type: ignore[arg-type]
+    return page(request, "review/select.html", **context)
 
 
 def _verify(request: Request) -> Response:

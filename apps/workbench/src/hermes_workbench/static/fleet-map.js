@@ -93,7 +93,7 @@ Hermes.FleetMap = class {
         const area = [x + dx * (gap + width / 2), y + dy * (gap * (this.tilted ? 0.7 : 1) + height / 2), width, height];
         const shared = (other, axis) => Math.max((area[axis + 2] + other[axis + 2]) / 2 - Math.abs(area[axis] - other[axis]), 0);
         const outside = width * height - Math.min(shared(view, 0), width) * Math.min(shared(view, 1), height);
-        const crowding = this.taken.reduce((sum, other) => sum + shared(other, 0) * shared(other, 1), this.zoom > 1 ? 0 : outside);
+        const crowding = this.taken.reduce((sum, other) => sum + shared(other, 0) * shared(other, 1), this.zoom > 1 ? 0 : 9 * outside);
         if (!best || crowding < best.crowding) best = { area, crowding };
       }
     }
@@ -135,6 +135,17 @@ Hermes.FleetMap = class {
     }
   }
 
+  // Keeps depots off the city, and gives a city with no roads its shape.
+  paintPlaces(pen) {
+    const count = this.scene.area_of.length;
+    pen.fillStyle = this.ink.road;
+    for (let n = 0; n < Math.min(count, 1000); n++) {
+      const [x, y] = this.onScreen(...this.place(count > 1000 ? Math.floor(((n * 0.618034) % 1) * count) : n));
+      this.taken.push([x, y, 12, 12]);
+      if (!this.scene.links.length) pen.fillRect(x - 2, y - 2, 4, 4);
+    }
+  }
+
   paintBackdrop(width, height) {
     const { CELL, MAX_CELLS, SQUASH } = Hermes.FleetMap;
     const names = ["text", "quiet", "ground", "water", "road", "highway", "pad", "pad-edge", "line", "card"];
@@ -149,15 +160,17 @@ Hermes.FleetMap = class {
     this.paintStreetNames(pen, view);
     const centres = zones.map((_, n) => this.onScreen(...this.place(n)));
     this.taken = [[70, 22, 140, 44], ...centres.map((centre, n) => [...centre, 2 * this.radius(n), 2 * this.radius(n) * squash])];
+    if (!zones.length) this.paintPlaces(pen);
     this.pads = depots.map((depot) => {
       if (depot.place < 0) return null;
       const rows = depot.bays.map((bays, facility) => ({ facility, bays, cells: Math.min(bays, MAX_CELLS) })).filter((row) => row.bays);
       const [length, depth] = [Math.max(3, ...rows.map((row) => row.cells)) * CELL + 7, (rows.length + 1) * CELL + 7];
       const size = this.tilted ? [1, SQUASH].map((factor) => (length + depth) * Math.SQRT1_2 * factor) : [length, depth];
-      const [site, edge] = [this.onScreen(...this.place(depot.place)), zones.length ? this.radius(depot.place) : -8];
-      const { area } = this.roomFor(site, Math.max(size[0], depot.name.length * 7), size[1] + 18, [edge + 20, edge + 40], view);
+      const [site, edge] = [this.onScreen(...this.place(depot.place)), zones.length && this.radius(depot.place)];
+      const { area } = this.roomFor(site, Math.max(size[0], depot.name.length * 7), size[1] + 18, zones.length ? [edge + 20, edge + 40] : [16, 50, 90, 130, 170], view);
       const at = [area[0], area[1] - 6];
       Object.assign(pen, { strokeStyle: this.ink.quiet, lineWidth: 1 }).stroke(new Path2D(`M${site} L${at}`));
+      Object.assign(pen, { fillStyle: this.ink.text }).fillRect(site[0] - 3, site[1] - 3, 6, 6);
       return { at, rows, length, depth, name: depot.name, below: at[1] + size[1] / 2 + 8 };
     });
     centres.forEach(([x, y], n) => {
@@ -244,7 +257,7 @@ Hermes.FleetMap = class {
     for (const car of cars) car.drawn = this.pads[car.depot] ? null : this.locate(car);
     const shown = cars.filter((car) => car.drawn);
     if (cars.length <= Hermes.FleetMap.MAX_BOXES) {
-      const size = Math.min(Math.sqrt(this.zoom), 1.7) * (this.tilted || cars.length < 60 ? 1.2 : 1);
+      const size = Math.min(Math.sqrt(this.zoom), 1.7) * (this.scene.area_of.length > 1000 ? 0.75 : 1.15);
       for (const car of shown.sort((a, b) => a.drawn[1] - b.drawn[1])) {
         this.box(pen, car.drawn, 9 * size, 5 * size, car.heading, 3.5 * size, this.ink.states[car.group], !this.tilted && this.ink.card);
       }

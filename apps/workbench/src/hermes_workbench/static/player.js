@@ -39,7 +39,7 @@ Hermes.player = (root, { start, end, step, format, draw, unit = 1, first = start
       const { l, r } = Hermes.TIMED_MARGIN;
       const x = time / unit;
       cursor.hidden = x < low || x > high + 1e-9;
-      cursor.style.left = `${l + ((x - low) / (high - low || 1)) * ((holder.layout?.width ?? l + r) - l - r)}px`;
+      cursor.style.translate = `${l + ((x - low) / (high - low || 1)) * ((holder.layout?.width ?? l + r) - l - r)}px`;
       for (const [line, readout] of lines) {
         const index = Math.round((x - line.x0) / line.dx);
         const value = line.y[index === line.y.length ? index - 1 : Math.max(index, 0)];

@@ -81,9 +81,11 @@ class ExperimentForm(Form):
     def _measure(self, path: str, limit: str) -> dict[str, Any]:
         measure: dict[str, Any] = {}
         with self.blaming(f"{path}.name"):
-            measure = documents.to_plain(Measure.parse(self.text(f"{path}.name")))
-        better = {"better": better} if (better := self.text(f"{path}.better")) else {}
-        return measure | {limit: self._required(f"{path}.{limit}")} | better
+            measure |= documents.to_plain(Measure.parse(self.text(f"{path}.name")))
+        measure[limit] = self._required(f"{path}.{limit}")
+        if better := self.text(f"{path}.better"):
+            measure["better"] = better
+        return measure
 
     def _lines(self, name: str) -> list[str]:
         return list(filter(None, map(str.strip, self.text(name).splitlines())))

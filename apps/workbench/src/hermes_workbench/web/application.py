@@ -46,11 +46,9 @@ def paged(items: Sequence[T], request: Request) -> Paged[T]:
     return Paged(items[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], number, pages, len(items))
 
 
-def page(
-    request: Request, template: str, uses: Sequence[str] = (), /, status: int = 200, **context: Any
-) -> Response:
+def page(request: Request, template: str, uses: Sequence[str] = (), /, **context: Any) -> Response:
     shared = {"site": request.app.state.site, "query": request.query_params}
-    return HTMLResponse(render_page(template, uses, **shared, **context), status)
+    return HTMLResponse(render_page(template, uses, **shared, **context))
 
 
 def _asset(request: Request) -> Response:
@@ -63,11 +61,15 @@ def _asset(request: Request) -> Response:
 
 def _error_page(request: Request, error: Exception) -> Response:
     if isinstance(error, HermesError):
+        what, why = error.what, error.problems
         status = 404 if isinstance(error, UsageError) else 422
-        return page(request, "error.html", status=status, what=error.what, why=error.problems)
-    assert isinstance(error, HTTPException)
-    why = [Problem("this server has no such page")] if error.status_code == 404 else []
-    return page(request, "error.html", status=error.status_code, what=error.detail, why=why)
+    else:
+        assert isinstance(error, HTTPException)
+        what, status = error.detail, error.status_code
+        why = (Problem("this server has no such page"),) if status == 404 else ()
+    response = page(request, "error.html", what=what, why=why)
+    response.status_code = status
+    return response
 
 
 def application(
