@@ -62,7 +62,7 @@ def workbench(page: Page, folder: Path) -> None:
             ("overview", "/overview/no-aeb", 800, "light"),
             ("timeline", "/timeline/cut-in?t=4.9", 960, "light"),
             ("compare", "/compare?baseline=no-aeb&candidate=with-aeb&t=3.7", 1540, "dark"),
-            ("assessment", "/overview/simple-aeb", 1000, "light"),
+            ("assessment", "/overview/simple-aeb", 1010, "light"),
         ]:
             page.emulate_media(color_scheme=scheme)
             page.goto(server.home + path)
@@ -72,7 +72,7 @@ def workbench(page: Page, folder: Path) -> None:
 def studio(page: Page, folder: Path) -> None:
     with serving(folder, "fleet.studio") as server:
         for name, path, height, scheme in [
-            ("day", "/?seed=1&weather=rain&t=63000&car=cars-12", 1520, "light"),
+            ("day", "/?seed=1&weather=rain&t=63000&car=cars-3", 1430, "light"),
             ("streets", "/streets?seed=1&t=62700", 1400, "dark"),
         ]:
             page.emulate_media(color_scheme=scheme)

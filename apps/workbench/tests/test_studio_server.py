@@ -10,7 +10,7 @@ import subprocess
 import sys
 import threading
 import time
-from urllib.parse import urlencode
+from urllib.parse import parse_qsl, urlencode
 
 import pytest
 from browsing import fetch
@@ -59,6 +59,24 @@ def test_the_days_command_line_gives_the_same_events(studio, tmp_path):
     assert "depots.yard=null" in words
     run = [sys.executable, "-m", "hermes_fleet", *words, "--format=json"]
     assert json.loads(subprocess.check_output(run, cwd=tmp_path))["events_digest"] in text
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"depots.added": "sfo", "depots.added.chargers": 3},
+        {"depots.east-bay": "on", "weather": "rain"},
+        {"demand.scale": 1.2, "vehicle": "ojai", "depots.peninsula.parking": ""},
+    ],
+)
+def test_each_draft_that_a_day_offers_can_be_frozen(studio, settings):
+    text = finished(f"{studio}/?region=bay-area&seed=1&{urlencode(settings)}")[1]
+    drafts = re.findall(r'href="/experiment\?(.*?)"', text)
+    assert "Test your change" in text
+    for draft in drafts:
+        frozen = post(studio, "/experiment", dict(parse_qsl(html.unescape(draft))))[1]
+        assert "Frozen, and not yet run" in frozen
+        assert "null control" not in frozen
 
 
 @pytest.mark.parametrize(

@@ -86,7 +86,7 @@ def _at_a_depot(occupancy: Occupancy, weights: Floats, share: str) -> Bottleneck
     # A long queue inside fills the site, so that the queue at its gate is only a symptom.
     inner = max(("chargers", "cleaning_bays", "service_bays"), key=here.__getitem__)
     facility = inner if here[inner] >= min(1, here["parking"]) else "parking"
-    reason = f"{share}, {sum(here.values()):.1f} of them at {site.name}."
+    reason = f"{share}, the longest at {site.name}."
     if facility == "chargers" and (full := weights @ occupancy.at_power_limit(depot)) > 0.5:
         facility, reason = (
             "site_power_kw",

@@ -102,10 +102,14 @@ Hermes.FleetDay = class {
     return `${car.name} is ${STATES[car.state][0]} ${where}${bound}.${charge}`;
   }
 
-  // For each area: riders waiting, then the cars in each group.
+  // For each area: riders waiting, the cars in each group, and any traffic queued in its streets.
   byArea() {
-    const { areas, area_of, riders } = this.scene;
-    const rows = areas.map(() => Array(1 + Hermes.FleetDay.GROUPS).fill(0));
+    const { areas, area_of, riders, streets, links } = this.scene;
+    const rows = areas.map(() => Array(1 + Hermes.FleetDay.GROUPS + !!streets).fill(0));
+    this.queued?.forEach((cars, n) => {
+      const row = rows[area_of[links[3 * streets.links[n] + 1]]]; // On a large map, some junctions have no area.
+      if (row) row[row.length - 1] += cars;
+    });
     for (const rider of this.waiting) rows[area_of[riders.place[rider]]][0]++;
     for (const car of this.cars) rows[area_of[car.place]][1 + car.group]++;
     return rows;

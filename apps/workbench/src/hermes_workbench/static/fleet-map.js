@@ -126,7 +126,10 @@ Hermes.FleetMap = class {
       const fits = block.length > name.length * 5.5 && block.x > 20 && block.x < width - 20 && block.y > 20 && block.y < height - 20;
       if (fits && block.length > (longest.get(name)?.length ?? 0)) longest.set(name, { ...block, angle: Math.atan((b[1] - a[1]) / (b[0] - a[0])) });
     });
+    const written = [];
     for (const [name, { x, y, angle }] of longest) {
+      if (written.some((other) => Math.hypot(other.x - x, other.y - y) < 26)) continue;
+      written.push({ x, y });
       pen.save();
       pen.translate(x, y);
       pen.rotate(angle);

@@ -140,12 +140,15 @@ class DayForm(Form):
     def axes(self) -> list[tuple[str, Any, Any]]:
         """Each change that was made, as a parameter with its value before and after."""
         edits = ((name, value) for name, value in self.changes.items() if NEW_DEPOT not in name)
-        return [(name, _at(self.before, name), value) for name, value in edits]
+        axes = [(name, _at(self.before, name), value) for name, value in edits]
+        if NEW_DEPOT in self.changes:
+            axes.append((NEW_DEPOT, None, _at(self.scenario.to_dict(), NEW_DEPOT)))
+        return axes
 
     def experiment(self, axis: tuple[str, Any, Any], metric: str = "wait.p90_s") -> str:
         """The address of a draft that tests one axis, on seeds that have not been looked at."""
         parameter, baseline, candidate = axis[0], spelt(axis[1]), spelt(axis[2])
-        others = {name: value for name, value in self.changes.items() if name != parameter}
+        others = {n: v for n, v in self.changes.items() if not f"{n}.".startswith(f"{parameter}.")}
         change = f"with {parameter} at {candidate} than at {baseline}"
         draft = {
             "name": f"{self.region.key}-{parameter.rpartition('.')[2].replace('_', '-')}",

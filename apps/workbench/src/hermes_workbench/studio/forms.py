@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -21,9 +22,10 @@ def parse_value(text: str) -> Any:
 
 
 def spelt(value: object) -> str:
-    """The text that `parse_value` reads back."""
+    """One line that `parse_value` reads back."""
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
-    return documents.dump_yaml([whole]).decode().removeprefix("- ").strip()
+    text = documents.dump_yaml([whole]).decode().removeprefix("- ").strip()
+    return json.dumps(value) if "\n" in text else text
 
 
 class Form:
