@@ -2,30 +2,20 @@
 
 import os
 import re
-import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from guides import ROOT, follow, run
 
 import hermes_fleet as fleet
 from hermes_fleet.metrics import METRICS
 
-DOCS = Path(__file__).parents[1] / "docs"
+DOCS = ROOT / "docs"
 
 
 def blocks(page, language):
     text = (DOCS / page).read_text()
     return re.findall(rf"^```{language}\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
-
-
-def run(command, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 def test_the_guides_commands_print_what_it_shows(tmp_path):
@@ -46,6 +36,48 @@ def test_python_examples_run(page, tmp_path):
 def test_the_example_scenario_runs(tmp_path):
     (tmp_path / "town.yaml").write_text(*blocks("fleet-scenarios.md", "yaml"))
     assert fleet.simulate(tmp_path / "town.yaml").metric("charger.sessions") > 0
+
+
+def test_the_street_example_queues_and_its_routing_helps(tmp_path):
+    (tmp_path / "street.yaml").write_text(*blocks("fleet-streets.md", "yaml"))
+    aware = fleet.load_scenario(tmp_path / "street.yaml")
+    usual = aware.with_values({"travel.queues.routing": "free_flow"})
+    delays = [
+        fleet.simulate(scenario).metric("streets.fleet_delay_s") for scenario in (aware, usual)
+    ]
+    assert 0 < delays[0] < delays[1]
+
+
+def test_the_casebook_page_runs_and_names_every_preset(tmp_path):
+    outputs = follow("fleet-casebook.md", tmp_path)
+    assert "RECOMMENDATION" in outputs["hermes fleet casebook run depot-readiness"]
+    page = (DOCS / "fleet-casebook.md").read_text()
+    assert [preset.name for preset in fleet.list_presets() if f"`{preset.name}`" not in page] == []
+
+
+@pytest.mark.full
+def test_three_cities_go_from_their_downloads_to_a_record(tmp_path, monkeypatch):
+    data = ROOT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data")
+    if not data.is_dir():
+        pytest.skip("set HERMES_PUBLIC_DATA to the public maps and trips; see docs/fleet-cities.md")
+    for path in (data / "fleet").iterdir():
+        (tmp_path / path.name).symlink_to(path.resolve())
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    output = "".join(follow("fleet-cities.md", tmp_path).values())
+    for text in blocks("fleet-cities.md", "text"):
+        assert text in output
+    records = [
+        fleet.open_record(tmp_path / "artifacts" / n) for n in ("manhattan", "boroughs", "downtown")
+    ]
+    for record in records:
+        print(record.name, record.headline, record.findings()["Primary metric"])
+    assert [
+        (r.validity, r.decision.calibration, len(r.preregistration.files)) for r in records
+    ] == [
+        ("VALID", "TRACE_UNCALIBRATED", 2),
+        ("VALID", "TRAVEL_TIMES_CALIBRATED", 2),
+        ("VALID", "SYNTHETIC_UNCALIBRATED", 1),
+    ]
 
 
 def test_the_metrics_page_is_the_registry():

@@ -8,9 +8,10 @@ import csv
 import json
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
+
+from processes import FLEET, timed
 
 from hermes_evidence.tables import text_table
 
@@ -19,19 +20,6 @@ QUIET = (
     "log_run", "log_states", "log_events", "log_instructions", "log_station_capacities",
     "log_time_step_stats", "log_fleet_time_step_stats", "verbose",
 )  # fmt: skip
-FLEET = [sys.executable, "-m", "hermes_fleet", "fleet"]
-
-
-def timed(name: str, command: list[str | Path], folder: Path) -> tuple[dict[str, object], str]:
-    environment = os.environ | {"XDG_CACHE_HOME": str(folder / "cache")}
-    with (log := folder / "output.txt").open("w") as stream:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=stream)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{name} failed:\n{log.read_text()}")
-    peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    row = {"process": name, "cpu_s": usage.ru_utime + usage.ru_stime, "peak_mb": peak_mb}
-    return row, log.read_text()
 
 
 def hive_python(folder: Path) -> Path:

@@ -116,6 +116,7 @@ CLEAN = f"{BY_ZONE}{TIMES},7,b,2,1.5\n2024-02-01 20:05:00,2024-02-01 20:25:00,b,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t").upper(),
+        CLEAN.replace("1.5", "\N{FULLWIDTH DIGIT ONE}.5"),
         "Trips, January\n\n" + CLEAN.replace("\n", "\n,,,,,\n") + BY_ZONE,
         CLEAN.replace("2024-01-17", "17/01/2024").replace("2024-02-01", "01/02/2024"),
         CLEAN.replace("2024-01-17", "1/17/24")

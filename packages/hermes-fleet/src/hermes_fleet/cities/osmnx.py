@@ -62,6 +62,8 @@ def _tags(attributes: Mapping[str, Any]) -> Tags:
                 value = ast.literal_eval(value)
             except (ValueError, SyntaxError, TypeError):
                 continue
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)  # An id may have been through a table of floats.
         text = ";".join(sorted(map(str, value))) if isinstance(value, list) else str(value).strip()
         if value is not None and text not in ("", "nan") and key != "geometry":
             tags[key] = text

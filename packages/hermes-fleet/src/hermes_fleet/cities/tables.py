@@ -7,6 +7,7 @@ import csv
 import gzip
 import itertools
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
@@ -23,7 +24,7 @@ _BATCH_ROWS = 50_000
 _HEADER_WITHIN_LINES = 30
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # A thousand, or one to three places?
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_SPELLINGS = str.maketrans({"\N{MINUS SIGN}": "-", **dict.fromkeys(" \xa0\u202f'\u2019°")})
+_SPELLINGS = str.maketrans({"\N{MINUS SIGN}": "-", **dict.fromkeys(" '\u2019°")})
 
 
 class Batch(Protocol):
@@ -127,7 +128,7 @@ class _TextBatch:
         if self._delimiter == "," or not may_be_grouped:
             with contextlib.suppress(ValueError):
                 return np.array(texts, float)
-        plain = [text.translate(_SPELLINGS) for text in texts]
+        plain = [_plain(text) for text in texts]
         mark = self._decimal_mark(plain) if may_be_grouped else None
         return np.array([_number(text, mark) for text in plain])
 
@@ -145,6 +146,14 @@ class _TextBatch:
                 unclear, fix="save numbers with no thousands separator, as 1234 or 1.2340"
             )
         return "."
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).translate(_SPELLINGS)
+
+
+def degrees(text: str) -> float:
+    return _number(_plain(text), None)
 
 
 def _number(text: str, mark: str | None) -> float:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import struct
+import unicodedata
 import zipfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,7 +18,7 @@ from hermes_evidence.errors import suggest
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.layouts import folded
-from hermes_fleet.cities.tables import CsvTable
+from hermes_fleet.cities.tables import CsvTable, degrees
 from hermes_fleet.scenario.sources import MAX_DATA_BYTES
 
 _IDS = ("locationid", "zoneid", "areanumbe", "areanum1", "id", "geoid", "geoid10", "zone", "name")
@@ -40,7 +41,8 @@ def zone_id(text: str) -> str:
 
 
 def usable_name(text: str) -> str:
-    return " ".join(re.sub(r"[.,*=\[\]]", " ", "".join(filter(str.isprintable, text))).split())[:80]
+    shown = "".join(filter(str.isprintable, unicodedata.normalize("NFKC", text)))
+    return " ".join(re.sub(r"[.,*=\[\]]", " ", shown).split())[:80].strip()
 
 
 def read_zones(path: Path, id_field: str | None) -> dict[str, Zone]:
@@ -147,10 +149,9 @@ def _listed(path: Path, id_field: str | None) -> dict[str, Zone]:
         cells = dict(zip(header, row + [""] * len(header), strict=False))
         centre = None
         if lat and lon:
-            try:
-                centre = float(cells[lat].replace(",", ".")), float(cells[lon].replace(",", "."))
-            except ValueError:
-                raise FieldError(f"line {line} has no coordinates", fix="write degrees") from None
+            centre = degrees(cells[lat]), degrees(cells[lon])
+            if not np.isfinite(centre).all():
+                raise FieldError(f"line {line} has no coordinates", fix="write decimal degrees")
         zones[zone_id(cells[key])] = Zone(usable_name(cells[area]) if area else None, centre)
     _check_degrees(zones)
     return zones
