@@ -239,12 +239,13 @@ def test_a_mistake_exits_40_and_writes_nothing(capsys, command, message):
 
 
 def test_the_first_formats_of_a_city_still_open_whole():
-    """A map, trips, a calibration, a scenario, an experiment, its record and its registry."""
+    """A map, trips, calibration, scenario, preset, experiment, record and registry."""
     record = fleet.open_record(STORED / "city-1" / "artifacts" / "town")
     experiment = fleet.load_experiment(STORED / "city-1" / "town-experiment.yaml")
     assert experiment.files == record.experiment.files
     world = experiment.baseline.world
     assert (len(world.network.roads), len(world.pool.requests)) == (80, 48)
     assert world.calibration.held_out_error == record.decision.held_out_error
+    assert experiment.baseline.with_presets(STORED / "preset-1.yaml").settings.travel.factor == 1.2
     [attempt] = fleet.list_attempts(record.path.parent).to_rows()
     assert attempt["record_digest"] == record.record_digest

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from distributed import LocalCluster
@@ -18,12 +19,25 @@ DAYS = {
     "reactive": "013647357d8abb9348a031aa63addd5b2b2da315b439645b10b6a457c3bfac0c",
     "coordinated": "bc69bb8871ea0b6944ac7c2b7521a93fe5d8e8dee38bbf6cdf30768cb2905e68",
 }
+STREETS = "e1c321ba3202aff0d9882183d3ffc223c3e5c7177a0ad294df5113525e595c3b"
+IMPORTED = "7293a213e330b3db28773dc3394e6c857e61646523c46b661800ad0715fc2f5c"
 
 
 @pytest.mark.parametrize("policies", DAYS)
 def test_golden_days(policies):
     day = fleet.simulate(fleet.load_scenario("five-zones").with_values({"policies": policies}))
     assert (ENGINE_VERSION, day.log.digest) == (1, DAYS[policies])
+
+
+def test_golden_days_on_streets_and_on_an_imported_city():
+    aware = fleet.load_scenario("san-francisco").with_values(
+        {"travel.queues.routing": "queue_aware"}
+    )
+    town = Path(__file__).with_name("stored") / "city-1" / "town.yaml"
+    assert [fleet.simulate(scenario).log.digest for scenario in (aware, town)] == [
+        STREETS,
+        IMPORTED,
+    ]
 
 
 def test_fleet_005_is_regressed_and_held_with_its_golden_digest():

@@ -168,21 +168,21 @@ def _number(text: str, mark: str | None) -> float:
 
 class ParquetTable:
     def __init__(self, path: Path) -> None:
-        self._arrow = files.library("pyarrow", "trips")
-        with self._errors():
+        self.arrow = files.library("pyarrow", "trips")
+        with self.errors():
             self._file = files.library("pyarrow.parquet", "trips").ParquetFile(path)
         self.header: list[str] = self._file.schema_arrow.names
 
     @contextlib.contextmanager
-    def _errors(self) -> Iterator[None]:
+    def errors(self) -> Iterator[None]:
         try:
             yield
-        except (OSError, self._arrow.ArrowException) as error:
+        except (OSError, self.arrow.ArrowException) as error:
             raise FieldError(str(error), fix="download or export it again") from None
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         names, done = sorted({self.header[column] for column in columns}), 0
-        with self._errors():
+        with self.errors():
             for batch in self._file.iter_batches(_BATCH_ROWS, columns=names):
                 arrays = {column: batch.column(self.header[column]) for column in columns}
                 if count := batch.num_rows:
@@ -195,10 +195,10 @@ class _ArrowBatch(_TextBatch):
 
     def __init__(self, table: ParquetTable, lines: Ints, arrays: dict[int, Any]) -> None:
         super().__init__(lines, np.zeros(len(lines), bool), {}, ",")
-        self._table, self._types, self._arrays = table, table._arrow.types, arrays
+        self._table, self._types, self._arrays = table, table.arrow.types, arrays
 
     def texts(self, column: int) -> list[str]:
-        with self._table._errors():
+        with self._table.errors():
             return [
                 (text or "").strip() for text in self._arrays[column].cast("string").to_pylist()
             ]
