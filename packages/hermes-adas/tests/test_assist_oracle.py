@@ -1,14 +1,16 @@
 """Each finding against a controller scripted to break it, with values worked out by hand."""
 
 import math
+from pathlib import Path
 
 import pytest
 from assist_lab import ASSIST, at, judged, scripted, shipped, unmet
 
 import hermes_sim
+from hermes_adas import AdasConfig
 from hermes_adas.oracle.assist.acc import CruiseControlOracle
 from hermes_adas.oracle.assist.findings import turning_points
-from hermes_evidence import Status
+from hermes_evidence import Status, documents
 
 COAST = scripted(lambda seen: {"accel_mps2": 0})
 
@@ -233,3 +235,10 @@ def test_a_stored_run_is_judged_the_same_again(tmp_path):
     assert hermes_sim.open_run(run.bundle).findings == run.findings
     assert run.verdict == "CONDITIONAL"
     assert "left its operating domain at 3.62 s" in run.reason
+
+
+@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("stored/*/assist-run")))
+def test_what_a_release_stored_of_an_assist_run_still_opens(path):
+    run = hermes_sim.open_run(path)
+    assert (run.verdict, run.metrics["adas.modes.changes"]) == ("PASS", 1)
+    assert documents.structure(run.trace.setup.policy.config, AdasConfig).acc.time_gap_s == 1.6

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from attrs import frozen
 
 import hermes_sim
+from hermes_adas.demonstration import Demonstration, DemoRun
 from hermes_adas.oracle.assist import acc, lane, modes
 from hermes_adas.shipped import ASSIST_CONFIG, ASSIST_SCENARIOS
 from hermes_evidence import Severity, Status
 from hermes_evidence.bundle import new_name
-from hermes_evidence.cli import ExitCode
 from hermes_evidence.tables import html_table, printable, text_table
 
 
@@ -40,61 +40,32 @@ DEFECTS = {
 
 
 @frozen(kw_only=True)
-class AssistRun:
-    """`failed` and `must_fail` are ids of hard findings."""
+class AssistRun(DemoRun):
+    """Here `failed` has the hard findings only, and must equal `must_fail`."""
 
-    controller: str
-    scenario: str
-    verdict: str
-    failed: tuple[str, ...]
     must_fail: tuple[str, ...]
-    bundle: str
-
-
-@frozen(kw_only=True)
-class AssistDemonstration:
-    runs: tuple[AssistRun, ...]
-    folder: Path
 
     @property
     def as_expected(self) -> bool:
-        return all(run.failed == run.must_fail for run in self.runs)
+        return self.failed == self.must_fail
 
-    @property
-    def exit_code(self) -> int:
-        return ExitCode.PASS if self.as_expected else ExitCode.HOLD
 
-    def to_rows(self) -> list[dict[str, Any]]:
-        return [
-            {
-                "controller": run.controller,
-                "scenario": run.scenario,
-                "verdict": run.verdict,
-                "failed_findings": list(run.failed),
-                "as_expected": run.failed == run.must_fail,
-                "bundle": run.bundle,
-            }
-            for run in self.runs
-        ]
-
-    def to_dict(self) -> dict[str, Any]:
-        head = {"kind": "hermes.adas-demo", "schema_version": 1, "as_expected": self.as_expected}
-        return head | {"runs": self.to_rows()}
-
+@frozen(kw_only=True)
+class AssistDemonstration(Demonstration):
     def to_text(self) -> str:
         headline = "Each defect fails its own criterion and no other hard one, and passes its twin."
         headline = headline if self.as_expected else "Some results are not as expected."
-        return f"{text_table(self._table())}\n\n{headline}\nBundles: {printable(str(self.folder))}"
+        return f"{text_table(self._lines())}\n\n{headline}\nBundles: {printable(str(self.folder))}"
 
     def _repr_html_(self) -> str:
-        return html_table(self._table(), "Assist defects")
+        return html_table(self._lines(), "Assist defects")
 
-    def _table(self) -> list[dict[str, str]]:
+    def _lines(self) -> list[dict[str, str]]:
         return [
             {
                 "controller": run.controller,
                 "scenario": run.scenario,
-                "verdict": run.verdict + ("" if run.failed == run.must_fail else " UNEXPECTED"),
+                "verdict": run.verdict + ("" if run.as_expected else " UNEXPECTED"),
                 "hard findings failed": ", ".join(run.failed),
             }
             for run in self.runs
@@ -135,4 +106,4 @@ def assist_demo(
             )
             if progress:
                 progress(len(runs), 3 * len(DEFECTS))
-    return AssistDemonstration(runs=tuple(runs), folder=folder)
+    return AssistDemonstration(pairs=(), runs=tuple(runs), folder=folder)
