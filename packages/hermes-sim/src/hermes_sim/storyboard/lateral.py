@@ -126,7 +126,7 @@ class Following(Motion):
             return knots[0], 0.0
         index = min(max(bisect_right(times, time), 1), len(times) - 1)
         duration = times[index] - times[index - 1]
-        speed = (knots[index] - knots[index - 1]) / duration if duration else 0.0
+        speed = (knots[index] - knots[index - 1]) / duration if abs(duration) > 1e-9 else 0.0
         return knots[index] + speed * (
             time - times[index]
         ), -speed if self._path.backwards else speed
