@@ -75,7 +75,7 @@ def install(session: nox.Session, *selection: str, python: str | None = None) ->
     )
 
 
-def test(session: nox.Session, member: str, *options: str, python: str | None = None) -> None:
+def run_tests(session: nox.Session, member: str, *options: str, python: str | None = None) -> None:
     if member == "integration":
         install(session, *EVERYTHING, "--group", "test", python=python)
         session.run("pytest", "-q", "tests-integration", *options, *session.posargs)
@@ -118,13 +118,13 @@ def imports(session: nox.Session) -> None:
 @nox.parametrize("member", each(list(MEMBERS)))
 def tests(session: nox.Session, member: str) -> None:
     """Test one member with only its own dependencies installed."""
-    test(session, member)
+    run_tests(session, member)
 
 
 @nox.session
 def integration(session: nox.Session) -> None:
     """Test the members together."""
-    test(session, "integration")
+    run_tests(session, "integration")
 
 
 @nox.session
@@ -132,7 +132,7 @@ def integration(session: nox.Session) -> None:
 def full(session: nox.Session, member: str) -> None:
     """Test on every supported Python; whole suites and studies run on the first."""
     for python in PYTHONS:
-        test(session, member, "-m", "" if python == PYTHONS[0] else "not full", python=python)
+        run_tests(session, member, "-m", "" if python == PYTHONS[0] else "not full", python=python)
 
 
 @nox.session(allow_parallel=False)

@@ -25,14 +25,18 @@ Schema = dict[str, Any]
 
 FOLDER = ROOT / "schemas"
 CLASSES = {
+    "adas-agent-tools": "hermes_adas.agent:Settings",
     "adas-controller": "hermes_adas:AdasConfig",
     "adas-protocol": "hermes_adas:Protocol",
+    "adas-triage-proposal": "hermes_adas:Proposal",
     "evidence-gate": "hermes_evidence.gates:GateFile",
     "exec-controller": "hermes_sim.policies.external.settings:Settings",
     "faults": "hermes_sim:Faults",
     "fleet-experiment": "hermes_fleet.experiments.design:Design",
+    "fleet-preset": "hermes_fleet:Preset",
     "fleet-scenario": "hermes_fleet.scenario.settings:Settings",
     "fmu-controller": "hermes_sim.policies.external.signal_map:FmuSettings",
+    "operator": "hermes_operator.settings:Settings",
     "scenario": "hermes_sim:Scenario",
     "shield": "hermes_sim:ShieldConfig",
     "suite": "hermes_sim:Suite",

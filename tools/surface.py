@@ -16,6 +16,7 @@ from unittest import mock
 
 from tools.workspace import Member
 
+_ROUTES = {"Route": "GET", "posted": "POST"}
 _PROTOCOL_METHODS = {"__call__", "__enter__", "__getitem__", "__iter__", "__len__", "_repr_html_"}
 
 
@@ -41,7 +42,8 @@ class Entry(NamedTuple):
 
 
 def surface(member: Member, modules: Iterable[str]) -> list[Entry]:
-    entries = [entry for name in modules for entry in _module(importlib.import_module(name))]
+    described: set[type] = set()
+    entries = [e for name in modules for e in _module(importlib.import_module(name), described)]
     entries += [Entry("script", name) for name in member.project.get("scripts", ())]
     for group, points in member.project.get("entry-points", {}).items():
         for name, target in points.items():
@@ -53,21 +55,13 @@ def surface(member: Member, modules: Iterable[str]) -> list[Entry]:
     return list(dict.fromkeys([*entries, *_routes(member)]))
 
 
-def public_names(module: ModuleType) -> list[str]:
-    """`__all__`, or else the module's own classes and functions."""
-    own = (
-        name
-        for name, value in vars(module).items()
-        if not name.startswith("_") and getattr(value, "__module__", None) == module.__name__
-    )
-    return sorted(getattr(module, "__all__", own))
-
-
-def _module(module: ModuleType) -> Iterator[Entry]:
+def _module(module: ModuleType, described: set[type]) -> Iterator[Entry]:
+    """A class that several modules export is spelt out under the first."""
     yield Entry("module", module.__name__)
-    for name in public_names(module):
+    for name in sorted(getattr(module, "__all__", ())):
         value, path = getattr(module, name), f"{module.__name__}.{name}"
-        if inspect.isclass(value):
+        if inspect.isclass(value) and value not in described:
+            described.add(value)
             yield from _class(path, value)
         else:
             yield Entry("python", path, _parameters(value) if inspect.isroutine(value) else None)
@@ -173,14 +167,15 @@ def _choices(annotation: Any) -> list[object]:
 def _routes(member: Member) -> Iterator[Entry]:
     """Read from the source, since building a server needs its whole configuration."""
     for path in sorted(member.source.rglob("*.py")):
-        if "from starlette.routing import" not in (source := path.read_text()):
+        if "from starlette" not in (source := path.read_text()):
             continue
-        server = path.relative_to(member.source).parts[0].removesuffix(".py")
+        parts = path.relative_to(member.source.parent).with_suffix("").parts
+        scope = dict(vars(importlib.import_module(".".join(parts).removesuffix(".__init__"))))
         for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Call) and ast.unparse(node.func) == "Route":
-                given = {keyword.arg: keyword.value for keyword in node.keywords}
-                dotted = ".".join(path.relative_to(member.source.parent).with_suffix("").parts)
-                scope = vars(importlib.import_module(dotted.removesuffix(".__init__")))
-                address = eval(ast.unparse(node.args[0]), dict(scope))
-                for method in ast.literal_eval(given.get("methods", "['GET']")):
-                    yield Entry("route", f"{server} {method} {address}")
+            if not isinstance(node, ast.Call) or (maker := ast.unparse(node.func)) not in _ROUTES:
+                continue
+            if not isinstance(node.args[0], ast.Name):  # A bare name is a helper's parameter.
+                address = eval(ast.unparse(node.args[0]), scope)
+                given = [ast.literal_eval(k.value) for k in node.keywords if k.arg == "methods"]
+                for method in given[0] if given else [_ROUTES[maker]]:
+                    yield Entry("route", f"{parts[1]} {method} {address}")

@@ -17,7 +17,7 @@ from hermes_evidence.bundle import write_new_file
 from hermes_evidence.encoding import encode_document
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim import Faults
-from hermes_sim.runs.context import EVENTS_FILE
+from hermes_sim.toolkit import EVENTS_FILE
 
 INDEX_FILE = "fixtures.json"
 

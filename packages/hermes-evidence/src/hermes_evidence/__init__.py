@@ -2,7 +2,7 @@
 
 Authors of evidence kinds also use the submodules `assessment`, `bundle`, `chain`, `cli`,
 `documents`, `draws`, `encoding`, `errors`, `exit_codes`, `exporting`, `findings`, `gates`, `kinds`,
-`parallel`, `plugins`, `portable`, `review` and `tables`.
+`parallel`, `plugins`, `portable`, `review`, `signing`, `tables` and `trust`.
 """
 
 from hermes_evidence.envelopes import Comparison, Reproduction, Review

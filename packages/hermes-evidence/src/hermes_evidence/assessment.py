@@ -24,6 +24,15 @@ from hermes_evidence.gates import (
 )
 from hermes_evidence.kinds import Conclusion
 
+__all__ = [
+    "ASSESSMENT_FILES",
+    "FINDINGS_FILE",
+    "METRICS_FILE",
+    "VERDICT_FILE",
+    "Assessment",
+    "bundle_gate",
+]
+
 METRICS_FILE = "metrics.json"
 FINDINGS_FILE = "findings.json"
 VERDICT_FILE = "verdict.json"

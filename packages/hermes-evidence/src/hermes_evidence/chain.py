@@ -9,6 +9,8 @@ from typing import Any
 from hermes_evidence.encoding import decode, encode
 from hermes_evidence.errors import invalid
 
+__all__ = ["ChainWriter", "read_chain"]
+
 _LINE = b'{"sha256":"%b","event":%b}\n'
 _EVENT_OFFSET = len(b'{"sha256":"","event":') + 64
 

@@ -10,6 +10,8 @@ from typing import TypeVar
 from hermes_evidence import portable
 from hermes_evidence.encoding import encode
 
+__all__ = ["Draws"]
+
 T = TypeVar("T")
 
 _WORDS = struct.Struct("<4Q")

@@ -11,6 +11,8 @@ import orjson
 
 from hermes_evidence.errors import invalid
 
+__all__ = ["decode", "digest_of", "encode", "encode_document", "sha256"]
+
 
 def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

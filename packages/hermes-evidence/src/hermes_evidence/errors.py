@@ -8,6 +8,18 @@ from typing import ClassVar
 
 from attrs import frozen
 
+__all__ = [
+    "ConfigurationError",
+    "HermesError",
+    "IncompatibleEvidenceError",
+    "InvalidEvidenceError",
+    "OperationalError",
+    "Problem",
+    "UsageError",
+    "invalid",
+    "suggest",
+]
+
 
 @frozen
 class Problem:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import enum
 
+__all__ = ["ExitCode"]
+
 
 class ExitCode(enum.IntEnum):
     PASS = 0

@@ -10,6 +10,8 @@ from hermes_evidence.errors import UsageError
 from hermes_evidence.kinds import kind_of
 from hermes_evidence.review import StrPath, verified_bundle
 
+__all__ = ["export_bundle"]
+
 
 def export(path: StrPath, to: str, out: StrPath | None = None, *, replace: bool = False) -> Path:
     """Export to `out`, by default in the bundle's attachments. Returns the new file's path."""

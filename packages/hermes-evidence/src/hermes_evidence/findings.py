@@ -7,6 +7,8 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
+__all__ = ["Finding", "Severity", "Status", "decide", "deciding", "explain", "status_of"]
+
 
 class Severity(enum.StrEnum):
     HARD = "hard"

@@ -24,6 +24,20 @@ from hermes_evidence.errors import (
 from hermes_evidence.findings import Finding, Severity
 from hermes_evidence.plugins import installed
 
+__all__ = [
+    "GATE_FILE",
+    "Gate",
+    "GateFile",
+    "GateInfo",
+    "Judgement",
+    "Unavailable",
+    "Verifier",
+    "load_gate",
+    "package_of",
+    "parse_gate",
+    "stored_gate",
+]
+
 GATE_FILE = "gate-config.resolved.yaml"
 
 

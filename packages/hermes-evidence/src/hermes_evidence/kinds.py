@@ -18,6 +18,8 @@ from hermes_evidence.findings import Finding
 from hermes_evidence.gates import Gate, GateInfo
 from hermes_evidence.plugins import installed
 
+__all__ = ["Change", "Conclusion", "EvidenceKind", "Outcome", "Rerun", "RerunOptions", "kind_of"]
+
 
 def read_only(value: Any) -> Any:
     """A deep copy that cannot be changed."""

@@ -19,6 +19,16 @@ from hermes_evidence.documents import read_file
 from hermes_evidence.encoding import sha256
 from hermes_evidence.errors import ConfigurationError, HermesError, OperationalError, suggest
 
+__all__ = [
+    "UserCode",
+    "install_hint",
+    "installed",
+    "load_user_code",
+    "source_digest",
+    "user_code_error",
+    "user_code_errors",
+]
+
 
 @functools.cache
 def installed(group: str) -> dict[str, importlib.metadata.EntryPoint]:

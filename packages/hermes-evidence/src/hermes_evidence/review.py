@@ -22,6 +22,16 @@ from hermes_evidence.gates import Gate, load_gate
 from hermes_evidence.kinds import Conclusion, kind_of
 from hermes_evidence.trust import authenticate, load_trusted_keys
 
+__all__ = [
+    "ArtifactRoot",
+    "Bundle",
+    "Review",
+    "compare_examined",
+    "examine",
+    "review_of",
+    "verified_bundle",
+]
+
 StrPath = str | os.PathLike[str]
 
 _UNSIGNED = (

@@ -17,6 +17,8 @@ from hermes_evidence.review import StrPath, verified_bundle
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
+__all__ = ["sign_digest"]
+
 PASSPHRASE_VARIABLE = "HERMES_KEY_PASSPHRASE"
 
 

@@ -8,6 +8,8 @@ import io
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, BinaryIO
 
+__all__ = ["Row", "html_table", "printable", "show", "text_table", "write_csv"]
+
 Row = Mapping[str, Any]
 
 

@@ -23,6 +23,8 @@ from hermes_evidence.plugins import install_hint
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+__all__ = ["load_trusted_keys", "signer_of"]
+
 PAYLOAD_TYPE = "application/vnd.in-toto+json"
 STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 PREDICATE_TYPE = "urn:hermes:evidence-bundle:v1"

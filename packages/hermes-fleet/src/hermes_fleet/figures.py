@@ -20,7 +20,9 @@ if TYPE_CHECKING:
     from hermes_fleet.experiments.sweeps import Sweep
 
 __all__ = [
+    "TRACKS",
     "Track",
+    "clock_time",
     "day_tracks",
     "interval_data",
     "pairs_data",

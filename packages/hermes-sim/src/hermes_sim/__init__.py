@@ -1,7 +1,7 @@
 """Scenario in, driving evidence out. Simulation only: nothing here connects to a vehicle.
 
-Authors of policies, verifiers and simulators also use the submodules `bodies`, `cli.options`,
-`figures`, `observation`, `runs.trace`, `scenario`, `simulators`, `suites` and `vehicle`.
+Authors of policies, verifiers, simulators and pages also use the submodules `bodies`, `figures`,
+`observation`, `review`, `simulators`, `suites`, `toolkit`, `vehicle` and `cli.options`.
 """
 
 from hermes_sim.faults.config import Faults

@@ -21,7 +21,16 @@ from hermes_sim.suites.rows import CaseRow
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
-__all__ = ["PRESETS", "Track", "heat_map", "heat_map_data", "timeline", "tracks"]
+__all__ = [
+    "NOT_PASSING",
+    "PRESETS",
+    "Track",
+    "heat_map",
+    "heat_map_data",
+    "moments",
+    "timeline",
+    "tracks",
+]
 
 Json = dict[str, Any]
 Signal = Callable[[Step], float | None]

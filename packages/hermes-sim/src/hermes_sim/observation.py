@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 from attrs import Attribute, Converter, field, frozen
 
+__all__ = ["NO_ACTION", "DriverInputs", "EgoMotion", "LaneState"]
+
 MAX_SIGNALS = 256
 MAX_WARNING = 3
 _MIN_CLOSING_MPS = 1e-3

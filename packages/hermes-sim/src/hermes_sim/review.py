@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from hermes_evidence.bundle import Bundle
+from hermes_sim.roads import Road
 from hermes_sim.runs.comparing import AXES
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.replay import replay
-from hermes_sim.runs.trace import Trace
+from hermes_sim.runs.trace import Step, Trace
 from hermes_sim.suites.rows import ROWS_FILE, SUITE_KIND, CaseRow, CaseRows
 
-__all__ = ["AXES", "RUN_KIND", "SUITE_KIND", "CaseRow", "Trace", "case_rows", "trace_of"]
+__all__ = [
+    "AXES",
+    "RUN_KIND",
+    "SUITE_KIND",
+    "CaseRow",
+    "Road",
+    "Step",
+    "Trace",
+    "case_rows",
+    "trace_of",
+]
 
 
 def trace_of(bundle: Bundle, case: str | None = None) -> Trace:

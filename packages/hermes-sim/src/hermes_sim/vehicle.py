@@ -11,6 +11,8 @@ from hermes_evidence.documents import limits
 from hermes_evidence.portable import pi
 from hermes_sim.bodies import Box
 
+__all__ = ["GRAVITY_MPS2", "Actuators", "Brakes", "Sensor", "Steering"]
+
 GRAVITY_MPS2 = 9.80665
 
 

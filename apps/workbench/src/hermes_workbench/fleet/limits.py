@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from hermes_evidence import ConfigurationError
 from hermes_fleet import Scenario
-from hermes_fleet.tape import draw_tape
 
 MAX_VEHICLES = 5_000
 MAX_REQUESTS = 300_000
@@ -23,6 +22,6 @@ def check_size(scenario: Scenario) -> int:
 
     require("vehicles", scenario.settings.fleet_size, MAX_VEHICLES, "vehicles")
     require("clock", (clock.end_s - clock.start_s) / 3600, MAX_DAYS * 24, "hours")
-    requests = len(draw_tape([scenario.world], 1).requests(scenario.world).time_s)
+    requests = scenario.count_requests()
     require("demand", requests, MAX_REQUESTS, "requests")
     return requests

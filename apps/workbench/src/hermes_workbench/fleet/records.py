@@ -11,9 +11,8 @@ import hermes_fleet as fleet
 from hermes_evidence import IncompatibleEvidenceError, Review, UsageError
 from hermes_evidence.documents import to_plain
 from hermes_evidence.errors import Problem
-from hermes_fleet.figures import interval_data, pairs_data
+from hermes_fleet.figures import clock_time, interval_data, pairs_data
 from hermes_fleet.metrics import METRICS, Measure
-from hermes_fleet.scenario.periods import clock_time
 from hermes_workbench.fleet.days import MAP, DayView, Replay
 from hermes_workbench.fleet.limits import check_size
 from hermes_workbench.web.rendering import Page

@@ -8,10 +8,8 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
-from hermes_evidence.bundle.sealed import Bundle
-from hermes_evidence.envelopes import Review
 from hermes_evidence.findings import Finding, Severity, Status, deciding
-from hermes_evidence.review import ArtifactRoot
+from hermes_evidence.review import ArtifactRoot, Bundle, Review
 from hermes_sim.review import RUN_KIND, SUITE_KIND, Trace, case_rows, trace_of
 from hermes_workbench.review.cases import Cases
 

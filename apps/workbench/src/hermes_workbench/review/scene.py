@@ -11,9 +11,7 @@ from attrs import asdict, frozen
 
 from hermes_sim.bodies import centre
 from hermes_sim.figures import Track, moments, tracks
-from hermes_sim.review import Trace
-from hermes_sim.roads import Road
-from hermes_sim.runs.trace import Step
+from hermes_sim.review import Road, Step, Trace
 
 Json = dict[str, Any]
 

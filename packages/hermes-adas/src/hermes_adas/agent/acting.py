@@ -21,7 +21,7 @@ from hermes_evidence import Status, UsageError
 from hermes_evidence.documents import Scalar, limits, structure, to_plain
 from hermes_evidence.errors import suggest
 from hermes_evidence.plugins import installed
-from hermes_sim.runs.options import RunChoices
+from hermes_sim.toolkit import RunChoices
 
 _CONTROLLER = "A name from list_controllers. Its files are read again now, so edits count."
 _MAX_FAILED_CASES = 25

@@ -20,7 +20,7 @@ from hermes_evidence import Review, Status, UsageError
 from hermes_evidence.assessment import FINDINGS_FILE
 from hermes_evidence.documents import Scalar, limits, to_plain
 from hermes_evidence.review import verified_bundle
-from hermes_sim.scenario.files import scenario_files
+from hermes_sim.toolkit import scenario_files
 
 RUN = "A run id that a tool gave. A case of an assessment is ID/cases/CASE."
 SCENARIO = "A YAML or OpenSCENARIO file, relative to the root."

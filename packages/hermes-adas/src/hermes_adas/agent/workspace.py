@@ -11,12 +11,9 @@ from hermes_adas.agent.settings import REFERENCE, Controller, Settings
 from hermes_adas.errors import RefusedError
 from hermes_adas.protocols.model import shipped_protocols
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.bundle import ATTACHMENTS
-from hermes_evidence.bundle.manifest import SEAL
+from hermes_evidence.bundle import ATTACHMENTS, SEAL
 from hermes_evidence.errors import suggest
-from hermes_sim.scenario.files import DiskFiles
-from hermes_sim.scenario.loading import open_source
-from hermes_sim.scenario.reading import ReadOptions, ScenarioSource
+from hermes_sim.toolkit import DiskFiles, ReadOptions, ScenarioSource, open_source
 
 T = TypeVar("T")
 

@@ -21,11 +21,8 @@ from hermes_evidence import Finding, Review, Status, UsageError
 from hermes_evidence.assessment import FINDINGS_FILE, METRICS_FILE, VERDICT_FILE
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.gates import Gate, stored_gate
-from hermes_sim.runs.context import EVENTS_FILE, RUN_KIND
-from hermes_sim.runs.kind import confirmed
 from hermes_sim.suites import SUITE_KIND, CaseRow
-from hermes_sim.suites.rows import ROWS_FILE
-from hermes_sim.suites.stored import StoredSuite
+from hermes_sim.toolkit import EVENTS_FILE, ROWS_FILE, RUN_KIND, StoredSuite, confirmed
 
 
 @frozen(kw_only=True)

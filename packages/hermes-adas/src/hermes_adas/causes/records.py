@@ -13,8 +13,7 @@ from hermes_adas.causes.citations import Citation, Sources
 from hermes_adas.causes.diagnosis import TriageRecord, diagnose
 from hermes_adas.causes.results import CheckedCitation, CitationReport, JudgedProposal, Triage
 from hermes_evidence import ConfigurationError, Review, UsageError, documents
-from hermes_evidence.bundle import ATTACHMENTS, Bundle, write_new_file
-from hermes_evidence.bundle.manifest import SEAL
+from hermes_evidence.bundle import ATTACHMENTS, SEAL, Bundle, write_new_file
 from hermes_evidence.cli.options import locate
 from hermes_evidence.documents import FieldError, to_plain
 from hermes_evidence.encoding import encode_document, sha256

@@ -20,7 +20,7 @@ from hermes_evidence.cli import options as shared
 from hermes_evidence.parallel import open_executor
 from hermes_evidence.plugins import installed
 from hermes_sim.cli import options
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S
 
 app = new_app("Test collision warning, emergency braking, ACC and lane keeping.")
 main = Command("adas", app)

@@ -16,11 +16,13 @@ from hermes_evidence.cli import options as shared
 from hermes_evidence.parallel import open_executor
 from hermes_evidence.plugins import install_hint
 from hermes_sim.cli import options
-from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
-from hermes_sim.scenario.files import DiskFiles
-from hermes_sim.scenario.loading import open_source
-from hermes_sim.scenario.reading import ReadOptions
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.toolkit import (
+    DEFAULT_CASE_TIMEOUT_S,
+    DEFAULT_MAX_TIME_S,
+    DiskFiles,
+    ReadOptions,
+    open_source,
+)
 
 
 def _ranges(texts: list[str]) -> dict[str, str]:

@@ -14,7 +14,7 @@ from hermes_evidence.cli import ExitCode
 from hermes_evidence.documents import Scalar, to_plain
 from hermes_evidence.gates import GateInfo
 from hermes_evidence.tables import html_table, printable, text_table
-from hermes_sim.runs.context import PolicyIdentity
+from hermes_sim.toolkit import PolicyIdentity
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

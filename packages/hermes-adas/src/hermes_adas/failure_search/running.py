@@ -19,14 +19,20 @@ from hermes_evidence.encoding import encode_document
 from hermes_evidence.gates import Gate, load_gate
 from hermes_evidence.parallel import JobFailure, in_order
 from hermes_sim import Scenario
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.options import RunChoices, RunOptions, run_options
-from hermes_sim.runs.results import record
-from hermes_sim.scenario.files import DiskFiles
-from hermes_sim.scenario.loading import open_source
-from hermes_sim.scenario.reading import ReadOptions, ScenarioSource, Values
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
-from hermes_sim.suites.running import executor_for
+from hermes_sim.toolkit import (
+    DEFAULT_CASE_TIMEOUT_S,
+    RUN_KIND,
+    DiskFiles,
+    ReadOptions,
+    RunChoices,
+    RunOptions,
+    ScenarioSource,
+    Values,
+    executor_for,
+    open_source,
+    record,
+    run_options,
+)
 
 StrPath = str | os.PathLike[str]
 

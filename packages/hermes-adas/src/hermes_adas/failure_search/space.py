@@ -12,7 +12,7 @@ from attrs import frozen
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence.documents import Scalar, quantity
 from hermes_evidence.errors import suggest
-from hermes_sim.scenario.reading import ScenarioSource, Values
+from hermes_sim.toolkit import ScenarioSource, Values
 
 MAX_AXES = 16
 

@@ -17,9 +17,7 @@ from hermes_evidence.gates import GATE_FILE, parse_gate
 from hermes_evidence.portable import hypot
 from hermes_sim import Scenario, Trace
 from hermes_sim.bodies import clearance
-from hermes_sim.judging import judge
-from hermes_sim.runs.options import RunOptions
-from hermes_sim.runs.playing import play
+from hermes_sim.toolkit import RunOptions, judge, play
 
 Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
 Phase = Literal["sobol", "optimiser", "shrink", "boundary"]

@@ -20,10 +20,8 @@ from hermes_adas.protocols.verifier import ProtocolResult
 from hermes_evidence import UsageError, documents
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim import Vehicle
-from hermes_sim.policies.loading import load_policy
-from hermes_sim.runs.options import RunChoices
 from hermes_sim.suites import SuiteResult, run_suite
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S, RunChoices, load_policy
 
 StrPath = str | os.PathLike[str]
 

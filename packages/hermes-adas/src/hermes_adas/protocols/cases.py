@@ -15,7 +15,7 @@ from hermes_evidence.documents import Scalar
 from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Judgement, Unavailable
 from hermes_sim import Trace
-from hermes_sim.runs.context import RUN_KIND
+from hermes_sim.toolkit import RUN_KIND
 
 FINDING_PREFIX = "protocol."
 AVOIDABLE = metric_of("contact_avoidable")

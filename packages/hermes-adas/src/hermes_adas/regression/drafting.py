@@ -23,18 +23,22 @@ from hermes_adas.regression.records import (
 )
 from hermes_adas.regression.validation import Validator, unmet_hard
 from hermes_evidence import Finding, HermesError, Status, UsageError, documents
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.bundle.manifest import SEAL
+from hermes_evidence.bundle import SEAL, write_new_file
 from hermes_evidence.encoding import encode_document
 from hermes_evidence.gates import Gate, load_gate
 from hermes_sim import Run, Scenario, Trace
-from hermes_sim.policies.loading import ConfigLike, PolicyLike, load_policy
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.replay import replay
-from hermes_sim.runs.rerunning import options_for
-from hermes_sim.scenario.files import StoredFiles
-from hermes_sim.scenario.loading import dump_scenario, open_source
-from hermes_sim.scenario.reading import ReadOptions
+from hermes_sim.toolkit import (
+    RUN_KIND,
+    ConfigLike,
+    PolicyLike,
+    ReadOptions,
+    StoredFiles,
+    dump_scenario,
+    load_policy,
+    open_source,
+    options_for,
+    replay,
+)
 
 # A controller with memory may need a longer approach to fail again, or the control to pass.
 _LEAD_INS_S = (2.0, 4.0, 8.0, 16.0)

@@ -12,11 +12,19 @@ from hermes_adas.oracle.motion import Counterfactuals
 from hermes_evidence.portable import hypot, wrap_angle
 from hermes_sim import Faults, Scenario, Step, Trace
 from hermes_sim.bodies import Body
-from hermes_sim.faults.config import GhostObject, Window, combine
-from hermes_sim.scenario import actions, positions
-from hermes_sim.scenario.actions import ScenarioAction
-from hermes_sim.scenario.conditions import TimeIs
-from hermes_sim.scenario.model import MAX_ACTORS, Actor, Event, time_at
+from hermes_sim.toolkit import (
+    MAX_ACTORS,
+    Actor,
+    Event,
+    GhostObject,
+    ScenarioAction,
+    TimeIs,
+    Window,
+    actions,
+    combine,
+    positions,
+    time_at,
+)
 
 # Actors are scripted this long past the end, which is as far as the oracle looks ahead.
 _AFTERMATH_S = 8.0

@@ -15,7 +15,7 @@ from hermes_evidence.gates import GateInfo
 from hermes_evidence.portable import wrap_angle
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim import ShieldConfig, Vehicle
-from hermes_sim.runs.context import PolicyIdentity
+from hermes_sim.toolkit import PolicyIdentity
 
 StrPath = str | os.PathLike[str]
 

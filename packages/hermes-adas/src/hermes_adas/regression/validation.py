@@ -17,11 +17,7 @@ from hermes_evidence.encoding import sha256
 from hermes_evidence.gates import Gate
 from hermes_evidence.portable import hypot
 from hermes_sim import Run, Scenario, Trace, load_scenario
-from hermes_sim.judging import judge
-from hermes_sim.policies.loading import PolicySpec
-from hermes_sim.runs.options import RunOptions
-from hermes_sim.runs.playing import play
-from hermes_sim.scenario.files import scenario_files
+from hermes_sim.toolkit import PolicySpec, RunOptions, judge, play, scenario_files
 
 _RANKS = {
     name: rank

@@ -1,7 +1,7 @@
 """What every lab command shares: options, output, progress, error reports and exit codes."""
 
 from hermes_evidence.cli import options
-from hermes_evidence.cli.output import Format, emit, prints_to_stderr, progress_bar
+from hermes_evidence.cli.output import Format, emit, print_json, prints_to_stderr, progress_bar
 from hermes_evidence.cli.running import Command, command, library_main, new_app
 from hermes_evidence.exit_codes import ExitCode
 
@@ -14,6 +14,7 @@ __all__ = [
     "library_main",
     "new_app",
     "options",
+    "print_json",
     "prints_to_stderr",
     "progress_bar",
 ]

@@ -7,6 +7,20 @@ from typer import Option
 
 from hermes_evidence.cli.output import Format
 
+__all__ = [
+    "DEFAULT_ARTIFACT_ROOT",
+    "ArtifactRoot",
+    "Force",
+    "GateConfig",
+    "Jobs",
+    "OutputFormat",
+    "RunId",
+    "Scheduler",
+    "Seed",
+    "Trust",
+    "locate",
+]
+
 DEFAULT_ARTIFACT_ROOT = Path("artifacts")
 
 OutputFormat = Annotated[Format, Option("--format", case_sensitive=False, help="Output format.")]

@@ -13,8 +13,7 @@ from typing import Any
 
 from hermes_evidence import UsageError, documents
 from hermes_evidence.bundle import new_name
-from hermes_evidence.cli import Format, progress_bar
-from hermes_evidence.cli.output import print_json
+from hermes_evidence.cli import Format, print_json, progress_bar
 from hermes_evidence.parallel import open_executor
 from hermes_evidence.tables import printable
 

@@ -5,9 +5,8 @@ from typing import Annotated
 from typer import Argument
 
 import hermes_fleet as fleet
-from hermes_evidence.cli import Format, emit, new_app, options
+from hermes_evidence.cli import Format, emit, new_app, options, print_json
 from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.cli.output import print_json
 from hermes_evidence.documents import to_plain
 from hermes_evidence.tables import text_table
 from hermes_fleet.cli import experiments

@@ -8,9 +8,8 @@ from typer import Argument, Option
 import hermes_evidence as evidence
 import hermes_fleet as fleet
 from hermes_evidence.bundle import write_new_file
-from hermes_evidence.cli import ExitCode, Format, emit, new_app, options
+from hermes_evidence.cli import ExitCode, Format, emit, new_app, options, print_json
 from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.cli.output import print_json
 from hermes_evidence.tables import printable, text_table
 from hermes_fleet import shipped
 from hermes_fleet.cli import arguments

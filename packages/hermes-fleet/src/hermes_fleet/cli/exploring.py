@@ -7,9 +7,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_fleet as fleet
-from hermes_evidence.cli import Format, new_app, options
+from hermes_evidence.cli import Format, new_app, options, print_json
 from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.cli.output import print_json
 from hermes_evidence.tables import printable
 from hermes_fleet.cli import arguments
 

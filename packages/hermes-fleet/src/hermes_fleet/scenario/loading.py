@@ -21,7 +21,7 @@ from hermes_fleet.scenario.parameters import set_parameter
 from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
 from hermes_fleet.scenario.sources import Sources
-from hermes_fleet.tape import check_demand
+from hermes_fleet.tape import check_demand, draw_tape
 from hermes_fleet.world import World
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
@@ -71,6 +71,10 @@ class Scenario:
         """The code that running this scenario would load."""
         choices = self.settings.active_policies.by_role().values()
         return tuple(sorted({choice.name for choice in choices if choice.is_user_code}))
+
+    def count_requests(self, seed: int = 1) -> int:
+        """How many requests that seed's day has, without simulating it."""
+        return len(draw_tape([self.world], seed).requests(self.world).time_s)
 
     def with_values(self, values: Mapping[str, Any], *, folder: Path | None = Path()) -> Scenario:
         """A copy with these parameters changed, checked as strictly as a file.

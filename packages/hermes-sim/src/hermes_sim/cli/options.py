@@ -8,6 +8,24 @@ from typer import Option
 
 from hermes_evidence import UsageError
 
+__all__ = [
+    "Assignments",
+    "CatalogPaths",
+    "Ego",
+    "Faults",
+    "Headless",
+    "Ignore",
+    "MaxTime",
+    "Policy",
+    "PolicyConfig",
+    "Shield",
+    "ShieldConfig",
+    "Simulator",
+    "Synchronize",
+    "Vehicle",
+    "parse_assignments",
+]
+
 
 class SynchronizeMode(enum.StrEnum):
     UNBRAKED = "unbraked"

@@ -10,7 +10,7 @@ from hermes_evidence.plugins import installed
 from hermes_sim.bodies import Body
 from hermes_sim.stage import Stage
 
-__all__ = ["Simulator", "simulator_class"]
+__all__ = ["Simulator", "Stage", "simulator_class"]
 
 
 class Simulator(Protocol):

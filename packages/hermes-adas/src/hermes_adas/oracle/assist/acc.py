@@ -26,7 +26,7 @@ from hermes_evidence.gates import Judgement
 from hermes_evidence.portable import sqrt, total
 from hermes_sim import Step, Trace
 from hermes_sim.bodies import time_to_contact
-from hermes_sim.runs.context import RUN_KIND
+from hermes_sim.toolkit import RUN_KIND
 
 HEADWAY = Rule("adas.acc.headway", Severity.HARD, "s")
 SPEED_ERROR = Rule("adas.acc.speed_error", Severity.HARD, "m/s")

@@ -21,9 +21,7 @@ from hermes_evidence import Finding, Severity
 from hermes_evidence.documents import limits
 from hermes_evidence.gates import Judgement, Unavailable
 from hermes_sim import Step, Trace
-from hermes_sim.judging.domain import why_outside
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.scenario.model import OperatingDomain
+from hermes_sim.toolkit import RUN_KIND, OperatingDomain, why_outside
 
 LEGAL_CHANGES = Rule("adas.modes.legal_changes", Severity.HARD)
 MATCHES_ACTIONS = Rule("adas.modes.matches_actions", Severity.HARD)
