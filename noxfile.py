@@ -152,6 +152,20 @@ def installs(session: nox.Session) -> None:
 
 
 @nox.session(allow_parallel=False)
+def fuzz(session: nox.Session) -> None:
+    """Fuzz our own parsers with atheris."""
+    install(session, "--all-packages", "--group", "fuzz")
+    session.run("python", "fuzz/run.py", *session.posargs)
+
+
+@nox.session(allow_parallel=False)
+def mutate(session: nox.Session) -> None:
+    """Mutate the rules that decide, and require that each mutant is killed or explained."""
+    install(session, *EVERYTHING, "--group", "test", "--group", "mutate")
+    session.run("python", "fuzz/mutate.py", *session.posargs)
+
+
+@nox.session(allow_parallel=False)
 def record(session: nox.Session) -> None:
     """Record additions to the public API, and derive the editor schemas again."""
     install(session, *EVERYTHING)
