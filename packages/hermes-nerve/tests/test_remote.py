@@ -14,13 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from ssh_server import SshServer, fingerprint, is_alive, wait_until
 
-from hermes_nerve import NerveError
+from hermes_nerve import NerveError, parse_card
 from hermes_nerve.baseline import Baseline
 from hermes_nerve.errors import BoardError
+from hermes_nerve.host.solo.folder import RunFolder
 from hermes_nerve.remote import link, seed, ssh, wire
 from hermes_nerve.remote.actions import Remotes
 from hermes_nerve.remote.hosts import RemoteHost
 from hermes_nerve.settings import Settings
+from hermes_nerve.store import Store
 
 DONE = "`grep -q fixed a.txt` passes"
 # Each leaves its session; the first also its parent and its environment, and ignores SIGTERM.
@@ -189,6 +191,31 @@ def test_a_controller_that_dies_at_any_step_is_carried_on_once(remote, monkeypat
 
     assert remote("result")["card_status"] == "done"
     assert (runs.read_text(), remote.board.claims, len(remote.board.handoffs)) == ("ran\n", 1, 1)
+
+
+def test_controls_and_amendments_arrive_once_and_losing_the_card_ends_the_job(remote, kanban, sshd):
+    job = remote.card(DONE).delegate(DAEMONS)
+    pids, folder = remote.pids(job), RunFolder(sshd.run_folder(job))
+    assert not remote("control", control="WATCH", reason="Careful")["holds"]  # Before its board.
+    with contextlib.closing(Store(folder.board.with_name("nerve.db"))) as there:
+        there.open_run("t_9", 1, None, None, 70_000)
+        folder.write("claim", {"task_id": "t_9", "run_id": 1})
+        assert remote("control", control="BLOCK", reason="Enough")["holds"]
+        kanban.supervisor().amend(amended := parse_card("- `true` passes", whole=True), "Easier")
+        remote("status")
+
+        told = [text[:13] for text in there.take_directives("t_9", 1)]
+        assert told == ["WATCH: Carefu", "BLOCK: Enough", "The Definitio"]
+        assert (there.run("t_9", 1).hold, there.binding("t_9").contract) == (
+            "BLOCK: Enough",
+            amended,
+        )
+
+    remote.board.release("t_1", "reclaimed")
+    with pytest.raises(NerveError, match="no longer holds"):
+        remote("control", control="WATCH", reason="Too late")
+    assert remote("status", wait_seconds=120)["state"] == "CANCELLED"
+    assert not list(filter(is_alive, pids))
 
 
 def test_a_host_that_is_away_costs_nothing_and_hears_of_a_cancel_later(remote, sshd):
