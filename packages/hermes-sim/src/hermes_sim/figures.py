@@ -199,7 +199,7 @@ def moments(trace: Trace) -> dict[str, float]:
 
 def _layout(data: list[Json], traces: Sequence[Trace]) -> Json:
     line = {"type": "line", "yref": "y domain", "y0": 0, "y1": 1}
-    line |= {"line": {"color": _GREY, "width": 1, "dash": "dash"}}  # type: ignore[dict-item]
+    line |= {"line": {"color": _GREY, "width": 1, "dash": "dash"}}
     words = {"type": "category", "ticklabelposition": "inside", "showgrid": False}
     end_s = max(trace.steps[-1].time_s for trace in traces)
     return {

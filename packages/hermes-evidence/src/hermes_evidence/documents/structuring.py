@@ -123,7 +123,7 @@ def _choice(value: object, choices: Mapping[Any, Any]) -> Any:
     for spelling, choice in choices.items():
         if type(value) is type(spelling) and str(value).lower() == str(spelling).lower():
             return choice
-    is_quoted = _is_quoted_number(value) and value in map(str, choices)
+    is_quoted = _is_quoted_number(value) and any(value == str(known) for known in choices)
     fix = "remove the quotes" if is_quoted else suggest(value, choices)
     raise FieldError(f"{str(value)[:80]!r} is not allowed here", fix=fix)
 
