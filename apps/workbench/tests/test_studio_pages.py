@@ -22,7 +22,7 @@ WALK = {
 THE_REST = {
     "/?seed=x": "Nothing was run",
     "/?region=bay-area&seed=1&t=30000&map=table": "Bottleneck",
-    "/?region=five-zones&seed=1&t=30000": "Bottleneck",
+    "/?region=five-zones&seed=1&t=30000": "EXPLORATION",
     "/streets?seed=1&t=60000": "Queue-aware routing",
     "/casebook": "Street bottlenecks",
     "/record/damaged": "INVALID_EVIDENCE",

@@ -35,7 +35,7 @@ def workbench(
 def studio(
     scenarios: Annotated[
         list[Path] | None,
-        Argument(metavar="[SCENARIO]...", help="Your own scenario files, to offer as regions."),
+        Argument(metavar="SCENARIO", help="Your own scenario files, to offer as regions."),
     ] = None,
     artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
     jobs: shared.Jobs = None,
