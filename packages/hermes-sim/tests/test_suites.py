@@ -13,6 +13,7 @@ from lab import SHIPPED, edit, reseal
 
 import hermes_evidence as evidence
 import hermes_sim
+from hermes_evidence.bundle import Bundle
 from hermes_evidence.cli import commands
 from hermes_sim.cli.suite import main as hermes_suite
 from hermes_sim.judging.verifiers import Collision
@@ -304,6 +305,14 @@ def test_a_forged_source_or_kept_case(suite, original):
     shutil.copytree(suite / "cases" / "000002", suite / "cases" / "000003", dirs_exist_ok=True)
     reseal(suite)
     assert "cases/000003" in evidence.verify(suite).reason
+
+
+def test_a_kept_scenario_that_the_sources_give_is_not_parsed_again(original, monkeypatch):
+    loaded, load = [], Bundle.load
+    monkeypatch.setattr(Bundle, "load", lambda *given: loaded.append(given[1]) or load(*given))
+    assert evidence.verify(original).valid
+    assert "execution-context.json" in loaded
+    assert "scenario.resolved.yaml" not in loaded
 
 
 def test_reproduce_proves_the_rows_that_were_only_found_intact(suite):

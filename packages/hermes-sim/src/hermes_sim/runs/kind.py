@@ -14,6 +14,7 @@ from hermes_sim.judging import judge
 from hermes_sim.runs.context import CONTEXT_FILE, EVENTS_FILE, SCENARIO_FILE, TRACE_FILE
 from hermes_sim.runs.replay import replay
 from hermes_sim.runs.trace import Trace
+from hermes_sim.scenario.model import Scenario
 
 LIMITATIONS = (
     "This is a simulation. It is no evidence of safety on a road, and no rating or approval.",
@@ -45,10 +46,12 @@ def conclude(trace: Trace, assessment: Assessment, notes: tuple[str, ...] = ()) 
     return assessment.conclusion(trace_sha256=trace.sha256, facts=facts, notes=notes)
 
 
-def confirmed(bundle: Bundle) -> tuple[Trace, Assessment, tuple[str, ...]]:
+def confirmed(
+    bundle: Bundle, expected: Scenario | None = None
+) -> tuple[Trace, Assessment, tuple[str, ...]]:
     """A bundle's trace and assessment, derived again and checked against what it stores."""
     bundle.require_layout([CONTEXT_FILE, SCENARIO_FILE, EVENTS_FILE, TRACE_FILE, *ASSESSMENT_FILES])
-    gate, trace = bundle_gate(bundle), replay(bundle)
+    gate, trace = bundle_gate(bundle), replay(bundle, expected)
     assessment = judge(trace, gate)
     return trace, assessment, assessment.confirm(bundle)
 

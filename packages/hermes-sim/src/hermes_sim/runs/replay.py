@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hermes_evidence.bundle import Bundle
+from hermes_evidence.encoding import sha256
 from hermes_evidence.errors import (
     ConfigurationError,
     IncompatibleEvidenceError,
@@ -28,6 +29,7 @@ from hermes_sim.runs.context import (
 from hermes_sim.runs.events import Json, end_to_json, to_event
 from hermes_sim.runs.pipeline import REPLAYED_VERSIONS, Pipeline
 from hermes_sim.runs.trace import EndReason, Step, Trace
+from hermes_sim.scenario.loading import dump_scenario
 from hermes_sim.scenario.model import Scenario, all_events
 from hermes_sim.scenario.references import mistakes
 from hermes_sim.stage import Stage, set_stage
@@ -55,12 +57,20 @@ def require_replayable(setup: Setup, bundle: Bundle) -> None:
             )
 
 
-def replay(bundle: Bundle) -> Trace:
+def _stored_scenario(bundle: Bundle, expected: Scenario | None) -> Scenario:
+    # Writing YAML is many times faster than reading it.
+    if expected and sha256(dump_scenario(expected)) == bundle.digest(SCENARIO_FILE):
+        return expected
+    return bundle.load(SCENARIO_FILE, Scenario)
+
+
+def replay(bundle: Bundle, expected: Scenario | None = None) -> Trace:
+    """`expected` is used only if the bundle's scenario is, byte for byte, that one."""
     context = bundle.load(CONTEXT_FILE, ExecutionContext)
     require_replayable(context, bundle)
     if context.scenario_sha256 != bundle.digest(SCENARIO_FILE):
         raise invalid("it is not the scenario that the trace began with", file=SCENARIO_FILE)
-    scenario = bundle.load(SCENARIO_FILE, Scenario)
+    scenario = _stored_scenario(bundle, expected)
     for mistake in mistakes(scenario):
         raise invalid(str(mistake), file=SCENARIO_FILE)
     replayer = _Replayer(set_stage(scenario, context.vehicle), context)

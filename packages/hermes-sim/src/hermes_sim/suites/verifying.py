@@ -110,12 +110,15 @@ def _same_setup(case: Setup, suite: Setup) -> bool:
 
 
 def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | None) -> CaseRow:
-    folder = f"cases/{row.case}"
+    folder, plan, built = f"cases/{row.case}", suite.plan, None
+    if suite.context.behaviour.storyboard == STORYBOARD_VERSION:
+        requirements = plan.expansion.groups[case.group].requirements
+        built = build_case(plan.files, row.scenario, plan.record.reading, case.values, requirements)
     try:
         bundle = suite.bundle.nested(folder)
         if (bundle.manifest.evidence_kind, bundle.manifest.evidence_version) != (RUN_KIND, 1):
             raise invalid("it is not a driving run")
-        trace, assessment, history = confirmed(bundle)
+        trace, assessment, history = confirmed(bundle, built)
     except InvalidEvidenceError as error:
         problems: list[Problem] = [
             attrs.evolve(p, file=f"{folder}/{p.file or ''}") for p in error.problems
@@ -123,12 +126,8 @@ def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | Non
         raise InvalidEvidenceError(error.what, problems) from None
     if not _same_setup(trace.setup, suite.context) or bundle.digest(GATE_FILE) != row.gate_sha256:
         raise invalid("it was not run with the suite's options and gate", file=folder)
-    plan = suite.plan
-    if suite.context.behaviour.storyboard == STORYBOARD_VERSION:
-        requirements = plan.expansion.groups[case.group].requirements
-        built = build_case(plan.files, row.scenario, plan.record.reading, case.values, requirements)
-        if built != trace.stage.scenario:
-            raise invalid("its scenario is not the one that the suite's sources give", file=folder)
+    if built is not None and built != trace.stage.scenario:
+        raise invalid("its scenario is not the one that the suite's sources give", file=folder)
     today = row.judged(assessment, bundle.digest(SCENARIO_FILE), trace.sha256)
     same_run = (today.trace_sha256, today.scenario_sha256) == (
         row.trace_sha256,
