@@ -9,6 +9,7 @@ import statistics
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from playwright.sync_api import Page
@@ -59,8 +60,9 @@ def listing(page: Page, root: Path) -> None:
     print(f"find: {peer:.2f} CPU s; the list takes {ours / peer:.2f} times that")
 
 
-def suite(page: Page, root: Path) -> None:
-    hermes_sim.run_suite(NCAP, policy="cruise", run_id="ncap", artifact_root=root, jobs=2)
+def suite(page: Page, root: Path, keep: str) -> None:
+    print(f"with --keep {keep}:")
+    hermes_sim.run_suite(NCAP, policy="cruise", keep=keep, run_id="ncap", artifact_root=root)
     visits = {
         "verify and open the suite (goal: 2 s)": ("/overview/ncap", "1,183 cases"),
         "then its cases": ("/cases/ncap", "1,183 of 1,183"),
@@ -73,7 +75,7 @@ def suite(page: Page, root: Path) -> None:
 
 if __name__ == "__main__":
     with browsing() as tab:
-        for part in (listing, suite):
+        for part in (listing, partial(suite, keep="none"), partial(suite, keep="failures")):
             with tempfile.TemporaryDirectory() as folder:
                 part(tab, Path(folder))
     print(f"load average: {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
