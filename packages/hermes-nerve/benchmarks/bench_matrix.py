@@ -32,7 +32,7 @@ if __name__ == "__main__":
     ):
         host.network.allow(server.port)
         rig.enable(host, **{name: {"base_url": server.url} for name in ("jev", "laya", "openjev")})
-        (host.home / ".env").write_text("TYPESAFE_API_KEY=scripted\n")
+        (host.home / ".env").write_text("TYPESAFE_API_KEY=made-up\n")
         server.beliefs = {"trajectory": ("REPLAN", 0.95)}
         host.model.when_finished = rig.follow_the_card
         host.model.side_reply = say(json.dumps(REPLAN))
