@@ -14,6 +14,11 @@ ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
 
 
+def blocks(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return [body for kind, _, body in BLOCK.findall(text) if kind == language]
+
+
 def run(command, folder, expected=0):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(

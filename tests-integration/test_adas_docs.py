@@ -1,28 +1,11 @@
 """The ADAS pages are run as a reader would run them, through the composed command."""
 
-import os
 import re
-import subprocess
 import sys
-from pathlib import Path
+
+from guides import blocks, run
 
 from hermes_adas.shipped import STARTER_FILES
-
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def blocks(page, language):
-    text = (DOCS / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
-
-
-def run(command, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    done = subprocess.run(
-        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 def run_page(page, folder):
@@ -41,7 +24,7 @@ def test_the_guide(tmp_path):
     (tmp_path / "my_aeb.py").write_text(controller)
     output = run_page("adas.md", tmp_path)
     report = re.search(r"PASS: 39 of 39 .*\n.*\nBundle: .*\nReport: (.*)\n", output)[1]
-    assert "5.2.1.4" in Path(report).read_text()
+    assert "5.2.1.4" in (tmp_path / report).read_text()
     assert re.search(r"Improved.*\n(.+\n)*? +ttc.min_s", output)
     assert re.search(r"verdict +PASS -> HOLD", output)
     assert run([sys.executable, "-c", example], tmp_path).startswith("CONDITIONAL")

@@ -5,17 +5,12 @@ import re
 import sys
 
 import pytest
-from guides import ROOT, follow, run
+from guides import ROOT, blocks, follow, run
 
 import hermes_fleet as fleet
 from hermes_fleet.metrics import METRICS
 
 DOCS = ROOT / "docs"
-
-
-def blocks(page, language):
-    text = (DOCS / page).read_text()
-    return re.findall(rf"^```{language}\n(.*?)^```", text, flags=re.MULTILINE | re.DOTALL)
 
 
 def test_the_guides_commands_print_what_it_shows(tmp_path):

@@ -47,7 +47,18 @@ MAIN_JOBS = {
         head -c 15 report.html""",
         "<!doctype",
     ),
-    "hermes-operator": ("python -m hermes_operator operator --help", "qualify"),
+    "hermes-operator": (
+        """python -m hermes_operator init . && cd config/operator && python create_support_db.py
+        free="import socket; print(socket.create_server(('127.0.0.1', 0)).getsockname()[1])"
+        port=$(python -c "$free")
+        operator="python -m hermes_operator operator"
+        $operator serve operator.yaml --port $port --trial-tokens tokens >log 2>&1 &
+        trap "kill $!" EXIT
+        ask() { $operator "$@" --url http://127.0.0.1:$port --token-file tokens/requester; }
+        for attempt in $(seq 120); do ask status && break; sleep 1; done
+        ask call support.case.close '{"case_id": "case_1"}' || test $? = 10""",
+        "approval",
+    ),
 }
 
 WHOLE_PRODUCT = (

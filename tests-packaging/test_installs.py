@@ -6,6 +6,8 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
+from pathlib import Path
 
 import pytest
 from main_jobs import MAIN_JOBS, WHOLE_PRODUCT
@@ -51,7 +53,7 @@ class Environment:
     def does(self, job):
         script, words = job
         (work := self.folder / "work").mkdir()
-        tools = {os.path.dirname(shutil.which(name)) for name in ("git", "head")}  # noqa: PTH120
+        tools = {str(Path(shutil.which(name)).parent) for name in ("git", "head")}
         env = {"PATH": os.pathsep.join([str(self.python.parent), *tools]), "HOME": str(work)}
         assert words.lower() in run(shutil.which("sh"), "-ec", script, cwd=work, env=env).lower()
 
@@ -105,7 +107,24 @@ def test_a_missing_sibling_is_refused_and_never_taken_from_the_index(
     assert environment.members() == set()
 
 
-@pytest.mark.parametrize("name", ["hermes-sim", "hermes-adas", "hermes-fleet"])
+with_starter_files = pytest.mark.parametrize(
+    "name", [name for name, member in MEMBERS.items() if (member.source / "starter").is_dir()]
+)
+
+
+@with_starter_files
+def test_linked_starter_files_are_whole_in_the_wheel(clone, wheels, name):
+    area = name.removeprefix("hermes-")
+    files = [*clone.glob(f"config/{area}/**/*.*"), *clone.glob(f"scenarios/{area}/**/*.*")]
+    assert files
+    with zipfile.ZipFile(wheels[name]) as wheel:
+        for path in files:
+            assert (
+                wheel.read(f"hermes_{area}/starter/{path.relative_to(clone)}") == path.read_bytes()
+            )
+
+
+@with_starter_files
 def test_a_dead_link_to_starter_files_fails_the_build(tmp_path, name):
     shutil.copytree(MEMBERS[name].folder, tmp_path / "alone", symlinks=True)
     done = subprocess.run(["uv", "build"], capture_output=True, text=True, cwd=tmp_path / "alone")

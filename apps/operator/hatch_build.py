@@ -1,4 +1,4 @@
-"""Hatchling leaves a dead link out in silence, and the campaign's gate lies behind one."""
+"""Fail the build if a link to the shipped files is dead, rather than ship a wheel without them."""
 
 from pathlib import Path
 from typing import Any
@@ -6,8 +6,9 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class RequireGate(BuildHookInterface):
+class RequireStarterFiles(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
-        gate = Path(self.root, "src/hermes_operator/starter/config/operator/gate.yaml")
-        if not gate.is_file():
-            raise FileNotFoundError(f"no {gate}: build from a whole checkout with symbolic links")
+        for link in Path(self.root).glob("src/*/starter/*/*"):
+            # Git writes a link as a plain file where the file system has no links.
+            if link.parent.name in ("config", "scenarios") and not link.is_dir():
+                raise FileNotFoundError(f"{link} should be a link to a folder of the checkout")
