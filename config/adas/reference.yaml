@@ -19,5 +19,5 @@ aeb:
   standoff_m: 1.0           # aim to stay this far back
   oncoming_ttc_s: 0.9       # oncoming traffic may still steer away, so brake late for it
   keep_clear_m: 0           # brake for anything ahead within this range, wherever it is heading
-  min_speed_mps: 0.3        # below it nothing starts, unless it has already braked
+  min_speed_mps: 0.3        # below it nothing starts; a stop that would end below it is finished
   hold_s: 0.5

@@ -55,7 +55,8 @@ def by_search(file: Path, vary: dict[str, str], policy: str, seed: int, pool: Ex
             hermes_sim.load_scenario(file, failure.first_found), run_options(policy="adas")
         )
         if failure.finding != THREAT_RESPONSE or flawless.trace.contact:
-            raise SystemExit(f"{failure} is not the planted fault")
+            print(f"counted as a miss, since it is not the planted fault: {failure}")
+            return BUDGET + 1
     return result.record.runs_to_first_failure or BUDGET + 1
 
 

@@ -54,7 +54,8 @@ class EmergencyAssist:
         brakes = vehicle.brakes
         self._lag_s = step_s + brakes.delay_s + 0.5 * self._authority / brakes.jerk_mps3
         self._warning, self._braking = _Held(config.fcw.hold_s), _Held(config.aeb.hold_s)
-        self._has_braked = False
+        # Let go below this speed, and the brakes' lag would leave the car creeping.
+        self._commit_mps = config.aeb.min_speed_mps + self._authority * self._lag_s
 
     def respond(self, observation: Observation, scene: Scene | None) -> Response:
         """Without a scene nothing starts, and a stop that has begun goes on."""
@@ -73,12 +74,10 @@ class EmergencyAssist:
 
     def _wanted(self, scene: Scene, driver_decel: float) -> Stage:
         aeb, braking = self._config.aeb, self._braking.stage
-        # Its own braking may leave the car creeping, and it must then still stop it.
-        self._has_braked = self._has_braked or bool(braking)
-        if scene.speed_mps <= (0.0 if self._has_braked else aeb.min_speed_mps):
+        if scene.speed_mps <= (0.0 if braking else aeb.min_speed_mps):
             return Stage.CLEAR
         margin = self._config.perception.side_margin_m + (_RELEASE_MARGIN_M if braking else 0.0)
-        wanted = Stage.CLEAR
+        wanted = braking if scene.speed_mps < self._commit_mps else Stage.CLEAR
         for seen in scene.objects:
             if aeb.keep_clear_m and seen.x_m > 0 and hypot(seen.x_m, seen.y_m) < aeb.keep_clear_m:
                 wanted = max(wanted, Stage.PARTIAL)

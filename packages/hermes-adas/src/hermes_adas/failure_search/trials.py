@@ -72,7 +72,9 @@ def run_trial(job: TrialJob) -> Judged:
 def _margins(trace: Trace, hard: Sequence[Finding]) -> Iterator[tuple[str, float]]:
     for finding in hard:
         if finding.id == "collision":
-            yield finding.id, _least_clearance_m(trace)
+            # In seconds of travel: a metre to spare is much at walking pace, and little at speed.
+            top_mps = max(abs(step.ego.speed_mps) for step in trace.steps)
+            yield finding.id, _least_clearance_m(trace) / max(top_mps, 1.0)
         elif finding.id == verifiers.THREAT_RESPONSE:
             reserves_s = (
                 threat.last_chance_s - threat.braked_s
