@@ -167,7 +167,7 @@ def interval_data(record: Record) -> Json:
     primary = record.decision.primary
     if primary is None:
         raise UsageError("cannot plot", "an invalid experiment has no result")
-    pairs, mean = record.to_rows(), f"mean, {record.decision.confidence * 100:g}% interval"
+    pairs, mean = record.to_rows(), f"mean and<br>{record.decision.confidence * 100:g}% interval"
     seeds = {
         "x": [row["delta"] for row in pairs],
         "y": ["each seed"] * len(pairs),

@@ -25,12 +25,12 @@ Hermes.FleetMap = class {
   // A step along the ground, in pixels east and north, as a step on the screen.
   along = (east, north) => (this.tilted ? [(east - north) * Math.SQRT1_2, -(east + north) * Math.SQRT1_2 * Hermes.FleetMap.SQUASH] : [east, -north]);
   onScreen = (x, y) => [this.matrix.a * x + this.matrix.c * y + this.matrix.e, this.matrix.b * x + this.matrix.d * y + this.matrix.f];
-  radius = (zone) => Math.min(Math.max(this.roomM[zone] * this.scale * 0.4, 13), this.scene.zones.length > 8 ? 26 * Math.sqrt(this.zoom) : 110);
+  radius = (zone) => Math.min(Math.max(this.roomM[zone] * this.scale * 0.4, 13 * this.detail), this.scene.zones.length > 8 ? 26 * Math.sqrt(this.zoom) : 110);
   // A fixed spot for the nth thing in a zone, on a disc of radius 1.
   spot = (n, turn = 0) => [Math.cos, Math.sin].map((f) => Math.sqrt(0.04 + ((n * 0.618034) % 0.96)) * f(n * 1.7 + turn));
 
   aim(width, height, { tilted, zoom, centre }) {
-    Object.assign(this, { tilted, zoom });
+    Object.assign(this, { tilted, zoom, detail: width * zoom < 450 ? 0.6 : 1 }); // Smaller marks, on a phone.
     const [left, bottom, right, top] = this.scene.bounds;
     const { zones } = this.scene;
     const corners = zones.length ? zones.map((_, n) => this.place(n)) : [[left, bottom], [left, top], [right, bottom], [right, top]];
@@ -186,7 +186,7 @@ Hermes.FleetMap = class {
     zones.forEach((name, n) => {
       const gap = this.radius(n) + 3;
       const { area, crowding } = this.roomFor(centres[n], name.length * 6.2, 14, [gap, gap + 7], view);
-      if (crowding < 300) this.write(pen, name, area[0], area[1]);
+      if (crowding < (this.detail < 1 ? 30 : 300)) this.write(pen, name, area[0], area[1]);
     });
   }
 
@@ -248,7 +248,7 @@ Hermes.FleetMap = class {
     const circling = car.share === null && Hermes.FleetDay.isDriving(car.state);
     const turn = circling ? (this.day.time - this.scene.frames.time[car.frame]) / 90 : 0;
     const inside = car.share === null ? 1 : Math.max(1 - 6 * Math.min(car.share, 1 - car.share), 0);
-    const [east, north] = this.spot(car.number, turn).map((part) => part * inside * (this.radius(car.place) - 5));
+    const [east, north] = this.spot(car.number, turn).map((part) => part * inside * (this.radius(car.place) - 5 * this.detail));
     const aside = 3.5 * (1 - inside);
     const [dx, dy] = this.along(east + aside * Math.sin(car.heading), north - aside * Math.cos(car.heading));
     if (car.share === null) car.heading = circling ? car.number * 1.7 + turn + Math.PI / 2 : 0;
@@ -260,7 +260,7 @@ Hermes.FleetMap = class {
     for (const car of cars) car.drawn = this.pads[car.depot] ? null : this.locate(car);
     const shown = cars.filter((car) => car.drawn);
     if (cars.length <= Hermes.FleetMap.MAX_BOXES) {
-      const size = Math.min(Math.sqrt(this.zoom), 1.7) * (this.scene.area_of.length > 1000 ? 0.75 : 1.15);
+      const size = Math.min(Math.sqrt(this.zoom), 1.7) * (this.scene.area_of.length > 1000 ? 0.75 : 1.15) * this.detail;
       for (const car of shown.sort((a, b) => a.drawn[1] - b.drawn[1])) {
         this.box(pen, car.drawn, 9 * size, 5 * size, car.heading, 3.5 * size, this.ink.states[car.group], !this.tilted && this.ink.card);
       }
