@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
+import struct
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -16,28 +16,44 @@ FindRoutes = Callable[[int], tuple[Ints, Ints]]
 
 _FEWEST_PLACES = 1000  # Below this a search costs no more than a read.
 _MAPS_KEPT = 4
+_ENTRY = struct.Struct("<II")  # A row's checksum, and the bytes in each of its numbers.
 
 
 def kept_on_disk(search: FindRoutes, digest: str, places: int) -> FindRoutes:
-    """Each destination has a fixed slot with a checksum, so that processes need no lock."""
+    """An index, then a fixed slot for each destination. A checksum spares processes any lock."""
     if places < _FEWEST_PLACES or (path := _prepare(digest)) is None:
         return search
-    size = 4 + 8 * places
 
-    def checksum(place: int, row: bytes) -> bytes:
-        return zlib.crc32(row, zlib.crc32(f"{digest} {place}".encode())).to_bytes(4)
+    def slot(place: int) -> int:
+        return _ENTRY.size * places + 8 * places * place
 
-    def find(place: int) -> tuple[Ints, Ints]:
-        with contextlib.suppress(OSError), path.open("rb", buffering=0) as stream:
-            slot = os.pread(stream.fileno(), size, place * size)
-            if len(slot) == size and slot[:4] == checksum(place, slot[4:]):
-                values = np.frombuffer(slot, "<u4", offset=4).astype(np.int64)
+    def checksum(place: int, row: bytes) -> int:
+        return zlib.crc32(row, zlib.crc32(f"{digest} {place}".encode()))
+
+    def kept(file: int, place: int) -> tuple[Ints, Ints]:
+        entry = os.pread(file, _ENTRY.size, _ENTRY.size * place).ljust(_ENTRY.size, b"\0")
+        expected, width = _ENTRY.unpack(entry)
+        if width in (2, 4):
+            row = os.pread(file, 2 * width * places, slot(place))
+            if len(row) == 2 * width * places and checksum(place, row) == expected:
+                values = np.frombuffer(row, f"<u{width}").astype(np.int64)
                 return values[:places], values[places:]
         routes = search(place)
-        row = np.array(routes, "<u4").tobytes()
-        with contextlib.suppress(OSError), path.open("r+b", buffering=0) as stream:
-            os.pwrite(stream.fileno(), checksum(place, row) + row, place * size)
+        width = 2 if max(column.max() for column in routes) < 2**16 else 4
+        row = np.array(routes, f"<u{width}").tobytes()
+        os.pwrite(file, row, slot(place))
+        os.pwrite(file, _ENTRY.pack(checksum(place, row), width), _ENTRY.size * place)
         return routes
+
+    def find(place: int) -> tuple[Ints, Ints]:
+        try:
+            file = os.open(path, os.O_RDWR)
+            try:
+                return kept(file, place)
+            finally:
+                os.close(file)
+        except OSError:  # It was deleted, or the disk is full.
+            return search(place)
 
     return find
 
