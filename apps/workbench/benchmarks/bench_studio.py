@@ -15,6 +15,11 @@ from playwright.sync_api import Page
 from rig import Server, browsing, peer_cpu_s, serving
 
 FRAMES = 300
+NOTE_PLAYING = """requestAnimationFrame(function look() {
+    const button = document.querySelector("[data-play]");
+    if (button?.textContent === "Pause") window.playingAt = Date.now();
+    else if (location.protocol !== "file:") requestAnimationFrame(look);
+})"""
 PLAY = f"""() => new Promise((done) => {{
     const times = [];
     document.querySelector("[data-play]").click();
@@ -48,14 +53,16 @@ def settle(server: Server) -> None:
 
 def default_day(page: Page, server: Server, folder: Path) -> None:
     costs = []
+    page.add_init_script(NOTE_PLAYING)
     for seed in range(1, 6):
         page.goto(server.home)
         page.get_by_label("Seed").fill(str(seed))
         settle(server)
-        start, cpu_s = time.perf_counter(), server.cpu_s()
+        start, cpu_s = time.time(), server.cpu_s()
         page.get_by_role("button", name="Run the day").click()
-        page.get_by_role("button", name="Pause").wait_for()
-        costs.append((time.perf_counter() - start, server.cpu_s() - cpu_s))
+        playing_s = page.wait_for_function("() => window.playingAt").json_value() / 1000 - start
+        costs.append((playing_s, server.cpu_s() - cpu_s))
+        page.wait_for_selector("[data-drawn]")
     wall_s, cpu_s = map(statistics.median, zip(*costs, strict=True))
     print(f"click to playing: first {costs[0][0]:.2f} s, median {wall_s:.2f} s (goal: 3)")
     simulate = ("fleet", "simulate", "bay-area", "--artifact-root", folder)

@@ -25,7 +25,7 @@ Hermes.FleetDay = class {
   static async unpacked(node) {
     if (!node || typeof node !== "object" || Array.isArray(node)) return node;
     if (!("packed" in node)) {
-      for (const key of Object.keys(node)) node[key] = await this.unpacked(node[key]);
+      await Promise.all(Object.keys(node).map(async (key) => (node[key] = await this.unpacked(node[key]))));
       return node;
     }
     const text = atob(node.packed);

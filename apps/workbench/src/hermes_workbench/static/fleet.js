@@ -1,7 +1,7 @@
 // A fleet replay: one clock and one view for its maps, their panels and their tables.
 "use strict";
 
-document.querySelectorAll("[data-fleet]").forEach(async (root) => {
+Hermes.beforePlots = [...document.querySelectorAll("[data-fleet]")].map(async (root) => {
   const { FleetDay, FleetMap } = Hermes;
   const view = { tilted: false, zoom: 1, centre: null };
   const follow = root.querySelector("[data-follow]");

@@ -4,7 +4,16 @@
 Hermes.TIMED_MARGIN = { l: 44, r: 14, t: 6, b: 22 };
 Hermes.figureOf = (holder) => (holder.figure ??= Hermes.embedded(holder.nextElementSibling));
 
-addEventListener("DOMContentLoaded", () => {
+// Plotly takes most of a second to start, so that a map goes first: plots wait for these promises.
+Hermes.beforePlots = [];
+
+addEventListener("DOMContentLoaded", async () => {
+  await Promise.allSettled(Hermes.beforePlots);
+  if (!window.Plotly) {
+    const { src } = document.getElementById("plotly").dataset;
+    await new Promise((onload) => document.head.append(Object.assign(document.createElement("script"), { src, onload })));
+  }
+
   const template = (timed) => {
     const { colour } = Hermes;
     const axis = { gridcolor: colour("line"), zerolinecolor: colour("edge"), tickfont: { color: colour("quiet") }, automargin: !timed };
