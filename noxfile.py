@@ -28,11 +28,12 @@ def run_nox_in_own_environment() -> None:
         subprocess.run([scripts / "python", "-m", "pip", "install", "-q", *TOOLS], check=True)
         ready.write_text(str(TOOLS))
     os.environ["PATH"] = f"{scripts}{os.pathsep}{os.environ['PATH']}"
-    if shutil.which("pyenv") and "PYENV_VERSION" not in os.environ:
+    if shutil.which("pyenv"):
         # pyenv's shims hide every Python that this variable does not list.
         installed = subprocess.check_output(["pyenv", "versions", "--bare"], text=True).split()
+        chosen = filter(None, [os.environ.get("PYENV_VERSION")])
         supported = [name for name in installed if name.startswith(tuple(PYTHONS))]
-        os.environ["PYENV_VERSION"] = ":".join([*supported, "system"])
+        os.environ["PYENV_VERSION"] = ":".join([*chosen, *supported, "system"])
     # Tests start Python thousands of times, and each start would compile Hermes again.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.execv(scripts / "nox", ["nox", "--noxfile", str(ROOT / "noxfile.py"), *sys.argv[1:]])
