@@ -86,6 +86,13 @@ tests:
     grid: [{parameters: {side: [1, -1], speed_kph: [20, 40, 60]}}]
     criteria: [pedestrian, preventable]
     external: [{name: alks_scenario_4_2_3_crossing_pedestrian_variation.xosc}]
+  # At low speeds this lead reverses into the waiting ego, so not every contact is forbidden.
+  - id: lead-varies
+    title: The lead speeds up and slows down
+    grid: [{parameters: {}}]
+    criteria: [following, preventable]
+    external:
+      - name: alks_scenario_4_3_1_follow_lead_vehicle_comfortable_variation.xosc
   - id: lead-brakes
     title: The lead brakes to a stop
     scenario: alks_lead_brakes.yaml
@@ -94,7 +101,6 @@ tests:
     grid: [{parameters: {decel_g: [0.3, 0.6, 1.0], speed_kph: [20, 40, 60]}}]
     criteria: [braking-lead, following, preventable]
     external:
-      - name: alks_scenario_4_3_1_follow_lead_vehicle_comfortable_variation.xosc
       - name: alks_scenario_4_3_2_follow_lead_vehicle_emergency_brake_variation.xosc
       - name: alks_scenario_4_3_2_follow_lead_vehicle_emergency_brake_variation_reference.xosc
   - id: cut-in

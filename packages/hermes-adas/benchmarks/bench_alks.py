@@ -1,6 +1,6 @@
 """The reference assist on a sample of the public ALKS set, with a second opinion on each contact.
 
-It takes about 15 CPU minutes, and goes on where it stopped if it is run again.
+It takes about 20 CPU minutes, and goes on where it stopped if it is run again.
 """
 
 import os
