@@ -88,6 +88,14 @@ def test_a_replay_that_is_not_the_recorded_day_is_left_out(records, tmp_path, mo
     assert '"packed":' not in body
 
 
+def test_a_saved_day_is_replayed_only_while_it_gives_the_same_events(tmp_path):
+    (day := fleet.simulate(TOWN, 3)).export(tmp_path)
+    assert day.log.digest in write_report(tmp_path).read_text()
+    scenario = tmp_path / "scenario.yaml"
+    scenario.write_text(scenario.read_text().replace("count: 14", "count: 15"))
+    assert report([str(tmp_path)]) == 40
+
+
 def test_an_invalid_experiment_shows_its_failure(tmp_path, town):
     spec = experiment_on(town, "nothing-to-measure", 2)
     spec["primary_metric"] = {"name": "depot.queue_p90_s", "margin": 1}

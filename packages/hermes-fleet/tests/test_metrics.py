@@ -153,7 +153,8 @@ def test_a_threshold_reports_its_first_breach_and_skips_empty_steps(tmp_path):
 def test_exports_keep_names_as_text(tmp_path):
     day = fleet.simulate(line({"vehicles": {"@cmd": {"count": 2}}}))
     series, requests, vehicles = (
-        list(csv.DictReader(path.read_text().splitlines())) for path in day.export(tmp_path / "out")
+        list(csv.DictReader(path.read_text().splitlines()))
+        for path in day.export(tmp_path / "out")[:3]
     )
     assert [row["vehicle"] for row in vehicles] == ["'@cmd-1", "'@cmd-2"]
     assert sum(int(row["trips"]) for row in vehicles) == day.metric("requests.served")

@@ -62,7 +62,7 @@ def _simulated(scenario: Path, seed: int) -> Source:
 def report(
     bundles: Annotated[
         list[Path],
-        Argument(metavar="DIR...", help="A run, suite, assessment or fleet record."),
+        Argument(metavar="DIR...", help="A run, suite, assessment, fleet record or day."),
     ],
     seed: Annotated[
         int | None,

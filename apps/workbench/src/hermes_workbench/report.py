@@ -47,10 +47,10 @@ def _page_of(source: Source) -> tuple[Page, Path | None, InvalidEvidenceError | 
             return page_of_day(source), None, None
         source = source.path
     path = Path(source.bundle if isinstance(source, Review) else source)
-    if (path / "requests.csv").is_file() and not (path / "manifest.json").exists():
-        why = "a day's tables do not hold its map"
-        fix = "name the day's scenario and seed: hermes report SCENARIO --seed N --out FILE"
-        raise UsageError(f"cannot replay {path}", why, fix=fix)
+    if (path / "day.json").is_file() and not (path / "manifest.json").exists():
+        from hermes_workbench.fleet.sources import page_of_day, saved_day
+
+        return page_of_day(saved_day(path)), path / "report.html", None
     opened = _opened(source)
     if opened.bundle is None:
         error = InvalidEvidenceError(f"{path} is not valid evidence", opened.review.problems)

@@ -11,7 +11,9 @@ import numpy as np
 from attrs import asdict, field, frozen
 
 from hermes_evidence import HermesError, OperationalError, UsageError
-from hermes_evidence.documents import Document
+from hermes_evidence.bundle import write_new_file
+from hermes_evidence.documents import Document, dump_yaml
+from hermes_evidence.encoding import encode_document
 from hermes_evidence.plugins import user_code_error
 from hermes_evidence.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
@@ -26,6 +28,7 @@ from hermes_fleet.replay import Movements, StreetQueues, movements, street_queue
 from hermes_fleet.reporting import ABSENT, labelled, labels, provenance, write_rows
 from hermes_fleet.scenario.loading import Scenario, Source, load_scenario, located
 from hermes_fleet.scenario.periods import clock_time
+from hermes_fleet.scenario.sources import respelt
 from hermes_fleet.tape import Requests, Tape, draw_tape
 from hermes_fleet.world import JOULES_PER_KWH
 
@@ -187,13 +190,20 @@ class Day:
         *,
         step_s: int = DEFAULT_STEP_S,
     ) -> list[Path]:
-        """Write series.csv, requests.csv and vehicles.csv. Nothing is overwritten."""
+        """Write three CSV files, and what `hermes report` replays. Nothing is overwritten."""
         tables = {
             "series.csv": self.series(*METRICS, *also, step_s=step_s),
             "requests.csv": self.request_rows(),
             "vehicles.csv": self.vehicle_rows(),
         }
-        return [write_rows(Path(folder) / name, rows) for name, rows in tables.items()]
+        folder = Path(folder)
+        written = [write_rows(folder / name, rows) for name, rows in tables.items()]
+        scenario = respelt(self.scenario.to_dict(), self.scenario.sources.seen_from(folder))
+        files = {"day.json": encode_document(self.to_dict()), "scenario.yaml": dump_yaml(scenario)}
+        for name, data in files.items():
+            with write_new_file(folder / name) as stream:
+                stream.write(data)
+        return [*written, *(folder / name for name in files)]
 
     def plot(self, *measures: str | Measure, step_s: int = DEFAULT_STEP_S) -> Any:
         """A Plotly figure of time series."""

@@ -35,6 +35,7 @@ from hermes_fleet.scenario.loading import (
     load_scenario,
     show_value,
 )
+from hermes_fleet.scenario.sources import respelt
 
 MAX_CELLS = 500
 FIRST_SWEEP_SEED = 8_000_001
@@ -149,7 +150,7 @@ class Sweep:
             names: dict[str, str] = {}
             for cell in self.cells:
                 names |= cell.scenario.sources.seen_from(folder)
-            files["confirm.yaml"] = _DRAFT_HEADER + dump_yaml(_respelt(draft, names))
+            files["confirm.yaml"] = _DRAFT_HEADER + dump_yaml(respelt(draft, names))
         table = write_rows(folder / "sweep.csv", self.to_rows())
         for name, data in files.items():
             with write_new_file(folder / name) as stream:
@@ -294,9 +295,3 @@ def _grid(vary: Mapping[str, Iterable[Any]], seeds: int) -> list[dict[str, Any]]
     if not 2 <= seeds <= MAX_SEEDS:
         raise UsageError(what, f"{seeds} seeds is out of range", fix=f"use 2 to {MAX_SEEDS}")
     return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
-
-
-def _respelt(value: Any, names: Mapping[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _respelt(item, names) for key, item in value.items()}
-    return names.get(value, value) if isinstance(value, str) else value

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve, field, frozen
 
@@ -70,3 +71,9 @@ def code_location(name: str, folder: Path) -> str:
 def _code_file(reference: str) -> str | None:
     source = reference.rpartition(":")[0]
     return source if source.lower().endswith(".py") else None
+
+
+def respelt(value: Any, names: Mapping[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: respelt(item, names) for key, item in value.items()}
+    return names.get(value, value) if isinstance(value, str) else value
