@@ -226,11 +226,13 @@ def test_a_scenarios_name_and_its_actors_kinds_change_nothing(drive):
     assert find_threats(drive(disguised)) == find_threats(trace) != ()
 
 
-@pytest.mark.parametrize("part", ["oracle", "controller"])
-def test_the_oracle_and_the_controller_share_no_code(part):
-    files = list((Path(hermes_adas.__file__).parent / part).glob("*.py"))
+def parts_imported_by(part):
+    files = (Path(hermes_adas.__file__).parent / part).rglob("*.py")
     nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text()))]
     modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    own = {module for module in modules if module.startswith("hermes_adas")}
-    assert own
-    assert all(module.startswith(f"hermes_adas.{part}") for module in own)
+    return {module.split(".")[1] for module in modules if module.startswith("hermes_adas.")}
+
+
+def test_the_oracle_and_the_controller_share_only_signal_names_and_a_record():
+    shared = parts_imported_by("oracle") & parts_imported_by("controller")
+    assert shared == {"signals", "neighbours"}

@@ -12,4 +12,8 @@ exploring.app.add_typer(cities.demand_app, name="demand")
 exploring.app.command("calibrate")(cities.calibrate)
 exploring.app.command("init")(cities.init)
 
+exploring.app.info.epilog = (
+    "With hermes-workbench installed, `hermes fleet studio` opens a browser."
+)
+
 main = Command("fleet", exploring.app)
