@@ -27,7 +27,7 @@ def read_only(path: Path) -> Iterator[sqlite3.Connection]:
 
 def _connect(path: Path, options: str) -> sqlite3.Connection:
     uri = f"{path.resolve().as_uri()}?{options}"
-    connection = sqlite3.connect(uri, BUSY_TIMEOUT_S, isolation_level=None, uri=True)
+    connection = sqlite3.connect(uri, timeout=BUSY_TIMEOUT_S, isolation_level=None, uri=True)
     connection.text_factory = lambda raw: raw.decode(errors="replace")
     try:
         connection.execute("SELECT 1 FROM sqlite_master LIMIT 1").fetchall()
