@@ -184,3 +184,9 @@ def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
         load(path, Settings)
     path.write_text("{}")
     assert load(path, Settings) == Settings()
+
+
+@pytest.mark.parametrize(("length", "line"), [(10, 2), (2**20, None)])
+def test_only_a_long_json_file_has_no_line_in_its_errors(length, line):
+    (problem,) = problems(f'{{"name": "{"x" * length}",\n"armed": 3}}', "plan.json")
+    assert (problem.field, problem.line) == ("armed", line)

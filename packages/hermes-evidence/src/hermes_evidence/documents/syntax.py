@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import json
 import re
 from collections.abc import Callable, Iterator
@@ -106,9 +107,11 @@ def parse_json(text: str, file: str) -> Document:
         # JSON is YAML but for tabs, and the slower YAML parser knows about lines.
         return parse_yaml(text.replace("\t", " "), file)
 
+    @functools.cache
     def lines() -> dict[FieldPath, int]:
         try:
-            return as_yaml().lines()
+            # A longer file was written by a program, and would take many seconds.
+            return as_yaml().lines() if len(text) < 2**20 else {}
         except ConfigurationError:
             return {}
 
