@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import os
 import re
 import subprocess
 from pathlib import Path
@@ -22,14 +23,14 @@ def release(name: str, number: str, root: Path = ROOT) -> str:
         )
     if _git(root, "tag", "--list", tag):
         raise SystemExit(f"{tag} exists already. Choose a higher version.")
-    if (before := _version(member)) != version:
-        subprocess.run(["hatch", "version", version], cwd=member.folder, check=True)
+    if (before := _hatch(member, "version")) != version:
+        _hatch(member, "version", version)
         for path in _git(member.folder, "ls-files", "*/plugin.json", "*/plugin.yaml").splitlines():
             manifest = member.folder / path
             manifest.write_text(manifest.read_text().replace(before, version))
     dependants = [other for other in workspace.values() if _pin(other, name, version)]
     subprocess.run(["uv", "lock", "--quiet"], cwd=root, check=True)
-    subprocess.run(["hatch", "build", root / "dist"], cwd=member.folder, check=True)
+    _hatch(member, "build", str(root / "dist"))
     steps = [f"git tag -a {tag} -m '{name} {number}'"]
     if _git(root, "status", "--porcelain"):
         steps.insert(0, f"git commit -am 'Release {name} {number}'")
@@ -45,8 +46,11 @@ def _git(root: Path, *arguments: str) -> str:
     return subprocess.check_output(["git", *arguments], cwd=root, text=True)
 
 
-def _version(member: Member) -> str:
-    return subprocess.check_output(["hatch", "version"], cwd=member.folder, text=True).strip()
+def _hatch(member: Member, *arguments: str) -> str:
+    # With nox's UV_PYTHON, hatch would install its build tools into the session's environment.
+    env = {name: value for name, value in os.environ.items() if name != "UV_PYTHON"}
+    command = ["hatch", *arguments]
+    return subprocess.check_output(command, cwd=member.folder, env=env, text=True).strip()
 
 
 def _pin(dependant: Member, name: str, version: str) -> bool:
