@@ -1,6 +1,7 @@
 import io
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -80,3 +81,9 @@ def refusal(project, ask):
         return answer["hookSpecificOutput"]["permissionDecisionReason"]
 
     return call
+
+
+@pytest.fixture(scope="session", autouse=True)
+def interruptible():
+    """A shell's background job ignores SIGINT, and would pass that on to the gates under test."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
