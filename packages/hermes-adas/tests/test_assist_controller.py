@@ -71,6 +71,19 @@ def test_in_a_bend_acc_follows_its_own_lane_and_not_the_next(drive, radius):
     assert {step.executed.signals.get("acc_target") for step in behind.steps[150:-1]} == {1}
 
 
+@pytest.mark.parametrize("radius", [1e9, 250, -250])
+@pytest.mark.parametrize(("kind", "offset_m"), [("car", 1.8), ("truck", 1.8), ("truck", -2.1)])
+def test_acc_follows_a_lead_that_straddles_the_lane_line(drive, radius, kind, offset_m):
+    lead = {"kind": kind, "gap_m": 70, "offset_m": offset_m, "speed_mps": 11}
+    scenario = {
+        "road": {"segments": [{"length_m": 700, "radius_m": radius}]},
+        "actors": {"ego": {"speed_mps": 16}, "lead": lead},
+        "duration_s": 16,
+    }
+    trace = drive(scenario, policy_config=ACC)
+    assert judged(trace, "adas-acc")["headway"].value > 1.6
+
+
 def test_acc_slows_for_a_bend(drive):
     trace = drive(shipped("winding_road"), {"speed": "100 km/h"}, policy_config=ACC)
     assert min(step.ego.speed_mps for step in trace.steps) == pytest.approx(25, abs=0.3)

@@ -95,7 +95,8 @@ class CruiseControl:
         on_bend = abs(other.offset_m - bent) < 0.5 * lane.width_m
         known = other.id in self._followed
         if beside < 0:
-            return known or on_bend or other.gap_m < _BEND_SEEN_M
+            either_way = on_bend or abs(other.offset_m - bent) < 0.5 * (other.width_m + corridor)
+            return known or either_way or other.gap_m < _BEND_SEEN_M
         if other.inward_mps > _DRIFT_MPS:
             enters_s, closing = beside / other.inward_mps, speed - other.pace_mps
             passed = closing * enters_s > other.gap_m + other.length_m + self._box.length_m
