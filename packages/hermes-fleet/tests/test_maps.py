@@ -263,6 +263,18 @@ def test_a_bad_map_is_explained_and_nothing_is_written(text, message):
     assert not Path("out.json").exists()
 
 
+@pytest.mark.parametrize(
+    "text",
+    ['{"nodes": [{}, {}, {}], "links": []}', "<graphml><graph><node/><node/><node/><torn"],
+    ids=["json", "graphml"],
+)
+def test_too_many_junctions_are_refused_before_the_rest_is_read(text, monkeypatch):
+    monkeypatch.setattr("hermes_fleet.cities.draft.MAX_NODES", 2)
+    Path("large").write_text(text)
+    with pytest.raises(ConfigurationError, match="more than 2 junctions"):
+        cities.import_network("large", "out.json")
+
+
 def test_nothing_is_overwritten_unasked_and_never_the_input():
     import_graph(grid_graph())
     with pytest.raises(UsageError, match="it exists"):

@@ -10,6 +10,9 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
+from hermes_evidence.documents import FieldError
+from hermes_fleet.roads.road_map import MAX_NODES
+
 OSM_ATTRIBUTION = "© OpenStreetMap contributors, ODbL"
 _EARTH_RADIUS_M = 6_371_009
 
@@ -48,3 +51,8 @@ def distances_along(points: Sequence[Point]) -> list[float]:
         chord = north + east * math.cos(math.radians(lat)) * math.cos(math.radians(to_lat))
         steps.append(2 * _EARTH_RADIUS_M * math.asin(min(math.sqrt(chord), 1)))
     return list(itertools.accumulate(steps, initial=0.0))
+
+
+def limit_junctions(count: int) -> None:
+    if count > MAX_NODES:
+        raise FieldError(f"it has more than {MAX_NODES:,} junctions", fix="cut your city out of it")

@@ -12,7 +12,7 @@ from hermes_evidence import UsageError
 from hermes_evidence.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.cities import files
-from hermes_fleet.cities.draft import Draft
+from hermes_fleet.cities.draft import Draft, limit_junctions
 from hermes_fleet.cities.osm import read_osm
 from hermes_fleet.cities.osmnx import read_graphml, read_node_link
 from hermes_fleet.cities.reports import Report
@@ -20,7 +20,7 @@ from hermes_fleet.cities.street_tags import DEFAULT_KMH
 from hermes_fleet.roads import road_map
 from hermes_fleet.roads.coordinates import Plane, fewest_squares, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes
-from hermes_fleet.roads.road_map import MAX_NODES, MAX_PLACES, MapHeader, RoadMap
+from hermes_fleet.roads.road_map import MAX_PLACES, MapHeader, RoadMap
 
 _COMPRESSED = {b"\x1f\x8b": "osm.gz", b"BZh": "osm.bz2"}
 _HIGHWAYS = ("motorway", "trunk")
@@ -81,8 +81,7 @@ def _read(path: Path) -> Draft:
 
 def _connected(draft: Draft) -> tuple[list[str], Roads, int]:
     """The largest strongly connected part, and how many of its links have an assumed speed."""
-    if len(draft.points) > MAX_NODES:
-        raise FieldError(f"it has more than {MAX_NODES:,} junctions", fix="cut your city out of it")
+    limit_junctions(len(draft.points))
     if not draft.links:
         raise FieldError("it has no street that a car may use", fix="export a larger area")
     nodes = sorted(draft.points, key=lambda node: (len(node), node))

@@ -12,7 +12,14 @@ from xml.etree import ElementTree
 
 from hermes_evidence.documents import FieldError, decode_text, read_file
 from hermes_fleet.cities import street_tags
-from hermes_fleet.cities.draft import OSM_ATTRIBUTION, Draft, DraftLink, Point, distances_along
+from hermes_fleet.cities.draft import (
+    OSM_ATTRIBUTION,
+    Draft,
+    DraftLink,
+    Point,
+    distances_along,
+    limit_junctions,
+)
 from hermes_fleet.cities.files import library
 from hermes_fleet.cities.street_tags import Tags
 
@@ -29,6 +36,7 @@ def read_node_link(path: Path) -> Draft:
     if not all(isinstance(p, list) and all(isinstance(i, dict) for i in p) for p in (nodes, edges)):
         why = "it has no lists of `nodes` and `links`"
         raise FieldError(why, fix="save it with networkx.node_link_data")
+    limit_junctions(len(nodes))
     graph = data["graph"] if isinstance(data.get("graph"), dict) else {}
     directed = data.get("directed", True)
     return _draft(_tags(graph), list(map(_tags, nodes)), list(map(_tags, edges)), directed=directed)
@@ -46,6 +54,9 @@ def read_graphml(path: Path) -> Draft:
                 data = {names.get(child.get("key"), ""): child.text for child in element}
                 found[kind].append(_tags(data | element.attrib))
                 element.clear()
+                limit_junctions(len(found["node"]))
+    except FieldError:
+        raise
     except (ElementTree.ParseError, LookupError, ValueError) as error:
         raise FieldError(f"it is not XML: {error}", fix="export it again") from None
     graph = found["graph"][-1] if found["graph"] else {}
