@@ -115,6 +115,11 @@ def test_every_problem_is_reported_in_one_pass():
     assert [problem.line for problem in found] == [1, 2, 4, 5]
 
 
+def test_too_many_plain_values_are_not_blamed_on_aliases(monkeypatch):
+    monkeypatch.setattr("hermes_evidence.documents.syntax.MAX_VALUES", 3)
+    assert problems("steps: [1, 2, 3]")[0].why == "it holds more than 3 values"
+
+
 def test_an_alias_bomb_is_refused_before_it_expands():
     levels = [f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]" for n in range(1, 30)]
     assert "aliases expanded" in problems("\n".join(["a0: &a0 [x]", *levels]))[0].why

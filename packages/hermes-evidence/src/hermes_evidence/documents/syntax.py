@@ -216,8 +216,10 @@ class _YamlBuilder:
     def _count(self, values: int, depth: int, event: Any, path: FieldPath) -> None:
         self._values += values
         if self._values > MAX_VALUES:
-            why = f"with its aliases expanded it holds more than {MAX_VALUES:,} values"
-            raise self._refuse(why, "use fewer aliases, or split the file", event, path)
+            why, fix = f"it holds more than {MAX_VALUES:,} values", "split the file"
+            if self._anchors:
+                why, fix = f"with its aliases expanded {why}", f"use fewer aliases, or {fix}"
+            raise self._refuse(why, fix, event, path)
         if len(path) + depth > MAX_DEPTH:
             raise self._refuse(
                 f"it nests deeper than {MAX_DEPTH} levels", "flatten it", event, path
