@@ -136,6 +136,15 @@ def test_deep_nesting_is_refused(file, depth):
     assert "deeper than 64" in problems("[" * depth + "]" * depth, file)[0].why
 
 
+def test_a_refusal_leaves_no_parser_for_the_garbage_collector(monkeypatch):
+    disposed = []
+    monkeypatch.setattr("ruamel.yaml.parser.Parser.dispose", lambda _: disposed.append(True))
+    with pytest.raises(ConfigurationError) as caught:
+        parse(b"a: 1\na: 2\n", "plan.yaml")
+    assert caught.traceback  # It holds the parser's frames alive.
+    assert disposed
+
+
 def test_an_oversized_file_is_refused(tmp_path):
     with (tmp_path / "big.yaml").open("wb") as stream:
         stream.truncate(2**31)

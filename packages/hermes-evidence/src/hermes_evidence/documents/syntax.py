@@ -152,7 +152,7 @@ class _YamlBuilder:
         from ruamel.yaml import YAML
         from ruamel.yaml.error import YAMLError
 
-        self._events = YAML(typ="safe", pure=True).parse(self._text)
+        self._events = events = YAML(typ="safe", pure=True).parse(self._text)
         documents: list[Any] = []
         try:
             for event in self._events:
@@ -170,6 +170,8 @@ class _YamlBuilder:
             raise _unreadable(
                 self._file, f"not YAML: {problem}", self._fix(problem), line
             ) from None
+        finally:
+            events.close()  # Left to the collector, it may be closed where no stack is free.
         return documents[0] if documents else None
 
     def _fix(self, problem: str) -> str:
