@@ -226,3 +226,25 @@ def test_the_queue_and_the_memory_of_results_are_bounded(lane, monkeypatch):
     release.set()
     assert waiting[-1].ended.wait(120)
     assert [job for job in (first, *waiting) if lane.find(job.id)] == [first, waiting[-1]]
+
+
+def test_large_results_are_forgotten_but_never_the_newest(lane):
+    def sized(share):
+        return lambda _, job: setattr(job, "size_bytes", int(share * jobs.MAX_KEPT_BYTES))
+
+    done, kept = [], []
+    for key, share in enumerate((0.4, 0.4, 0.4, 2)):
+        done.append(submit(lane, key, sized(share)))
+        assert done[-1].ended.wait(120)
+        kept.append([index for index, job in enumerate(done) if lane.find(job.id)])
+    assert kept == [[0], [0, 1], [1, 2], [3]]
+
+
+def test_a_day_that_takes_too_long_is_stopped_and_the_next_one_runs(studio, monkeypatch):
+    day = f"{studio}/?region=bay-area&seed=41"
+    with monkeypatch.context() as patch:
+        patch.setattr("hermes_workbench.studio.state.DAY_TIMEOUT_S", 0.001)
+        stopped = finished(day)[1]
+    assert "did not finish within 0.001 s" in stopped
+    assert "-day.js" not in stopped
+    assert "-day.js" in finished(f"{day}&weather=rain")[1]
