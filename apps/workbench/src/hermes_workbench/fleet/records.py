@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,6 +43,10 @@ class RecordView:
     record: fleet.Record
     review: Review
 
+    @functools.cached_property
+    def _metric_rows(self) -> list[dict[str, Any]]:
+        return self.record.metric_rows()
+
     @property
     def views(self) -> dict[str, str]:
         measured = {name: title for name, (title, _, _) in METRIC_VIEWS.items() if self.rows(name)}
@@ -77,7 +82,7 @@ class RecordView:
         """The means of the view's metrics that either arm measured."""
         return [
             row | {"about": METRICS.get(row["metric"].partition("[")[0])}
-            for row in self.record.metric_rows()
+            for row in self._metric_rows
             if row["metric"].partition(".")[0] in METRIC_VIEWS[view][1]
             and (row["baseline"], row["candidate"]) != (None, None)
         ]
