@@ -48,11 +48,12 @@ class DayForm(Form):
         super().__init__(values)
         self.region, self.scenario = region, region.scenario
         self.changes: dict[str, Any] = {}
-        self.presets = [self.text(c) for c in ("vehicle", "demand", "weather") if self.text(c)]
+        chosen = {c: self.text(c) for c in ("vehicle", "demand", "weather") if self.text(c)}
+        self.presets = list(chosen.values())
         self.seed = self._read_seed()
-        for category in filter(self.text, ("vehicle", "demand", "weather")):
+        for category, preset in chosen.items():
             with self.blaming(category):
-                self.scenario = self.scenario.with_presets(self.text(category), folder=None)
+                self.scenario = self.scenario.with_presets(preset, folder=None)
         if place := self.text(NEW_DEPOT):
             depot = {"place": place, "cleaning_bays": 1, "service_bays": 1, "chargers": 2}
             with self.blaming(NEW_DEPOT):
