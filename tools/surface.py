@@ -42,8 +42,7 @@ class Entry(NamedTuple):
 
 
 def surface(member: Member, modules: Iterable[str]) -> list[Entry]:
-    described: set[type] = set()
-    entries = [e for name in modules for e in _module(importlib.import_module(name), described)]
+    entries = [entry for name in modules for entry in _module(importlib.import_module(name))]
     entries += [Entry("script", name) for name in member.project.get("scripts", ())]
     for group, points in member.project.get("entry-points", {}).items():
         for name, target in points.items():
@@ -55,27 +54,27 @@ def surface(member: Member, modules: Iterable[str]) -> list[Entry]:
     return list(dict.fromkeys([*entries, *_routes(member)]))
 
 
-def _module(module: ModuleType, described: set[type]) -> Iterator[Entry]:
-    """A class that several modules export is spelt out under the first."""
+def _module(module: ModuleType) -> Iterator[Entry]:
     yield Entry("module", module.__name__)
     for name in sorted(getattr(module, "__all__", ())):
         value, path = getattr(module, name), f"{module.__name__}.{name}"
-        if inspect.isclass(value) and value not in described:
-            described.add(value)
+        if inspect.isclass(value):
             yield from _class(path, value)
         else:
             yield Entry("python", path, _parameters(value) if inspect.isroutine(value) else None)
 
 
 def _class(path: str, cls: type) -> Iterator[Entry]:
-    yield Entry("python", path, None if issubclass(cls, enum.Enum) else _parameters(cls))
+    yield Entry("python", path)
+    if not issubclass(cls, enum.Enum) and (parameters := _parameters(cls)) is not None:
+        yield Entry("constructor", path, parameters)
     ours = [base for base in cls.__mro__ if base.__module__.startswith("hermes")]
     names = {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
     for name in sorted(names):
         if name in _PROTOCOL_METHODS or not name.startswith("_"):
             value: Any = getattr(cls, name, None)
             is_method = inspect.isfunction(value) or inspect.ismethod(value)
-            yield Entry("python", f"{path}.{name}", _parameters(value) if is_method else None)
+            yield Entry("attribute", f"{path}.{name}", _parameters(value) if is_method else None)
 
 
 def _parameters(function: Callable[..., object]) -> tuple[str, ...] | None:
@@ -100,7 +99,7 @@ def _joined(positional: list[str], keywords: list[str]) -> tuple[str, ...]:
 
 
 def _literal(value: object) -> str:
-    value = value.value if isinstance(value, enum.Enum) else value
+    value = value.value if isinstance(value, enum.Enum) and isinstance(value, str) else value
     is_plain = isinstance(value, bool | int | float | str | None)
     return repr(value) if is_plain and re.fullmatch(r"[\w.'-]{1,30}", repr(value)) else "..."
 

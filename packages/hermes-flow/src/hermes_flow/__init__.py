@@ -11,17 +11,14 @@ from .output.html import render
 from .output.mermaid import to_mermaid
 from .output.otlp import write_otlp
 from .output.terminal import to_text
-from .plugin import register
-from .report import Agent, Event, Interaction, Report
+from .plugin import register as register  # The host looks for it here.
+from .report import Report
 from .values import FlowError
 
 __version__ = "0.1.0+hermes"
 
 __all__ = [
-    "Agent",
-    "Event",
     "FlowError",
-    "Interaction",
     "Report",
     "baseline",
     "diff",
@@ -29,7 +26,6 @@ __all__ = [
     "load_file",
     "observe",
     "order_rules",
-    "register",
     "render",
     "to_mermaid",
     "to_text",

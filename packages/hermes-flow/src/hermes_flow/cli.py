@@ -27,7 +27,7 @@ from .output.wording import counted
 from .report import Report
 from .values import FlowError, printable
 
-__all__ = ["main", "observe", "render"]
+__all__ = ["observe", "render"]
 
 DEVIATION, ERROR, INTERRUPTED = 1, 2, 130
 SESSIONS_LISTED = 20
