@@ -13,7 +13,7 @@ import plain_simpy
 
 import hermes_fleet as fleet
 from hermes_evidence.tables import text_table
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.world.tape import draw_tape
 
 ROUNDS = 3
 PLAIN = {"vehicles.cars.battery": None, "cleaning": None, "depots": {}}

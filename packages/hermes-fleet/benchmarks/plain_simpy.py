@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import simpy
 
-from hermes_fleet.tape import Requests
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.tape import Requests
 
 
 def waits_s(world: World, requests: Requests) -> list[int]:

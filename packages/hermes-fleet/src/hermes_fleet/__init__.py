@@ -1,23 +1,24 @@
 """A robotaxi fleet simulator whose experiments are fixed before their results exist.
 
-The submodules `cities` (to import your own), `policies` (to write your own), `metrics`, `events`,
-`replay` and `figures` are public too.
+The submodules `cities` (to import your own), `policies` (to write your own), `metrics`, `events`
+and `figures` are public too.
 """
 
 import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hermes_fleet.casebook import Casebook, open_casebook
-    from hermes_fleet.day import Day, simulate
+    from hermes_fleet.checks.invariants import InvariantError
+    from hermes_fleet.days.day import Day
+    from hermes_fleet.days.running import simulate
     from hermes_fleet.experiments.attempts import Attempts, list_attempts
+    from hermes_fleet.experiments.casebook import Casebook, open_casebook
     from hermes_fleet.experiments.power import PowerEstimate, estimate_power
     from hermes_fleet.experiments.record import Record, open_record
     from hermes_fleet.experiments.running import run_experiment
     from hermes_fleet.experiments.spec import Experiment, load_experiment
     from hermes_fleet.experiments.sweeps import Sweep, sweep
-    from hermes_fleet.invariants import InvariantError
-    from hermes_fleet.scenario.loading import Scenario, load_scenario
+    from hermes_fleet.loading.scenarios import Scenario, load_scenario
     from hermes_fleet.scenario.presets import Preset, list_presets
 
 __version__ = "0.1.0+hermes"
@@ -47,16 +48,17 @@ __all__ = [
 
 # Imported on first use, so that `hermes fleet --help` and `hermes init` do not wait for NumPy.
 _HOMES = {
-    "casebook": ("Casebook", "open_casebook"),
-    "day": ("Day", "simulate"),
+    "experiments.casebook": ("Casebook", "open_casebook"),
+    "days.day": ("Day",),
+    "days.running": ("simulate",),
     "experiments.attempts": ("Attempts", "list_attempts"),
     "experiments.power": ("PowerEstimate", "estimate_power"),
     "experiments.record": ("Record", "open_record"),
     "experiments.running": ("run_experiment",),
     "experiments.spec": ("Experiment", "load_experiment"),
     "experiments.sweeps": ("Sweep", "sweep"),
-    "invariants": ("InvariantError",),
-    "scenario.loading": ("Scenario", "load_scenario"),
+    "checks.invariants": ("InvariantError",),
+    "loading.scenarios": ("Scenario", "load_scenario"),
     "scenario.presets": ("Preset", "list_presets"),
 }
 

@@ -9,26 +9,18 @@ from __future__ import annotations
 import html
 import math
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from hermes_evidence import OperationalError, UsageError
+from hermes_evidence import OperationalError
 from hermes_evidence.plugins import install_hint
+from hermes_fleet.metrics import Target
 from hermes_fleet.scenario.periods import HOUR_S, clock_time
-
-if TYPE_CHECKING:
-    from hermes_fleet.experiments.record import Record
-    from hermes_fleet.experiments.sweeps import Sweep
 
 __all__ = [
     "TRACKS",
     "Track",
     "clock_time",
     "day_tracks",
-    "interval_data",
-    "pairs_data",
-    "record_figure",
-    "series_figure",
-    "sweep_figure",
 ]
 
 Json = dict[str, Any]
@@ -68,6 +60,28 @@ class Track(NamedTuple):
     title: str
     data: list[Json]
     layout: Json
+
+
+class Difference(NamedTuple):
+    """Candidate minus baseline in one metric: by seed, and the interval of the mean."""
+
+    metric: str
+    unit: str
+    better: str
+    margin: float
+    confidence: float
+    by_seed: Mapping[int, float]
+    mean: float
+    low: float
+    high: float
+
+
+class Point(NamedTuple):
+    """One setting of a sweep, with each metric's mean and the ends of its interval."""
+
+    position: str
+    line: str
+    estimates: Mapping[str, tuple[float, float, float] | None]
 
 
 def _panels(title: str, axis: str, names: Sequence[str]) -> Any:
@@ -162,21 +176,18 @@ def day_tracks(rows: Rows, other: Rows = (), names: Sequence[str] = ("", "")) ->
     return tracks
 
 
-def interval_data(record: Record) -> Json:
+def interval_data(primary: Difference) -> Json:
     """Each seed's difference in the primary metric, and their interval against the margin."""
-    primary = record.decision.primary
-    if primary is None:
-        raise UsageError("cannot plot", "an invalid experiment has no result")
-    pairs, mean = record.to_rows(), f"mean and<br>{record.decision.confidence * 100:g}% interval"
+    pairs, mean = primary.by_seed, f"mean and<br>{primary.confidence * 100:g}% interval"
     seeds = {
-        "x": [row["delta"] for row in pairs],
+        "x": list(pairs.values()),
         "y": ["each seed"] * len(pairs),
-        "text": [f"seed {row['seed']}" for row in pairs],
+        "text": [f"seed {seed}" for seed in pairs],
         "marker": {"color": _SLATE, "opacity": 0.6, "size": 9},
     }
-    bars = _bars([primary.mean_delta], [primary.ci_low], [primary.ci_high])
+    bars = _bars([primary.mean], [primary.low], [primary.high])
     interval = {
-        "x": [primary.mean_delta],
+        "x": [primary.mean],
         "y": [mean],
         "error_x": bars | {"color": _BLUE, "thickness": 3, "width": 9},
         "marker": {"color": _BLUE, "size": 14},
@@ -184,12 +195,11 @@ def interval_data(record: Record) -> Json:
     band = {"x0": -primary.margin, "x1": primary.margin, "y0": 0, "y1": 1, "yref": "y domain"}
     left, right = ("better", "worse") if primary.better == "lower" else ("worse", "better")
     above = {"y": 1, "yref": "y domain", "yanchor": "bottom", "showarrow": False}
-    reach = max(*(abs(x) for x in (*seeds["x"], primary.ci_low, primary.ci_high)), primary.margin)
-    unit = record.experiment.design.primary_metric.metric.unit
+    reach = max(*(abs(x) for x in (*pairs.values(), primary.low, primary.high)), primary.margin)
     reach = 1.12 * reach or 1
     layout = {
         "xaxis": {
-            "title": {"text": f"candidate minus baseline ({unit})"},
+            "title": {"text": f"candidate minus baseline ({primary.unit})"},
             "range": [-reach, reach],
         },
         "yaxis": {"range": [-0.6, 1.6], "showgrid": False},
@@ -205,12 +215,9 @@ def interval_data(record: Record) -> Json:
     return {"data": [dots | seeds, dots | interval], "layout": layout}
 
 
-def pairs_data(record: Record, metric: str) -> Json | None:
-    """A metric in both arms, seed by seed. None if some run had nothing to measure."""
-    before, after = (record.results.values(arm, metric) for arm in ("baseline", "candidate"))
-    if not (before and after):
-        return None
-    seeds = [str(seed) for seed in record.experiment.seeds]
+def pairs_data(numbers: Sequence[int], before: list[float], after: list[float]) -> Json:
+    """A metric in both arms, seed by seed."""
+    seeds = [str(seed) for seed in numbers]
     joins: Json = {
         "mode": "lines",
         "x": [seed for seed in seeds for _ in range(3)],
@@ -231,25 +238,24 @@ def pairs_data(record: Record, metric: str) -> Json | None:
     return {"data": [each | {"type": "scatter"} for each in (joins, *arms)], "layout": layout}
 
 
-def record_figure(record: Record) -> Any:
+def interval_figure(primary: Difference, title: str) -> Any:
     """`interval_data` as a figure."""
-    interval = interval_data(record)
-    title = f"{record.name}: {record.outcome}, {record.recommendation} (SIMULATION_ONLY)"
+    interval = interval_data(primary)
     figure = _panels(title, "", [""]).add_traces(interval["data"])
-    figure.layout.title.text += (
-        f"<br><sup>{_text(record.experiment.design.primary_metric.key)}</sup>"
-    )
+    figure.layout.title.text += f"<br><sup>{_text(primary.metric)}</sup>"
     return figure.update_layout(interval["layout"])
 
 
-def sweep_figure(sweep: Sweep) -> Any:
+def sweep_figure(
+    points: Sequence[Point], targets: Sequence[Target], *, title: str, axis: str, answer: str
+) -> Any:
     """Intervals along the first varied parameter, a line for each setting of the others."""
-    title = f"EXPLORATION: {sweep.scenario.name}, {len(sweep.seeds)} seeds, 95% intervals"
-    figure = _panels(title, next(iter(sweep.cells[0].values)), sweep.metrics)
-    lines: dict[str, list[Any]] = {}
-    for cell in sweep.cells:
+    metrics = list(points[0].estimates)
+    figure = _panels(title, axis, metrics)
+    lines: dict[str, list[Point]] = {}
+    for cell in points:
         lines.setdefault(cell.line, []).append(cell)
-    for panel, key in enumerate(sweep.metrics, 1):
+    for panel, key in enumerate(metrics, 1):
         for number, (name, cells) in enumerate(lines.items()):
             found = [cell.estimates[key] or (None, None, None) for cell in cells]
             means, lows, highs = zip(*found, strict=True)
@@ -265,7 +271,7 @@ def sweep_figure(sweep: Sweep) -> Any:
                 row=panel,
                 col=1,
             )
-        for target in (t for t in sweep.targets if t.measure.key == key):
+        for target in (t for t in targets if t.measure.key == key):
             figure.add_hline(
                 target.limit,
                 line={"dash": "dash", "color": _GREY},
@@ -273,5 +279,5 @@ def sweep_figure(sweep: Sweep) -> Any:
                 annotation_position="bottom left",
                 row=panel,
             )
-    figure.layout.title.text += f"<br><sup>{_text(sweep.answer)}</sup>"
+    figure.layout.title.text += f"<br><sup>{_text(answer)}</sup>"
     return figure.update_layout(showlegend=len(lines) > 1).update_xaxes(type="category")

@@ -9,7 +9,7 @@ from typing import Any
 
 from hermes_evidence.bundle import write_new_file
 from hermes_evidence.tables import Row, show, text_table, write_csv
-from hermes_fleet.scenario.loading import Scenario
+from hermes_fleet.loading.scenarios import Scenario
 
 ABSENT = "there was nothing to measure"
 

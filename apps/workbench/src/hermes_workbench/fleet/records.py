@@ -12,7 +12,7 @@ import hermes_fleet as fleet
 from hermes_evidence import IncompatibleEvidenceError, Review, UsageError
 from hermes_evidence.documents import to_plain
 from hermes_evidence.errors import Problem
-from hermes_fleet.figures import clock_time, interval_data, pairs_data
+from hermes_fleet.figures import clock_time
 from hermes_fleet.metrics import METRICS, Measure
 from hermes_workbench.fleet.days import MAP, DayView, Replay
 from hermes_workbench.fleet.limits import check_size
@@ -55,7 +55,7 @@ class RecordView:
 
     @property
     def interval(self) -> dict[str, Any]:
-        return interval_data(self.record)
+        return self.record.interval_data()
 
     @property
     def spec(self) -> dict[str, Any]:
@@ -73,7 +73,7 @@ class RecordView:
         return " ".join([measure.name, *(f"{word} {value}" for word, value in scope if value)])
 
     def pairs(self, metric: str) -> dict[str, Any] | None:
-        return pairs_data(self.record, metric)
+        return self.record.pairs_data(metric)
 
     def plots(self, view: str) -> dict[str, dict[str, Any]]:
         return {name: pairs for name in METRIC_VIEWS[view][2] if (pairs := self.pairs(name))}

@@ -16,11 +16,11 @@ from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files
 from hermes_fleet.cities.reports import Report
 from hermes_fleet.roads.road_map import RoadMap
-from hermes_fleet.roads.zone_times import fit_zone_times, hourly_factors
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.calibration import Calibration, HeldOutError
 from hermes_fleet.scenario.geography import TripZones
-from hermes_fleet.trips import Trips
+from hermes_fleet.world.demand.trips import Trips
+from hermes_fleet.world.zone_times import fit_zone_times, hourly_factors
 
 _QUARTILES_APART = 1.349  # In standard deviations of a normal distribution.
 

@@ -26,7 +26,7 @@ from hermes_fleet.cities.zones import read_zones
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_REQUESTS
 from hermes_fleet.scenario.periods import DAY_S
-from hermes_fleet.trips import BY_TRIP, Trips, TripsHeader
+from hermes_fleet.world.demand.trips import BY_TRIP, Trips, TripsHeader
 
 DATE_ORDERS = ("mdy", "dmy", "ymd")
 _EXAMPLES = 3

@@ -15,9 +15,9 @@ from hermes_evidence.bundle import write_new_file
 from hermes_evidence.documents import FieldError, read_file
 from hermes_evidence.encoding import sha256
 from hermes_evidence.plugins import install_hint
+from hermes_fleet.loading.sources import MAX_DATA_BYTES
 from hermes_fleet.roads.road_map import RoadMap, read_map
-from hermes_fleet.scenario.sources import MAX_DATA_BYTES
-from hermes_fleet.trips import Trips, read_trips
+from hermes_fleet.world.demand.trips import Trips, read_trips
 
 Location = str | os.PathLike[str]
 

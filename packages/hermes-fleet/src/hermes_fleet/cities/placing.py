@@ -15,8 +15,8 @@ from hermes_fleet.cities.timestamps import BLANKS
 from hermes_fleet.cities.zones import Zone, containing, zone_id
 from hermes_fleet.roads.coordinates import Plane, fewest_squares, lengths, square_names
 from hermes_fleet.roads.road_map import RoadMap
-from hermes_fleet.roads.zone_times import medians
-from hermes_fleet.trips import MAX_TRIP_ZONES
+from hermes_fleet.world.demand.trips import MAX_TRIP_ZONES
+from hermes_fleet.world.zone_times import medians
 
 _FAR_M = 100_000
 _SQUARE_M, _MOST_SQUARES = 1000, 300

@@ -16,12 +16,12 @@ from hermes_evidence.documents import Document, dump_yaml
 from hermes_fleet.arrays import Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.reports import Report
+from hermes_fleet.loading.scenarios import Scenario, build_scenario, located
+from hermes_fleet.loading.sources import Sources
 from hermes_fleet.scenario.calibration import Calibration
-from hermes_fleet.scenario.loading import Scenario, build_scenario, located
 from hermes_fleet.scenario.periods import HOUR_S
 from hermes_fleet.scenario.settings import Settings
-from hermes_fleet.scenario.sources import Sources
-from hermes_fleet.tape import Requests, draw_tape
+from hermes_fleet.world.tape import Requests, draw_tape
 
 _SCENARIO_HEADER = b"# The fleet, riders, depots and policies are illustrative: put in your own.\n"
 _EXPERIMENT_HEADER = b"# A first question. Check the margin and guardrails, then run it once.\n"

@@ -27,7 +27,7 @@ from hermes_fleet.cities.timestamps import (
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_PARTY
 from hermes_fleet.scenario.periods import DAY_S, MAX_TIME_S
-from hermes_fleet.trips import MAX_TRIP_M, MAX_TRIP_S
+from hermes_fleet.world.demand.trips import MAX_TRIP_M, MAX_TRIP_S
 
 _METRES = {"distance_m": 1.0, "distance_km": 1000.0, "distance_mi": 1609.344}
 _FASTEST_MPS = 60

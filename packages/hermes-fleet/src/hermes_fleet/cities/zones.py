@@ -19,7 +19,7 @@ from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.layouts import folded
 from hermes_fleet.cities.tables import CsvTable, degrees
-from hermes_fleet.scenario.sources import MAX_DATA_BYTES
+from hermes_fleet.loading.sources import MAX_DATA_BYTES
 
 _IDS = ("locationid", "zoneid", "areanumbe", "areanum1", "id", "geoid", "geoid10", "zone", "name")
 _AREAS = ("borough", "district", "region")

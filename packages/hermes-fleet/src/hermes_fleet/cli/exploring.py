@@ -74,7 +74,7 @@ def simulate(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """Run one day, and write it as CSV files."""
-    from hermes_fleet.day import resolve, steps
+    from hermes_fleet.days.day import resolve, steps
     from hermes_fleet.metrics import Target
 
     loaded = fleet.load_scenario(scenario).with_presets(*presets or ())

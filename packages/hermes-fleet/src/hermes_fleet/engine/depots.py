@@ -9,10 +9,10 @@ import simpy
 
 from hermes_fleet.engine.vehicles import Timeline, Vehicle
 from hermes_fleet.events import Event, State
-from hermes_fleet.network import NOWHERE
 from hermes_fleet.policies.views import DepotView, QueueView
 from hermes_fleet.scenario.supply import Facility, Upkeep
-from hermes_fleet.world import World, watts
+from hermes_fleet.world.model import World, watts
+from hermes_fleet.world.network import NOWHERE
 
 
 class Depot:

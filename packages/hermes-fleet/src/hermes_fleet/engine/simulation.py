@@ -13,13 +13,14 @@ from hermes_fleet.engine.depots import Depot
 from hermes_fleet.engine.streets import StreetTraffic
 from hermes_fleet.engine.traffic import Traffic
 from hermes_fleet.engine.vehicles import IdlePool, Timeline, Vehicle
+from hermes_fleet.engine.view import LiveView
 from hermes_fleet.events import NONE, Event, EventLog, State
-from hermes_fleet.network import NOWHERE
 from hermes_fleet.policies.interfaces import ChargeOrder, Policies, ServiceOrder
-from hermes_fleet.policies.views import FleetView, RequestView
+from hermes_fleet.policies.views import RequestView
 from hermes_fleet.scenario.periods import DAY_S, HOUR_S, DailyPeriod
-from hermes_fleet.tape import Requests
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.network import NOWHERE
+from hermes_fleet.world.tape import Requests
 
 
 class _Halt(Exception):
@@ -45,7 +46,18 @@ class Simulation:
         }
         self.requests: list[RequestView] = []  # Those made so far.
         self.waiting: OrderedDict[int, RequestView] = OrderedDict()
-        self.view = FleetView(self)
+        self.view = LiveView(
+            seed=seed,
+            world=world,
+            network=world.network,
+            timeline=self.timeline,
+            traffic=self.traffic,
+            vehicles=self.vehicles,
+            pool=self.pool,
+            depots=self.depots,
+            requests=self.requests,
+            waiting=self.waiting,
+        )
         self.refused_order: str | None = None
         self._upcoming = zip(*(column.tolist() for column in requests[:5]), strict=True)
         self._pace = requests.pace.tolist()

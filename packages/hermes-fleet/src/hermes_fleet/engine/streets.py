@@ -12,9 +12,9 @@ from hermes_fleet.engine.traffic import Traffic
 from hermes_fleet.engine.vehicles import Timeline, Vehicle
 from hermes_fleet.events import AWAY, KERB, MOVE, NONE
 from hermes_fleet.roads.graph import Router
-from hermes_fleet.roads.street_plan import NO_SIGNAL
 from hermes_fleet.scenario.periods import HOUR_S
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.street_plan import NO_SIGNAL
 
 _US = 1_000_000
 _SHUT_S = 6 * HOUR_S  # What a router takes a street with no capacity to cost.

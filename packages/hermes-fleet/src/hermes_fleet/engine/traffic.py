@@ -11,7 +11,7 @@ from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.engine.vehicles import Timeline, Vehicle
 from hermes_fleet.scenario.disruptions import RoadsSlowed
 from hermes_fleet.scenario.periods import HOUR_S
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
 
 
 class Traffic:

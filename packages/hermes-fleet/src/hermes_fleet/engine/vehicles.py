@@ -9,8 +9,8 @@ import numpy as np
 import simpy
 
 from hermes_fleet.events import NONE, ROW, Event, State
-from hermes_fleet.network import NOWHERE
-from hermes_fleet.world import VehicleSpec
+from hermes_fleet.world.model import VehicleSpec
+from hermes_fleet.world.network import NOWHERE
 
 _ENDLESS_M = 2**60
 

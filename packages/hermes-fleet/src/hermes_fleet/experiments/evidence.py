@@ -19,10 +19,10 @@ from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.record import Record, read_record
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.running import run_seeds
+from hermes_fleet.loading.scenarios import show_value
+from hermes_fleet.loading.sources import code_location
 from hermes_fleet.metrics import REGISTRY_VERSION
 from hermes_fleet.reporting import ABSENT
-from hermes_fleet.scenario.loading import show_value
-from hermes_fleet.scenario.sources import code_location
 
 _RANKS = {None: 0, "HOLD": 0, "ADVANCE_TO_NEXT_TEST": 2}
 

@@ -16,7 +16,7 @@ from hermes_fleet.experiments.design import MAX_SEEDS, Judged
 from hermes_fleet.experiments.replication import Progress, explored, replicate
 from hermes_fleet.experiments.spec import Experiment, load_experiment
 from hermes_fleet.experiments.statistics import deviation, mean, t_quantile
-from hermes_fleet.scenario.loading import Source
+from hermes_fleet.loading.scenarios import Source
 
 FIRST_PILOT_SEED = 9_000_001
 _CAUTION = 0.8  # The confidence of the upper bound on the pilot's standard deviation.

@@ -20,8 +20,8 @@ from hermes_fleet.experiments.decision import Decision, decide, incomparability
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.spec import ARMS, Experiment, Preregistration, resolve_design, stored
 from hermes_fleet.experiments.statistics import mean
+from hermes_fleet.loading.sources import Sources
 from hermes_fleet.reporting import labelled, signed
-from hermes_fleet.scenario.sources import Sources
 
 KIND = "hermes.fleet-decision"
 SPEC, REPLICATIONS, DECISION = "experiment.json", "replications.json", "decision.json"
@@ -116,7 +116,33 @@ class Record:
 
     def plot(self) -> Any:
         """A Plotly figure of the interval against the margin."""
-        return figures.record_figure(self)
+        title = f"{self.name}: {self.headline} (SIMULATION_ONLY)"
+        return figures.interval_figure(self._difference(), title)
+
+    def interval_data(self) -> dict[str, Any]:
+        """The figure of `plot` as Plotly's plain `data` and `layout`, which need no Plotly."""
+        return figures.interval_data(self._difference())
+
+    def pairs_data(self, metric: str) -> dict[str, Any] | None:
+        """`metric` in both arms, seed by seed, as plain data. None if some run lacks it."""
+        before, after = (self.results.values(arm, metric) for arm in ARMS)
+        seeds = self.experiment.seeds
+        return figures.pairs_data(seeds, before, after) if before and after else None
+
+    def _difference(self) -> figures.Difference:
+        if (primary := self.decision.primary) is None:
+            raise UsageError("cannot plot", "an invalid experiment has no result")
+        return figures.Difference(
+            metric=primary.metric,
+            unit=self.experiment.design.primary_metric.metric.unit,
+            better=primary.better,
+            margin=primary.margin,
+            confidence=self.decision.confidence,
+            by_seed={row["seed"]: row["delta"] for row in self.to_rows()},
+            mean=primary.mean_delta,
+            low=primary.ci_low,
+            high=primary.ci_high,
+        )
 
     def to_dict(self) -> dict[str, Any]:
         design = self.experiment.design

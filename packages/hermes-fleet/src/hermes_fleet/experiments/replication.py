@@ -9,11 +9,11 @@ from typing import Literal
 from attrs import evolve, field, frozen
 
 from hermes_evidence.parallel import JobFailure, in_order
-from hermes_fleet.day import play
-from hermes_fleet.invariants import InvariantError
+from hermes_fleet.checks.invariants import InvariantError
+from hermes_fleet.days.running import play
+from hermes_fleet.loading.scenarios import Scenario
 from hermes_fleet.metrics import Measure
-from hermes_fleet.scenario.loading import Scenario
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.world.tape import draw_tape
 
 Progress = Callable[[int, int], None]
 

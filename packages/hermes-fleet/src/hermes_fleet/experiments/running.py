@@ -13,7 +13,7 @@ from hermes_fleet.experiments.decision import decide, incomparability
 from hermes_fleet.experiments.record import DECISION, KIND, REPLICATIONS, SPEC, Record, input_path
 from hermes_fleet.experiments.replication import Progress, Results, replicate
 from hermes_fleet.experiments.spec import Experiment, load_experiment, stored
-from hermes_fleet.scenario.loading import Source
+from hermes_fleet.loading.scenarios import Source
 
 
 def run_experiment(

@@ -15,13 +15,8 @@ from hermes_evidence.tables import html_table, show
 from hermes_fleet import shipped
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.design import Design, listed
-from hermes_fleet.metrics import REGISTRY_VERSION
-from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
-from hermes_fleet.policies.loading import build_policies
-from hermes_fleet.reporting import labelled, provenance
-from hermes_fleet.scenario.demand import Rates
-from hermes_fleet.scenario.disruptions import DemandSurge
-from hermes_fleet.scenario.loading import (
+from hermes_fleet.loading.policies import build_policies
+from hermes_fleet.loading.scenarios import (
     Scenario,
     Source,
     build_scenario,
@@ -30,7 +25,12 @@ from hermes_fleet.scenario.loading import (
     read_document,
     show_value,
 )
-from hermes_fleet.scenario.sources import Sources
+from hermes_fleet.loading.sources import Sources
+from hermes_fleet.metrics import REGISTRY_VERSION
+from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
+from hermes_fleet.reporting import labelled, provenance
+from hermes_fleet.scenario.demand import Rates
+from hermes_fleet.scenario.disruptions import DemandSurge
 
 ARMS = ("baseline", "candidate")
 _FEW_SEEDS = 20

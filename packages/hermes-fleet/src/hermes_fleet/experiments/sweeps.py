@@ -19,23 +19,23 @@ from hermes_evidence.documents import dump_yaml, to_plain
 from hermes_evidence.encoding import digest_of
 from hermes_evidence.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
-from hermes_fleet.day import resolve
+from hermes_fleet.days.day import resolve
 from hermes_fleet.experiments.decision import Attainment, attainment_of
 from hermes_fleet.experiments.design import DEFAULT_SEEDS, MAX_SEEDS
 from hermes_fleet.experiments.replication import Progress, explored, replicate
 from hermes_fleet.experiments.spec import changes_demand, why_not_comparable
 from hermes_fleet.experiments.statistics import Estimate, t_interval
-from hermes_fleet.metrics import Measure, Target
-from hermes_fleet.metrics.registry import counts_survivors_only
-from hermes_fleet.reporting import labelled, labels, write_rows
-from hermes_fleet.scenario.loading import (
+from hermes_fleet.loading.scenarios import (
     Scenario,
     Source,
     describe_values,
     load_scenario,
     show_value,
 )
-from hermes_fleet.scenario.sources import respelt
+from hermes_fleet.loading.sources import respelt
+from hermes_fleet.metrics import Measure, Target
+from hermes_fleet.metrics.registry import counts_survivors_only
+from hermes_fleet.reporting import labelled, labels, write_rows
 
 MAX_CELLS = 500
 FIRST_SWEEP_SEED = 8_000_001
@@ -159,7 +159,13 @@ class Sweep:
 
     def plot(self) -> Any:
         """A Plotly figure of the intervals and targets."""
-        return figures.sweep_figure(self)
+        return figures.sweep_figure(
+            [figures.Point(cell.position, cell.line, cell.estimates) for cell in self.cells],
+            self.targets,
+            title=f"EXPLORATION: {self.scenario.name}, {len(self.seeds)} seeds, 95% intervals",
+            axis=next(iter(self.cells[0].values)),
+            answer=self.answer,
+        )
 
     def to_rows(self) -> list[dict[str, Any]]:
         rows = []

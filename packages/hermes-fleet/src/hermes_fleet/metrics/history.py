@@ -9,8 +9,8 @@ import numpy as np
 
 from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.events import KERB, NONE, ON_SITE, Event, EventLog, State, among
-from hermes_fleet.network import NOWHERE
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.network import NOWHERE
 
 PPM = 1_000_000
 

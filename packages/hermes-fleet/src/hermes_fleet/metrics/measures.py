@@ -12,7 +12,7 @@ from hermes_evidence.errors import suggest
 from hermes_fleet.metrics.history import Scope
 from hermes_fleet.metrics.registry import METRICS, REGISTRY_VERSION, Metric
 from hermes_fleet.scenario.names import require_known
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
 
 _SCOPES = ("area", "depot", "start_s", "end_s")
 

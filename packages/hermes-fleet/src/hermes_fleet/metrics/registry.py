@@ -12,7 +12,7 @@ from attrs import field, frozen
 from hermes_fleet.arrays import Ints
 from hermes_fleet.events import DRIVING, State
 from hermes_fleet.metrics.history import PPM, History, Scope, Spans
-from hermes_fleet.world import JOULES_PER_KWH
+from hermes_fleet.world.model import JOULES_PER_KWH
 
 # Raise it whenever a metric would give another value for the same log.
 REGISTRY_VERSION = 1

@@ -2,19 +2,13 @@
 
 from __future__ import annotations
 
-import bisect
+import abc
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
-
-import numpy as np
+from typing import NamedTuple
 
 from hermes_evidence.draws import Draws
 from hermes_fleet.arrays import Floats
 from hermes_fleet.events import State
-from hermes_fleet.network import NOWHERE
-
-if TYPE_CHECKING:
-    from hermes_fleet.engine.simulation import Simulation
 
 
 class RequestView(NamedTuple):
@@ -64,134 +58,97 @@ class DepotView(NamedTuple):
     chargers: QueueView
 
 
-class FleetView:
+class FleetView(abc.ABC):
     """A live, read-only view. Vehicles, requests and places are numbers; the rest have names."""
 
-    __slots__ = ("_day", "_network")
-
-    def __init__(self, day: Simulation) -> None:
-        self._day = day
-        self._network = day.world.network
+    __slots__ = ()
 
     @property
+    @abc.abstractmethod
     def now_s(self) -> int:
-        return self._day.timeline.now
+        """The time, in seconds since midnight of the first day."""
 
+    @abc.abstractmethod
     def draws(self, *key: str | int) -> Draws:
-        """Random numbers that depend on the seed and this key alone, and so replay."""
-        return Draws(self._day.seed, "policy", *key)
+        """Random numbers that depend on the seed and `key` alone, and so replay."""
 
     @property
+    @abc.abstractmethod
     def waiting(self) -> Collection[RequestView]:
         """The requests that had no vehicle when the policy was asked, oldest first."""
-        return self._day.waiting.values()
 
+    @abc.abstractmethod
     def requests_since(self, time_s: int) -> list[RequestView]:
-        requests = self._day.requests
-        return requests[bisect.bisect_left(requests, time_s, key=lambda request: request.time_s) :]
+        """The requests made from `time_s` until now, served or not, oldest first."""
 
     @property
+    @abc.abstractmethod
     def fleet_size(self) -> int:
-        return len(self._day.vehicles)
+        """How many vehicles there are. Their ids count from 0."""
 
     @property
+    @abc.abstractmethod
     def idle_count(self) -> int:
-        return self._day.pool.count
+        """How many vehicles are idle."""
 
     @property
+    @abc.abstractmethod
     def idle_vehicles(self) -> list[int]:
-        numbers: list[int] = np.flatnonzero(self._day.pool.place != NOWHERE).tolist()
-        return numbers
+        """The ids of the idle vehicles, lowest first."""
 
+    @abc.abstractmethod
     def vehicles_in(self, state: State) -> list[int]:
-        return [vehicle.id for vehicle in self._day.vehicles if vehicle.state is state]
+        """The ids of the vehicles in `state`, lowest first."""
 
+    @abc.abstractmethod
     def vehicle(self, vehicle: int) -> VehicleView:
-        it, settings = self._day.vehicles[vehicle], self._day.world.settings
-        cleaning, service, capacity_j = settings.cleaning, settings.service, it.pack.capacity_j
-        return VehicleView(
-            it.id,
-            it.spec.group,
-            it.state,
-            it.place,
-            it.bound_for,
-            it.spec.seats,
-            it.on_shift,
-            it.energy_j / capacity_j if capacity_j else None,
-            cleaning is not None and it.trips_since_cleaning >= cleaning.every_trips,
-            service is not None and it.trips_since_service >= service.every_trips,
-            it.trips_since_cleaning,
-            it.trips_since_service,
-        )
+        """The vehicle with the id `vehicle`, as it is now."""
 
     @property
+    @abc.abstractmethod
     def depots(self) -> list[DepotView]:
-        return [depot.last_report or depot.view() for depot in self._day.depots.values()]
+        """Each depot as it is now or, if it has a `report_interval_s`, at its last report."""
 
     @property
+    @abc.abstractmethod
     def areas(self) -> tuple[str, ...]:
-        return self._network.areas
+        """The names of the areas, sorted."""
 
+    @abc.abstractmethod
     def area_of(self, place: int) -> str:
-        return self._network.areas[int(self._network.area_of[place])]
+        """The name of the area in which `place` lies."""
 
+    @abc.abstractmethod
     def places_in(self, name: str) -> list[int]:
-        """The places of an area, or the one place of that name."""
-        places: list[int] = self._network.places_named(name).tolist()
-        return places
+        """The places of the area `name`, or the one place of that name."""
 
+    @abc.abstractmethod
     def travel_s(self, origin: int, destination: int) -> float:
-        """The expected time of a drive that starts now."""
-        return self._day.traffic.estimate_s(origin, destination)
+        """The expected time of a drive from `origin` to `destination` that starts now."""
 
+    @abc.abstractmethod
     def distance_m(self, origin: int, destination: int) -> int:
-        return self._network.routes_to(destination).distance_m.item(origin)
+        """The length of the fastest route from `origin` to `destination`."""
 
+    @abc.abstractmethod
     def can_reach(self, vehicle: int, place: int) -> bool:
-        """Whether it can drive there, and on to a charger, without touching its reserve."""
-        it = self._day.vehicles[vehicle]
-        onward_m = self._day.world.charger_distance_m.item(place)
-        return self.distance_m(it.place, place) + onward_m <= it.range_m
+        """Whether `vehicle` can drive to `place`, and on to a charger, above its reserve."""
 
+    @abc.abstractmethod
     def nearest_charger(self, place: int) -> str:
-        """The closest depot with chargers. A vehicle that heeds `can_reach` can get there."""
-        return self._day.world.sites[self._day.world.nearest_charger.item(place)].name
+        """The depot with chargers closest to `place`. Heeding `can_reach` keeps it in range."""
 
+    @abc.abstractmethod
     def can_serve(self, vehicle: int, request: RequestView) -> bool:
-        """Whether it is idle, has the seats, and can reach a charger afterwards."""
-        pool = self._day.pool
-        place = pool.place.item(vehicle)
-        if place == NOWHERE or pool.seats.item(vehicle) < request.party_size:
-            return False
-        needed_m = self.distance_m(place, request.origin) + self._onward_m(request)
-        return needed_m <= pool.range_m.item(vehicle)
+        """Whether `vehicle` is idle, has the seats, and can reach a charger after `request`."""
 
+    @abc.abstractmethod
     def nearest_vehicle(self, request: RequestView) -> int | None:
-        """The vehicle that can serve it soonest; of equals, the lowest id."""
-        day = self._day
-        if not day.pool.has_seats_for(request.party_size):
-            return None
-        best = day.traffic.soonest(day.pool.place, request.origin)
-        if self.can_serve(best, request):
-            return best
-        idle = self.idle_vehicles
-        times = self.pickup_times_s([request], idle)[0]
-        return idle[times.argmin()] if np.isfinite(times).any() else None
+        """The vehicle that can serve `request` soonest, if any; of equals, the lowest id."""
 
+    @abc.abstractmethod
     def pickup_times_s(self, requests: Sequence[RequestView], vehicles: Sequence[int]) -> Floats:
-        """A row for each request and a column for each vehicle; infinite unless it `can_serve`."""
-        pool, numbers = self._day.pool, np.array(vehicles, np.int64)
-        places, seats, range_m = pool.place[numbers], pool.seats[numbers], pool.range_m[numbers]
-        if not (origins := [request.origin for request in requests]):
-            return np.empty((0, len(numbers)))
-        range_m[places == NOWHERE] = -1
-        times = self._day.traffic.estimates_s(places, origins)
-        needs = np.array([(self._onward_m(r), r.party_size) for r in requests]).T[..., None]
-        pickup_m = np.array(
-            [r.distance_m.take(places) for r in map(self._network.routes_to, origins)]
-        )
-        times[(pickup_m + needs[0] > range_m) | (needs[1] > seats)] = np.inf
-        return times
+        """A row for each of `requests`, a column for each of `vehicles`.
 
-    def _onward_m(self, request: RequestView) -> int:
-        return request.distance_m + self._day.world.charger_distance_m.item(request.destination)
+        A time is infinite unless that vehicle `can_serve` that request.
+        """

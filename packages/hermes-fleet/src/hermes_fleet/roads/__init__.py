@@ -1,1 +1,1 @@
-"""Road graphs: their coordinates, their routes, and the networks that are built from them."""
+"""Road graphs: their coordinates, their routes, and the file that holds an imported map."""

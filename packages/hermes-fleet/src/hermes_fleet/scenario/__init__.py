@@ -1,1 +1,1 @@
-"""What a scenario file may say, and how it is read and varied."""
+"""What a scenario file may say, and how its parameters are varied."""

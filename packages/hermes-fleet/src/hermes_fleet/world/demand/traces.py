@@ -16,9 +16,9 @@ from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, decode_text, to_si
 from hermes_evidence.errors import suggest
 from hermes_fleet.arrays import Ints
-from hermes_fleet.network import Network
 from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
 from hermes_fleet.scenario.periods import MAX_TIME_S
+from hermes_fleet.world.network import Network
 
 _REQUIRED = ("time_s", "origin", "destination")
 _COLUMNS = (*_REQUIRED, "party_size")

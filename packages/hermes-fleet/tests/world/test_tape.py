@@ -4,7 +4,7 @@ from fleet_cases import line, scripted
 from scipy import stats
 
 import hermes_fleet as fleet
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.world.tape import draw_tape
 
 DENSE = {"demand.scale": 100, "clock.end_s": "4 h"}
 

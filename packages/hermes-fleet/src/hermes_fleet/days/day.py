@@ -7,30 +7,24 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from attrs import asdict, field, frozen
 
-from hermes_evidence import HermesError, OperationalError, UsageError
+from hermes_evidence import UsageError
 from hermes_evidence.bundle import write_new_file
 from hermes_evidence.documents import Document, dump_yaml
 from hermes_evidence.encoding import encode_document
-from hermes_evidence.plugins import user_code_error
 from hermes_evidence.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
-from hermes_fleet.arrays import Ints
-from hermes_fleet.engine.simulation import Simulation
-from hermes_fleet.events import NONE, Event, EventLog, State
-from hermes_fleet.invariants import InvariantError, check_log, check_replay
+from hermes_fleet.days.replay import Movements, StreetQueues, movements, street_queues
+from hermes_fleet.days.rows import request_rows, vehicle_rows
+from hermes_fleet.events import EventLog
+from hermes_fleet.loading.scenarios import Scenario, located
+from hermes_fleet.loading.sources import respelt
 from hermes_fleet.metrics import METRICS, Measure, Target
 from hermes_fleet.metrics.history import History, Scope
-from hermes_fleet.policies.loading import build_policies
-from hermes_fleet.replay import Movements, StreetQueues, movements, street_queues
 from hermes_fleet.reporting import ABSENT, labelled, labels, provenance, write_rows
-from hermes_fleet.scenario.loading import Scenario, Source, load_scenario, located
 from hermes_fleet.scenario.periods import clock_time
-from hermes_fleet.scenario.sources import respelt
-from hermes_fleet.tape import Requests, Tape, draw_tape
-from hermes_fleet.world import JOULES_PER_KWH
+from hermes_fleet.world.tape import Requests
 
 DEFAULT_STEP_S = 900
 MAX_STEPS = 10_000
@@ -119,60 +113,11 @@ class Day:
 
     def request_rows(self) -> Iterator[dict[str, Any]]:
         """Every request, the warm-up's too."""
-        log, world, requests = self.log, self.scenario.world, self._requests
-        places, measured_from_s = world.network.places, world.settings.clock.measured_from_s
-        codes = (State.TO_PICKUP, State.ON_TRIP, Event.COMPLETED, Event.GAVE_UP)
-        times = [self._history.by_request(code, log.time_s) for code in codes]
-        vehicles = self._history.by_request(State.TO_PICKUP, log.vehicle)
-        columns = (column.tolist() for column in (*requests[:4], vehicles, *times))
-        for number, row in enumerate(zip(*columns, strict=True)):
-            time_s, origin, destination, party_size, vehicle, *steps_s = row
-            assigned_s, pickup_s, dropoff_s, gave_up_s = (None if t == NONE else t for t in steps_s)
-            yield {
-                "request": number,
-                "time_s": time_s,
-                "origin": places[origin],
-                "destination": places[destination],
-                "party_size": party_size,
-                "in_warmup": time_s < measured_from_s,
-                "outcome": "gave_up" if vehicle == NONE else "served",
-                "vehicle": None if vehicle == NONE else world.vehicles[vehicle].name,
-                "assigned_s": assigned_s,
-                "pickup_s": pickup_s,
-                "dropoff_s": dropoff_s,
-                "gave_up_s": gave_up_s,
-                "wait_s": None if pickup_s is None else pickup_s - time_s,
-            }
+        return request_rows(self._history, self._requests)
 
     def vehicle_rows(self) -> Iterator[dict[str, Any]]:
         """Every vehicle's totals over the whole run."""
-        spells, specs = self.log.spells, self.scenario.world.vehicles
-
-        def totals(values: Ints) -> list[list[int]]:
-            table = np.zeros((len(specs), len(State)), np.int64)
-            np.add.at(table, (spells.vehicle, spells.state), values)
-            rows: list[list[int]] = table.tolist()
-            return rows
-
-        each, duration_s = np.ones_like(spells.row), spells.end_s - spells.start_s
-        columns = map(totals, (each, spells.distance_m, spells.gain_j, duration_s))
-        for spec, counts, metres, gains_j, seconds in zip(specs, *columns, strict=True):
-            charged_j, capacity_j = gains_j[State.CHARGING], spec.pack.capacity_j
-            energy = {
-                "energy_used_kwh": (charged_j - sum(gains_j)) / JOULES_PER_KWH,
-                "energy_charged_kwh": charged_j / JOULES_PER_KWH,
-                "final_charge_fraction": (spec.energy_j + sum(gains_j)) / (capacity_j or 1),
-            }
-            yield {
-                "vehicle": spec.name,
-                "group": spec.group,
-                "trips": counts[State.ON_TRIP],
-                "depot_visits": counts[State.AT_GATE],
-                "occupied_km": metres[State.ON_TRIP] / 1000,
-                "empty_km": (sum(metres) - metres[State.ON_TRIP]) / 1000,
-                **(energy if capacity_j else dict.fromkeys(energy)),
-                **{f"{state.name.lower()}_s": seconds[state] for state in State},
-            }
+        return vehicle_rows(self.log, self.scenario.world)
 
     def movements(self, *, routes: bool = True) -> Movements:
         """Key frames for a replay. Without `routes`, only those at which a state changes."""
@@ -249,48 +194,6 @@ class Day:
 
     def _title(self) -> str:
         return f"EXPLORATION: one day of {self.scenario.name}, seed {self.seed}"
-
-
-def simulate(scenario: Source | Scenario, seed: int = 1, *, replay: bool = False) -> Day:
-    """Run one day, or raise InvariantError. `replay` runs it twice to check that it repeats.
-
-    It is the same day that this seed gives this scenario in any experiment or sweep.
-    """
-    scenario = load_scenario(scenario)
-    return play(scenario, draw_tape([scenario.world], seed), seed, replay=replay)
-
-
-def play(scenario: Scenario, tape: Tape, seed: int, *, replay: bool) -> Day:
-    requests = tape.requests(scenario.world)
-    log, refused_order = _run(scenario, requests, seed)
-    if replay:
-        check_replay(log, _run(scenario, requests, seed)[0])
-    try:
-        check_log(log, scenario.world, requests.party_size)
-    except InvariantError as error:
-        cause = f" (a policy's order: {refused_order})" if refused_order else ""
-        raise InvariantError(error.number, error.detail + cause) from None
-    return Day(scenario, seed, log, requests)
-
-
-def _run(scenario: Scenario, requests: Requests, seed: int) -> tuple[EventLog, str | None]:
-    policies = build_policies(scenario.settings, scenario.sources)
-    simulation = Simulation(scenario.world, requests, policies, seed)
-    try:
-        return simulation.run(), simulation.refused_order
-    except (Exception, SystemExit) as error:
-        if isinstance(error, HermesError) or not scenario.user_policies:
-            raise
-        raise _policy_failure(error, simulation) from None
-
-
-def _policy_failure(error: BaseException, simulation: Simulation) -> OperationalError:
-    """An error whose traceback starts in the user's own code."""
-    frame, ours = error.__traceback__, ("hermes_fleet", "simpy")
-    while frame and frame.tb_frame.f_globals.get("__name__", "").partition(".")[0] in ours:
-        frame = frame.tb_next
-    what = f"a policy failed at {clock_time(simulation.timeline.now)}, seed {simulation.seed}"
-    return user_code_error(what, error.with_traceback(frame))
 
 
 def resolve(measure: str | Measure, scenario: Scenario) -> tuple[Measure, Scope]:

@@ -12,7 +12,7 @@ import numpy as np
 from hermes_evidence.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.roads.coordinates import Plane, lengths
-from hermes_fleet.trips import Trips
+from hermes_fleet.world.demand.trips import Trips
 
 _FEWEST_FOR_PAIR = 3
 _FEWEST_FOR_HOUR = 10

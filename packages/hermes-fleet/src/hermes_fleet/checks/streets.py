@@ -8,9 +8,9 @@ import numpy as np
 
 from hermes_fleet.arrays import Ints
 from hermes_fleet.events import AWAY, DRIVING, KERB, NONE, EventLog, Moves, among
-from hermes_fleet.roads.street_plan import StreetPlan
 from hermes_fleet.scenario.periods import HOUR_S
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.street_plan import StreetPlan
 
 Faults = Iterator[tuple[int, Ints, str]]
 

@@ -33,7 +33,7 @@ def test_golden_days_on_streets_and_on_an_imported_city():
     aware = fleet.load_scenario("san-francisco").with_values(
         {"travel.queues.routing": "queue_aware"}
     )
-    town = Path(__file__).with_name("stored") / "city-1" / "town.yaml"
+    town = Path(__file__).parents[1] / "stored" / "city-1" / "town.yaml"
     assert [fleet.simulate(scenario).log.digest for scenario in (aware, town)] == [
         STREETS,
         IMPORTED,

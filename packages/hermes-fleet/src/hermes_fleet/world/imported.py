@@ -5,12 +5,12 @@ from __future__ import annotations
 import numpy as np
 
 from hermes_evidence.documents import FieldError
-from hermes_fleet.network import Network
 from hermes_fleet.roads.coordinates import square_names
 from hermes_fleet.roads.road_map import read_map
-from hermes_fleet.roads.zone_times import fit_zone_times
 from hermes_fleet.scenario.geography import Map, TripZones
-from hermes_fleet.trips import read_trips
+from hermes_fleet.world.demand.trips import read_trips
+from hermes_fleet.world.network import Network
+from hermes_fleet.world.zone_times import fit_zone_times
 
 
 def map_network(settings: Map, data: bytes) -> Network:

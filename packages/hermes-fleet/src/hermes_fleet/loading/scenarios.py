@@ -15,14 +15,14 @@ from hermes_evidence.documents import Document, FieldError, to_plain
 from hermes_evidence.encoding import digest_of, sha256
 from hermes_evidence.tables import html_table
 from hermes_fleet import shipped
-from hermes_fleet.policies.loading import check_built_ins
+from hermes_fleet.loading.policies import check_built_ins
+from hermes_fleet.loading.sources import Sources
 from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.parameters import set_parameter
 from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
-from hermes_fleet.scenario.sources import Sources
-from hermes_fleet.tape import check_demand, draw_tape
-from hermes_fleet.world import World
+from hermes_fleet.world.model import World
+from hermes_fleet.world.tape import check_demand, draw_tape
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 

@@ -12,9 +12,7 @@ from hermes_fleet.events import DRIVING, NONE, EventLog, State, among
 from hermes_fleet.roads.coordinates import lengths
 from hermes_fleet.roads.graph import Roads
 from hermes_fleet.scenario.geography import Grid
-from hermes_fleet.world import World
-
-__all__ = ["Movements", "StreetQueues"]
+from hermes_fleet.world.model import World
 
 MAX_QUEUE_CELLS = 50_000_000
 _STRAIGHT = 0.985  # The cosine of ten degrees.

@@ -9,8 +9,8 @@ import pytest
 import hermes_fleet as fleet
 from hermes_fleet.engine.simulation import Simulation
 from hermes_fleet.events import Event, State
-from hermes_fleet.policies.loading import build_policies
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.loading.policies import build_policies
+from hermes_fleet.world.tape import draw_tape
 
 SIZES = [(10, 12), pytest.param(60, 24, marks=pytest.mark.full)]
 

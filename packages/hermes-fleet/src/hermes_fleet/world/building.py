@@ -12,12 +12,12 @@ import numpy as np
 from hermes_evidence.documents import FieldError, structure, to_plain
 from hermes_evidence.encoding import decode, encode_document
 from hermes_fleet.arrays import Ints, Mask
-from hermes_fleet.network import FAR, Network
 from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes
-from hermes_fleet.roads.imported import map_network, trip_network
 from hermes_fleet.scenario.calibration import Calibration
 from hermes_fleet.scenario.geography import Geography, Grid, Link, Map, Streets, TripZones, Zones
+from hermes_fleet.world.imported import map_network, trip_network
+from hermes_fleet.world.network import FAR, Network
 
 _KINDS: dict[str, type] = {
     "zones": Zones,

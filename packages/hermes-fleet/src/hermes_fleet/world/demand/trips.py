@@ -13,10 +13,10 @@ from attrs import frozen
 from hermes_evidence.documents import FieldError
 from hermes_fleet import columnar
 from hermes_fleet.arrays import Floats, Ints, Mask
-from hermes_fleet.network import Network
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_PARTY, ImportedTrips
 from hermes_fleet.scenario.periods import DAY_S, HOUR_S
+from hermes_fleet.world.network import Network
 
 MAX_TRIP_S = 6 * HOUR_S
 MAX_TRIP_M = 500_000

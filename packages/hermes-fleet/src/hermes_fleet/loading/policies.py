@@ -9,9 +9,9 @@ from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, structure
 from hermes_evidence.errors import suggest
 from hermes_evidence.plugins import user_code_errors
+from hermes_fleet.loading.sources import Sources
 from hermes_fleet.policies import built_in, interfaces
 from hermes_fleet.scenario.settings import PolicyChoice, PolicySet, Settings
-from hermes_fleet.scenario.sources import Sources
 
 _BUILT_IN: dict[str, dict[str, type]] = {
     "dispatch": {"nearest": built_in.NearestVehicle, "batched_optimal": built_in.BatchedOptimal},

@@ -7,14 +7,14 @@ import math
 import numpy as np
 
 from hermes_evidence.documents import FieldError
-from hermes_fleet import luck
 from hermes_fleet.arrays import Floats, Ints, Mask
-from hermes_fleet.network import Network
 from hermes_fleet.scenario.disruptions import CapacityLoss
 from hermes_fleet.scenario.names import require_known
 from hermes_fleet.scenario.periods import HOUR_S
 from hermes_fleet.scenario.queues import MAX_BACKGROUND_TRIPS, Flow
 from hermes_fleet.scenario.settings import Settings
+from hermes_fleet.world import luck
+from hermes_fleet.world.network import Network
 
 NO_SIGNAL = -1
 

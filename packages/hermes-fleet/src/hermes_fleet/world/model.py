@@ -9,16 +9,16 @@ import numpy as np
 
 from hermes_evidence.documents import FieldError
 from hermes_fleet.arrays import Ints
-from hermes_fleet.network import FAR, NOWHERE, Network
-from hermes_fleet.roads.building import build_network
-from hermes_fleet.roads.street_plan import StreetPlan
 from hermes_fleet.scenario.calibration import calibration_of
 from hermes_fleet.scenario.demand import ImportedTrips, Rates, Trace
 from hermes_fleet.scenario.names import require_known
 from hermes_fleet.scenario.settings import Settings
 from hermes_fleet.scenario.supply import Battery, Depot, Upkeep
-from hermes_fleet.traces import read_trace
-from hermes_fleet.trips import TripPool, chosen_requests, read_trips
+from hermes_fleet.world.building import build_network
+from hermes_fleet.world.demand.traces import read_trace
+from hermes_fleet.world.demand.trips import TripPool, chosen_requests, read_trips
+from hermes_fleet.world.network import FAR, NOWHERE, Network
+from hermes_fleet.world.street_plan import StreetPlan
 
 JOULES_PER_KWH = 3_600_000
 

@@ -16,13 +16,13 @@ from attrs import frozen
 
 from hermes_evidence.documents import FieldError
 from hermes_evidence.encoding import sha256
-from hermes_fleet import luck
 from hermes_fleet.arrays import Floats, Ints
-from hermes_fleet.network import Network
 from hermes_fleet.scenario.demand import MAX_REQUESTS, Peak, Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 from hermes_fleet.scenario.periods import HOUR_S
-from hermes_fleet.world import World
+from hermes_fleet.world import luck
+from hermes_fleet.world.model import World
+from hermes_fleet.world.network import Network
 
 
 class Requests(NamedTuple):

@@ -5,7 +5,7 @@ import hermes_fleet as fleet
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_fleet import shipped
 from hermes_fleet.experiments import replication
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.world.tape import draw_tape
 
 UNSERVED = {"name": "unserved.fraction", "max_harm": 0.02}
 

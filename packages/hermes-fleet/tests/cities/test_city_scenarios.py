@@ -17,9 +17,9 @@ from hermes_evidence import ConfigurationError, InvalidEvidenceError, UsageError
 from hermes_evidence.encoding import sha256
 from hermes_fleet import cities
 from hermes_fleet.cli import main
-from hermes_fleet.tape import draw_tape
+from hermes_fleet.world.tape import draw_tape
 
-STORED = Path(__file__).with_name("stored")
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def town(rows=None, **demand):

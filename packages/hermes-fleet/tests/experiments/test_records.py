@@ -16,7 +16,7 @@ from hermes_fleet.experiments.decision import decide
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.spec import stored
 
-FIRST_FORMAT = Path(__file__).with_name("stored") / "record-1"
+FIRST_FORMAT = Path(__file__).parents[1] / "stored" / "record-1"
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from attrs import frozen
 
 from hermes_evidence import InvalidEvidenceError
 from hermes_fleet.arrays import Ints, Mask
+from hermes_fleet.checks.streets import street_faults
 from hermes_fleet.events import DRIVING, ON_SITE, Event, EventLog, State, among
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.scenario.supply import Facility
-from hermes_fleet.street_checks import street_faults
-from hermes_fleet.world import World, watts
+from hermes_fleet.world.model import World, watts
 
 INVARIANTS = {
     1: "vehicles summed over states equal the fleet size",

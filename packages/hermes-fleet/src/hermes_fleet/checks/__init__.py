@@ -1,0 +1,1 @@
+"""What holds in any sound day, judged from the event log alone."""

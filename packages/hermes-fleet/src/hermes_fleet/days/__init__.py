@@ -1,0 +1,1 @@
+"""One day of a scenario: running it, and what can be read from it afterwards."""

@@ -1,0 +1,73 @@
+"""The rows of requests.csv and vehicles.csv."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from hermes_fleet.arrays import Ints
+from hermes_fleet.events import NONE, Event, EventLog, State
+from hermes_fleet.metrics.history import History
+from hermes_fleet.world.model import JOULES_PER_KWH, World
+from hermes_fleet.world.tape import Requests
+
+
+def request_rows(history: History, requests: Requests) -> Iterator[dict[str, Any]]:
+    """Every request, the warm-up's too."""
+    log, world = history.log, history.world
+    places, measured_from_s = world.network.places, world.settings.clock.measured_from_s
+    codes = (State.TO_PICKUP, State.ON_TRIP, Event.COMPLETED, Event.GAVE_UP)
+    times = [history.by_request(code, log.time_s) for code in codes]
+    vehicles = history.by_request(State.TO_PICKUP, log.vehicle)
+    columns = (column.tolist() for column in (*requests[:4], vehicles, *times))
+    for number, row in enumerate(zip(*columns, strict=True)):
+        time_s, origin, destination, party_size, vehicle, *steps_s = row
+        assigned_s, pickup_s, dropoff_s, gave_up_s = (None if t == NONE else t for t in steps_s)
+        yield {
+            "request": number,
+            "time_s": time_s,
+            "origin": places[origin],
+            "destination": places[destination],
+            "party_size": party_size,
+            "in_warmup": time_s < measured_from_s,
+            "outcome": "gave_up" if vehicle == NONE else "served",
+            "vehicle": None if vehicle == NONE else world.vehicles[vehicle].name,
+            "assigned_s": assigned_s,
+            "pickup_s": pickup_s,
+            "dropoff_s": dropoff_s,
+            "gave_up_s": gave_up_s,
+            "wait_s": None if pickup_s is None else pickup_s - time_s,
+        }
+
+
+def vehicle_rows(log: EventLog, world: World) -> Iterator[dict[str, Any]]:
+    """Every vehicle's totals over the whole run."""
+    spells, specs = log.spells, world.vehicles
+
+    def totals(values: Ints) -> list[list[int]]:
+        table = np.zeros((len(specs), len(State)), np.int64)
+        np.add.at(table, (spells.vehicle, spells.state), values)
+        rows: list[list[int]] = table.tolist()
+        return rows
+
+    each, duration_s = np.ones_like(spells.row), spells.end_s - spells.start_s
+    columns = map(totals, (each, spells.distance_m, spells.gain_j, duration_s))
+    for spec, counts, metres, gains_j, seconds in zip(specs, *columns, strict=True):
+        charged_j, capacity_j = gains_j[State.CHARGING], spec.pack.capacity_j
+        energy = {
+            "energy_used_kwh": (charged_j - sum(gains_j)) / JOULES_PER_KWH,
+            "energy_charged_kwh": charged_j / JOULES_PER_KWH,
+            "final_charge_fraction": (spec.energy_j + sum(gains_j)) / (capacity_j or 1),
+        }
+        yield {
+            "vehicle": spec.name,
+            "group": spec.group,
+            "trips": counts[State.ON_TRIP],
+            "depot_visits": counts[State.AT_GATE],
+            "occupied_km": metres[State.ON_TRIP] / 1000,
+            "empty_km": (sum(metres) - metres[State.ON_TRIP]) / 1000,
+            **(energy if capacity_j else dict.fromkeys(energy)),
+            **{f"{state.name.lower()}_s": seconds[state] for state in State},
+        }

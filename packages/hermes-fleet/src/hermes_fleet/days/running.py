@@ -1,0 +1,56 @@
+"""Run one day, and check its invariants before anyone reads it."""
+
+from __future__ import annotations
+
+from hermes_evidence import HermesError, OperationalError
+from hermes_evidence.plugins import user_code_error
+from hermes_fleet.checks.invariants import InvariantError, check_log, check_replay
+from hermes_fleet.days.day import Day
+from hermes_fleet.engine.simulation import Simulation
+from hermes_fleet.events import EventLog
+from hermes_fleet.loading.policies import build_policies
+from hermes_fleet.loading.scenarios import Scenario, Source, load_scenario
+from hermes_fleet.scenario.periods import clock_time
+from hermes_fleet.world.tape import Requests, Tape, draw_tape
+
+
+def simulate(scenario: Source | Scenario, seed: int = 1, *, replay: bool = False) -> Day:
+    """Run one day, or raise InvariantError. `replay` runs it twice to check that it repeats.
+
+    It is the same day that this seed gives this scenario in any experiment or sweep.
+    """
+    scenario = load_scenario(scenario)
+    return play(scenario, draw_tape([scenario.world], seed), seed, replay=replay)
+
+
+def play(scenario: Scenario, tape: Tape, seed: int, *, replay: bool) -> Day:
+    requests = tape.requests(scenario.world)
+    log, refused_order = _run(scenario, requests, seed)
+    if replay:
+        check_replay(log, _run(scenario, requests, seed)[0])
+    try:
+        check_log(log, scenario.world, requests.party_size)
+    except InvariantError as error:
+        cause = f" (a policy's order: {refused_order})" if refused_order else ""
+        raise InvariantError(error.number, error.detail + cause) from None
+    return Day(scenario, seed, log, requests)
+
+
+def _run(scenario: Scenario, requests: Requests, seed: int) -> tuple[EventLog, str | None]:
+    policies = build_policies(scenario.settings, scenario.sources)
+    simulation = Simulation(scenario.world, requests, policies, seed)
+    try:
+        return simulation.run(), simulation.refused_order
+    except (Exception, SystemExit) as error:
+        if isinstance(error, HermesError) or not scenario.user_policies:
+            raise
+        raise _policy_failure(error, simulation) from None
+
+
+def _policy_failure(error: BaseException, simulation: Simulation) -> OperationalError:
+    """An error whose traceback starts in the user's own code."""
+    frame, ours = error.__traceback__, ("hermes_fleet", "simpy")
+    while frame and frame.tb_frame.f_globals.get("__name__", "").partition(".")[0] in ours:
+        frame = frame.tb_next
+    what = f"a policy failed at {clock_time(simulation.timeline.now)}, seed {simulation.seed}"
+    return user_code_error(what, error.with_traceback(frame))

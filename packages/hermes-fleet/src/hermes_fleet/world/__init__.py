@@ -1,0 +1,1 @@
+"""A scenario made ready to run: its network, its demand and the draws of each seed."""

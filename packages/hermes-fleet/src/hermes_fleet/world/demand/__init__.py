@@ -1,0 +1,1 @@
+"""Observed requests: a fixed trace, or imported trips."""
