@@ -6,22 +6,19 @@ rules between fields. Gate's and Flow's schemas have no classes behind them, and
 
 from __future__ import annotations
 
-import enum
 import inspect
 import json
 import pkgutil
 import textwrap
 import types
 import typing
-from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
+from hermes_evidence.documents.schemas import Schema, SchemaWriter
 from hermes_evidence.documents.units import units_for
 from tools.workspace import ROOT
-
-Schema = dict[str, Any]
 
 FOLDER = ROOT / "schemas"
 CLASSES = {
@@ -42,7 +39,6 @@ CLASSES = {
     "suite": "hermes_sim:Suite",
     "vehicle": "hermes_sim:Vehicle",
 }
-_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", types.NoneType: "null"}
 _BOUNDS = {
     "at least": "minimum",
     "above": "exclusiveMinimum",
@@ -51,79 +47,58 @@ _BOUNDS = {
 }
 
 
-class _Deriver:
+class _ForEditors(SchemaWriter):
+    """Adds what people write in files: nulls, units and `$parameters`. Each class is named once."""
+
     def __init__(self, *, expressions: bool) -> None:
         self.definitions: dict[str, Schema] = {}
         self._names: dict[type, str] = {}
         self._expressions = expressions
 
-    def of(self, wanted: Any) -> Schema:
-        origin, arguments = typing.get_origin(wanted), typing.get_args(wanted)
-        if wanted is Any:
-            return {}
-        if origin in (types.UnionType, typing.Union):
-            return {"anyOf": [self.of(member) for member in arguments]}
-        if origin in (dict, Mapping):
-            return {"type": "object", "additionalProperties": self.of(arguments[1])}
-        if origin is list or (origin is tuple and arguments[-1] is ...):
-            return {"type": "array", "items": self.of(arguments[0])}
-        if origin is tuple:
-            items = [self.of(item) for item in arguments]
-            return {"type": "array", "items": items, "minItems": len(items), "maxItems": len(items)}
-        if attrs.has(wanted):
-            return {"$ref": f"#/definitions/{self._define(wanted)}"}
-        if origin is Literal:
-            plain: Schema = {"enum": list(arguments)}
-        elif issubclass(wanted, enum.Enum):
-            plain = {"enum": [member.value for member in wanted]}
-        else:
-            plain = {"type": _TYPES[wanted]}
+    def of_union(self, members: tuple[Any, ...]) -> Schema:
+        return {"anyOf": [self.of(member) for member in members]}
+
+    def of_scalar(self, wanted: Any) -> Schema:
+        plain = super().of_scalar(wanted)
+        plain = {"enum": plain["enum"]} if "enum" in plain else plain
         if self._expressions and wanted not in (str, types.NoneType):
             return {"anyOf": [plain, {"type": "string", "pattern": r"^\$"}]}
         return plain
 
-    def _define(self, cls: type) -> str:
+    def of_class(self, cls: type) -> Schema:
         if cls not in self._names:
             taken = sum(other.__name__ == cls.__name__ for other in self._names)
             self._names[cls] = name = f"{cls.__name__}{taken + 1 if taken else ''}"
-            self.definitions[name] = self.of_class(cls)
-        return self._names[cls]
+            self.definitions[name] = self.definition(cls)
+        return {"$ref": f"#/definitions/{self._names[cls]}"}
 
-    def of_class(self, cls: type) -> Schema:
-        fields = [field for field in attrs.fields(attrs.resolve_types(cls)) if field.init]
-        required = [field.name for field in fields if field.default is attrs.NOTHING]
+    def definition(self, cls: type) -> Schema:
+        schema = super().of_class(cls)
         described = {"description": inspect.cleandoc(cls.__doc__)} if cls.__doc__ else {}
-        return described | {
-            "type": "object" if required else ["object", "null"],
-            "properties": {field.name: self._of_field(field) for field in fields},
-            "required": required,
-            "additionalProperties": False,
-        }
+        return described | schema | ({} if schema["required"] else {"type": ["object", "null"]})
 
-    def _of_field(self, field: attrs.Attribute[Any]) -> Schema:
-        schema = self.of(field.type)
+    def of_field(self, field: attrs.Attribute[Any]) -> Schema:
+        schema = super().of_field(field)
         is_number = {float, int} & {field.type, *typing.get_args(field.type)}
         if is_number and (units := units_for(field.name)):
             with_unit = {"type": "string", "pattern": r"^[-+.\d][\d.eE+-]* *[^\d ,.]"}
             schema = {"anyOf": [*schema.get("anyOf", [schema]), with_unit]}
             schema["description"] = f"In {units[0]}, or with a unit: {', '.join(units)}"
-        schema |= {_BOUNDS[word]: bound for word, bound in getattr(field.validator, "bounds", ())}
-        if isinstance(field.default, bool | int | float | str):
-            schema["default"] = field.default
-        return schema
+        bounds = getattr(field.validator, "bounds", ())
+        return schema | {_BOUNDS[word]: bound for word, bound in bounds}
 
 
 def derive(name: str) -> Schema:
-    deriver = _Deriver(expressions=name == "scenario")
-    schema = deriver.of_class(pkgutil.resolve_name(CLASSES[name]))
+    writer = _ForEditors(expressions=name == "scenario")
+    schema = writer.definition(pkgutil.resolve_name(CLASSES[name]))
     if name == "scenario":
         # The YAML form declares parameters, and takes its name from the file.
-        schema["properties"] |= deriver.of_class(
+        schema["properties"] |= writer.definition(
             pkgutil.resolve_name("hermes_sim.scenario.yaml_source:_Header")
         )["properties"]
         schema["required"].remove("name")
     header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"Hermes {name}"}
-    return header | schema | {"definitions": deriver.definitions}
+    return header | schema | {"definitions": writer.definitions}
 
 
 def text(name: str) -> str:
