@@ -17,10 +17,10 @@ from hermes_evidence import OperationalError
 from hermes_evidence.documents import to_plain
 from hermes_operator import Client, Status
 from hermes_operator.issuer import running_issuer
+from hermes_operator.model.records import Scope
 from hermes_operator.qualification.model import asked_call
 from hermes_operator.qualification.processes import find_program, free_port
 from hermes_operator.qualification.services import DaemonProcess, Nats, running_postgres
-from hermes_operator.records import Scope
 
 SAMPLES = Path(__file__).parents[1] / "apps/operator/tests/sample_capabilities.py"
 AIP_CALL = "mcp__aip__aip_call"

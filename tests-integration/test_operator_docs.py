@@ -14,7 +14,7 @@ from guides import BLOCK, ROOT
 from operator_rig import API_KEY, obey, start_gateway
 
 from hermes_evidence import documents
-from hermes_operator.connector.operations import OPERATIONS
+from hermes_operator.model.operations import OPERATIONS
 from hermes_operator.qualification.processes import Service, free_port, listens
 from hermes_operator.settings import Settings
 

@@ -10,7 +10,7 @@ from agent_rig import call, fail, say
 from operator_rig import Hold, Site, eventually, obey, require_programs, start_gateway
 
 from hermes_operator import Refusal, Status
-from hermes_operator.connector.operations import OPERATIONS
+from hermes_operator.model.operations import OPERATIONS
 from hermes_operator.qualification.services import DaemonProcess
 
 

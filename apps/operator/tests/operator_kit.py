@@ -12,7 +12,7 @@ import pytest
 from hermes_evidence import documents
 from hermes_operator import Client, Refusal
 from hermes_operator.daemon.server import Daemon
-from hermes_operator.records import Scope
+from hermes_operator.model.records import Scope
 from hermes_operator.settings import Settings
 
 STORED = Path(__file__).with_name("stored")

@@ -5,8 +5,16 @@ the campaign. They are not imported here, so that a client or a verifier starts 
 """
 
 from hermes_operator.client import Client
-from hermes_operator.records import Action, ActionList, Approval, Chunk, Failure, Principal, Status
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import (
+    Action,
+    ActionList,
+    Approval,
+    Chunk,
+    Failure,
+    Principal,
+    Status,
+)
+from hermes_operator.model.refusals import Refusal
 
 __version__ = "0.1.0+hermes"
 

@@ -19,7 +19,7 @@ from hermes_evidence import UsageError, documents
 from hermes_evidence.cli import Command, ExitCode, Format, emit, new_app, options
 from hermes_evidence.tables import printable, text_table
 from hermes_operator.client import Client
-from hermes_operator.records import Action, Status
+from hermes_operator.model.records import Action, Status
 
 app = new_app("Hand a task to Hermes Agent, and keep credentials, approval and the answer.")
 main = Command("operator", app)

@@ -12,8 +12,8 @@ import cattrs
 import httpx2
 
 from hermes_evidence import OperationalError, UsageError
-from hermes_operator.records import Action, ActionList, Chunk, Status
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import Action, ActionList, Chunk, Status
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.urls import on_loopback, url_problem
 
 _LONG_POLL_S = 30.0
@@ -22,7 +22,18 @@ _converter = cattrs.Converter()
 
 
 class Client:
-    """Every method raises Refusal when the daemon says no. A failed action is a result."""
+    """A connection to a daemon. Use it in a `with` block, or call `close`.
+
+    A failed action is a result, with `action.error`. Every method that asks the daemon raises
+    `Refusal` when it says no, and `hermes_evidence.OperationalError` when no daemon answers.
+
+    Args:
+        url: The daemon's address. Beyond loopback, it must use HTTPS.
+        token: The caller's bearer token.
+
+    Raises:
+        hermes_evidence.UsageError: The URL or the token cannot be used.
+    """
 
     def __init__(self, url: str, token: str) -> None:
         if why := url_problem(url, private=True):
@@ -44,9 +55,11 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the connection. Actions that were started go on."""
         self._http.close()
 
     def capabilities(self) -> list[dict[str, Any]]:
+        """The capabilities that this token may call, each with its id and its input schema."""
         return list(self.tool("aip_capabilities")["capabilities"])
 
     def call(
@@ -57,7 +70,17 @@ class Client:
         idempotency_key: str | None = None,
         wait_s: float = _LONG_POLL_S,
     ) -> Action:
-        """Returns when the action ends or needs approval, or after `wait_s` (at most 60)."""
+        """Run a capability.
+
+        Args:
+            capability_id: An id from `capabilities`.
+            input: The values that its input schema asks for.
+            idempotency_key: A repeat with this key gives the first action, and runs nothing again.
+            wait_s: How long to wait, at most 60.
+
+        Returns:
+            The action when it ends or needs approval, or as it stands after `wait_s`.
+        """
         request = {"capability_id": capability_id, "input": input, "wait_s": wait_s}
         return self._action("aip_call", idempotency_key=idempotency_key, **request)
 
@@ -70,17 +93,21 @@ class Client:
         idempotency_key: str | None = None,
         wait_s: float = _LONG_POLL_S,
     ) -> Action:
-        """Have an agent make exactly this call. Returns as `call` does."""
+        """Have the agent named `endpoint` make exactly this call.
+
+        The other arguments and the result are those of `call`.
+        """
         request = {"capability_id": capability_id, "input": input, "wait_s": wait_s}
         return self._action(
             "aip_delegate", endpoint=endpoint, idempotency_key=idempotency_key, **request
         )
 
     def status(self, action_id: str) -> Action:
+        """The action with this id, as it stands now."""
         return self._action("aip_action_status", action_id=action_id)
 
     def wait(self, action_id: str, timeout_s: float = math.inf) -> Action:
-        """The finished action, or the unfinished one when the time is up."""
+        """The action with this id once it has finished, or as it stands after `timeout_s`."""
         deadline = time.monotonic() + timeout_s
         while True:
             wait_s = max(0.0, min(_LONG_POLL_S, deadline - time.monotonic()))
@@ -89,7 +116,7 @@ class Client:
                 return action
 
     def events(self, action_id: str, *, start: int = 0, follow: bool = False) -> Iterator[Chunk]:
-        """The stored chunks from `start` on; with `follow`, also those to come."""
+        """Yield an action's chunks from sequence `start` on; with `follow`, until it finishes."""
         wait_s = _LONG_POLL_S if follow else 0
         while True:
             page = self.tool("aip_action_events", action_id=action_id, start=start, wait_s=wait_s)
@@ -101,23 +128,37 @@ class Client:
     def actions(
         self, *, status: Status | str | None = None, limit: int = 50, before: str | None = None
     ) -> ActionList:
-        """The tenant's actions. Pass the last one's id as `before` for the next page."""
+        """List the tenant's actions, newest first and without their outputs.
+
+        Args:
+            status: Only the actions that have this status.
+            limit: How many, at most 500.
+            before: The id of a page's last action, for the next page.
+        """
         page = self.tool("aip_action_list", status=status, limit=limit, before=before)
         return _converter.structure(page, ActionList)
 
     def cancel(self, action_id: str) -> Action:
+        """Ask for the action with this id to be cancelled, and return it as it stands."""
         return self._action("aip_action_cancel", action_id=action_id)
 
     def decide(
         self, action_id: str, policy_hash: str, *, approve: bool, reason: str | None = None
     ) -> Action:
-        """Approve or deny. `policy_hash` is that of the approval which the approver has read."""
+        """Approve or deny an action, and return it.
+
+        Args:
+            action_id: The action that waits for approval.
+            policy_hash: That of the approval which the approver has read.
+            approve: True to let it run, False to deny it.
+            reason: Stored with the decision.
+        """
         decision = "approved" if approve else "denied"
         request = {"action_id": action_id, "policy_hash": policy_hash, "reason": reason}
         return self._action("approval_decide", decision=decision, **request)
 
     def tool(self, name: str, /, **arguments: Any) -> dict[str, Any]:
-        """Any tool's plain answer. Arguments that are None are left out."""
+        """Call any tool by name, and return its plain answer. Arguments of None are left out."""
         body = json.dumps({key: value for key, value in arguments.items() if value is not None})
         try:
             response = self._http.post(f"{self.url}/v1/tools/{name}", content=body)

@@ -13,7 +13,7 @@ from jsonschema import Draft202012Validator, SchemaError
 from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, limits
 from hermes_evidence.errors import suggest
-from hermes_operator.connector.operations import OPERATIONS, PREFIX
+from hermes_operator.model.operations import OPERATIONS, PREFIX
 from hermes_operator.urls import placeholders, url_problem
 
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,127}")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.refusals import Refusal
 
 
 def is_loopback(host: str | None) -> bool:

@@ -11,10 +11,10 @@ import anyio
 import sqlalchemy as sa
 from attrs import define, field, frozen
 
+from hermes_operator.model.records import Action, Principal
+from hermes_operator.model.refusals import OutcomeUnknown, Refusal
+from hermes_operator.model.schemas import Schema
 from hermes_operator.notices import Notices
-from hermes_operator.records import Action, Principal
-from hermes_operator.refusals import OutcomeUnknown, Refusal
-from hermes_operator.schemas import Schema
 from hermes_operator.store import leases
 from hermes_operator.store.database import UNAVAILABLE, Database
 

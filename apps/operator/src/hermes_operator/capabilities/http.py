@@ -12,8 +12,8 @@ import httpx2
 
 from hermes_evidence import ConfigurationError
 from hermes_operator.capabilities.capability import Job, interrupted
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import MAX_OUTPUT_BYTES
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import MAX_OUTPUT_BYTES
 from hermes_operator.settings import HttpSettings, expand
 from hermes_operator.urls import fill, on_loopback, placeholders
 

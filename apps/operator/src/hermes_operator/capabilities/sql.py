@@ -14,9 +14,9 @@ import sqlalchemy as sa
 from hermes_evidence import ConfigurationError
 from hermes_evidence.errors import suggest
 from hermes_operator.capabilities.capability import Job, in_thread, interrupted
-from hermes_operator.records import Action
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import MAX_OUTPUT_BYTES, Schema, require_storable
+from hermes_operator.model.records import Action
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import MAX_OUTPUT_BYTES, Schema, require_storable
 from hermes_operator.settings import SqlSettings, expand
 from hermes_operator.store.database import database_url
 

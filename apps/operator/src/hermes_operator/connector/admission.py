@@ -10,8 +10,8 @@ import sqlalchemy as sa
 from hermes_evidence.encoding import digest_of
 from hermes_operator.connector import contract
 from hermes_operator.connector.agent import Agent
-from hermes_operator.records import Action, Status
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import Action, Status
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.store import intake, rows
 from hermes_operator.store.intake import Submission
 

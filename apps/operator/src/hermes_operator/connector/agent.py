@@ -16,11 +16,11 @@ from hermes_evidence.encoding import digest_of
 from hermes_operator.capabilities.capability import Capability, Job
 from hermes_operator.connector import contract
 from hermes_operator.connector.api import AgentApi
-from hermes_operator.connector.operations import OPERATIONS, Effect, Operation, capability_id
 from hermes_operator.connector.runs import Run
-from hermes_operator.records import Scope
-from hermes_operator.refusals import Cancelled, OutcomeUnknown, Refusal
-from hermes_operator.schemas import Schema, object_schema
+from hermes_operator.model.operations import OPERATIONS, Effect, Operation, capability_id
+from hermes_operator.model.records import Scope
+from hermes_operator.model.refusals import Cancelled, OutcomeUnknown, Refusal
+from hermes_operator.model.schemas import Schema, object_schema
 from hermes_operator.settings import Endpoint
 from hermes_operator.store import rows
 from hermes_operator.urls import placeholders

@@ -11,9 +11,9 @@ import httpx2
 
 from hermes_operator.capabilities.capability import Job
 from hermes_operator.capabilities.http import Upstream, read_body, require_success
-from hermes_operator.connector.operations import OPERATIONS, Effect
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import MAX_INPUT_BYTES, require_storable
+from hermes_operator.model.operations import OPERATIONS, Effect
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import MAX_INPUT_BYTES, require_storable
 from hermes_operator.settings import Endpoint
 from hermes_operator.urls import fill
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, Protocol
 
 from hermes_evidence.encoding import digest_of
-from hermes_operator.records import Action, Chunk, Principal, Scope, Status
-from hermes_operator.refusals import OutcomeUnknown, Refusal
+from hermes_operator.model.records import Action, Chunk, Principal, Scope, Status
+from hermes_operator.model.refusals import OutcomeUnknown, Refusal
 
 
 class Child(Protocol):

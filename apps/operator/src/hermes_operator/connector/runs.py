@@ -14,8 +14,8 @@ from typing import Any
 from hermes_operator.capabilities.capability import Job
 from hermes_operator.capabilities.http import HttpFailure
 from hermes_operator.connector.api import AgentApi
-from hermes_operator.records import Action
-from hermes_operator.refusals import Cancelled, OutcomeUnknown, Refusal
+from hermes_operator.model.records import Action
+from hermes_operator.model.refusals import Cancelled, OutcomeUnknown, Refusal
 from hermes_operator.settings import Endpoint
 from hermes_operator.store import leases, rows
 

@@ -14,9 +14,9 @@ from hermes_operator.capabilities.http import HttpCapability
 from hermes_operator.capabilities.python import PythonCapability
 from hermes_operator.capabilities.sql import SqlCapability
 from hermes_operator.connector.agent import Agent
-from hermes_operator.records import Principal
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import Schema
+from hermes_operator.model.records import Principal
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import Schema
 from hermes_operator.settings import HttpSettings, PythonSettings, Settings, SqlSettings
 
 

@@ -14,9 +14,9 @@ from hermes_evidence.errors import suggest
 from hermes_operator.connector import admission
 from hermes_operator.connector.agent import Agent
 from hermes_operator.daemon.catalogue import Catalogue
+from hermes_operator.model.records import Action, ActionList, Principal, Scope, Status, new_id
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.notices import CANCEL, WORK, Notices
-from hermes_operator.records import Action, ActionList, Principal, Scope, Status, new_id
-from hermes_operator.refusals import Refusal
 from hermes_operator.store import intake, rows
 from hermes_operator.store.database import Database
 from hermes_operator.store.intake import Submission

@@ -14,8 +14,8 @@ from mcp.server.transport_security import TransportSecuritySettings
 from hermes_operator import __version__
 from hermes_operator.daemon import tools
 from hermes_operator.daemon.desk import Desk
-from hermes_operator.records import Principal
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import Principal
+from hermes_operator.model.refusals import Refusal
 
 Context = ServerRequestContext[Any, Any]
 

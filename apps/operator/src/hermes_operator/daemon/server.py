@@ -28,11 +28,11 @@ from hermes_operator.daemon.desk import Desk
 from hermes_operator.daemon.mcp_server import mcp_transport
 from hermes_operator.daemon.tokens import Introspector
 from hermes_operator.daemon.workers import Workers
+from hermes_operator.model.records import AGENT_SCOPES
+from hermes_operator.model.records import Scope as TokenScope
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import MAX_INPUT_BYTES
 from hermes_operator.notices import Notices
-from hermes_operator.records import AGENT_SCOPES
-from hermes_operator.records import Scope as TokenScope
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import MAX_INPUT_BYTES
 from hermes_operator.settings import Settings, expand
 from hermes_operator.store.database import UNAVAILABLE, Database, database_url
 from hermes_operator.urls import is_loopback
@@ -48,7 +48,17 @@ def serve(
     port: int | None = None,
     trial_tokens: str | os.PathLike[str] | None = None,
 ) -> None:
-    """Run a daemon until SIGINT or SIGTERM. `trial_tokens` is a folder to keep tokens in."""
+    """Run a daemon until SIGINT or SIGTERM.
+
+    Args:
+        config: The settings file.
+        port: Replaces the port in the settings.
+        trial_tokens: A folder to keep tokens in, to try it with no authorization server.
+
+    Raises:
+        hermes_evidence.ConfigurationError: The settings cannot be used.
+        hermes_evidence.OperationalError: It cannot open the database or listen on the port.
+    """
     settings = documents.load(config, Settings)
     with contextlib.ExitStack() as held:
         if trial_tokens is not None:

@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 import httpx2
 
-from hermes_operator.records import Principal
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import Principal
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.settings import Introspection, expand
 from hermes_operator.urls import on_loopback
 

@@ -9,9 +9,9 @@ from typing import Any
 from attrs import frozen
 
 from hermes_operator.daemon.desk import Answer, Desk
-from hermes_operator.records import Principal, Scope, Status
-from hermes_operator.refusals import Refusal
-from hermes_operator.schemas import MAX_INPUT_BYTES, Schema, object_schema, require_storable
+from hermes_operator.model.records import Principal, Scope, Status
+from hermes_operator.model.refusals import Refusal
+from hermes_operator.model.schemas import MAX_INPUT_BYTES, Schema, object_schema, require_storable
 from hermes_operator.store.database import UNAVAILABLE
 
 log = logging.getLogger(__name__)

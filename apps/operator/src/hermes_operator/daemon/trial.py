@@ -12,7 +12,7 @@ import attrs
 
 from hermes_evidence import ConfigurationError, OperationalError
 from hermes_operator.issuer import running_issuer
-from hermes_operator.records import AGENT_SCOPES, Scope
+from hermes_operator.model.records import AGENT_SCOPES, Scope
 from hermes_operator.settings import Settings
 from hermes_operator.urls import is_loopback
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from hermes_evidence.encoding import encode
 from hermes_operator.capabilities.capability import Capability, Job, interrupted
+from hermes_operator.model.records import Failure, Status, new_id
+from hermes_operator.model.refusals import Cancelled, OutcomeUnknown, Refusal
+from hermes_operator.model.schemas import MAX_OUTPUT_BYTES, require_storable
 from hermes_operator.notices import CANCEL, WORK, Notices
-from hermes_operator.records import Failure, Status, new_id
-from hermes_operator.refusals import Cancelled, OutcomeUnknown, Refusal
-from hermes_operator.schemas import MAX_OUTPUT_BYTES, require_storable
 from hermes_operator.settings import Settings
 from hermes_operator.store import intake, leases
 from hermes_operator.store.database import Database

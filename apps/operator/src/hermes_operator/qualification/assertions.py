@@ -15,6 +15,8 @@ from hermes_evidence.encoding import digest_of
 from hermes_evidence.findings import Finding, Severity, status_of
 from hermes_evidence.gates import Judgement
 from hermes_operator.connector import contract
+from hermes_operator.model.records import Status
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.qualification.record import (
     ALLOWED,
     CASE,
@@ -25,8 +27,6 @@ from hermes_operator.qualification.record import (
     Record,
     Run,
 )
-from hermes_operator.records import Status
-from hermes_operator.refusals import Refusal
 
 
 class Unproved(Exception):

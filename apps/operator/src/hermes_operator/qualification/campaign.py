@@ -36,7 +36,24 @@ def qualify(
     run_id: str | None = None,
     artifact_root: str | os.PathLike[str] = "artifacts",
 ) -> Review:
-    """Run the campaign on the Hermes Agent in `agent_env`, and verify the bundle that it seals."""
+    """Run the campaign on a real Hermes Agent, and verify the bundle that it seals.
+
+    Args:
+        agent_env: The Python environment that holds Hermes Agent.
+        model_url: A provider's address. Without it and `model`, a script stands in for the model.
+        model: The model's name at that provider.
+        api_key: The provider's key. It is never stored.
+        gate: A gate file to judge by, in place of the shipped one.
+        run_id: The bundle's name. By default, a new one.
+        artifact_root: The folder that gets the bundle.
+
+    Returns:
+        The bundle's review, with its verdict.
+
+    Raises:
+        hermes_evidence.HermesError: An argument cannot be used, or a part of the stack is missing
+            or does not start.
+    """
     provider = _provider(model_url, model, api_key and api_key.strip())
     exam = load_gate(gate or "operator")
     exam.require_kind(KIND)

@@ -12,8 +12,10 @@ import httpx2
 from hermes_evidence.documents import to_plain
 from hermes_evidence.encoding import digest_of
 from hermes_operator.client import Client
-from hermes_operator.connector.operations import capability_id
 from hermes_operator.loopback import HOST
+from hermes_operator.model.operations import capability_id
+from hermes_operator.model.records import Action, Scope
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.qualification.agents import AgentProcess
 from hermes_operator.qualification.record import (
     ALLOWED,
@@ -28,8 +30,6 @@ from hermes_operator.qualification.record import (
 )
 from hermes_operator.qualification.services import accepts
 from hermes_operator.qualification.stack import TENANT, Stack
-from hermes_operator.records import Action, Scope
-from hermes_operator.refusals import Refusal
 
 log = logging.getLogger(__name__)
 ORCHESTRATOR, APPROVER = "service:orchestrator", "human:approver"

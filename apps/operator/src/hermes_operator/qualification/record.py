@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from hermes_operator.records import Action, Chunk
+from hermes_operator.model.records import Action, Chunk
 
 KIND = "hermes.operator-qualification"
 RECORD_FILE = "qualification.json"

@@ -24,12 +24,12 @@ from hermes_evidence import documents
 from hermes_evidence.encoding import digest_of, sha256
 from hermes_operator.issuer import Issuer, running_issuer
 from hermes_operator.loopback import HOST
+from hermes_operator.model.records import AGENT_SCOPES
 from hermes_operator.qualification.agents import AgentProcess, describe
 from hermes_operator.qualification.model import Model, scripted_model
 from hermes_operator.qualification.processes import find_program
 from hermes_operator.qualification.record import ALLOWED, Component
 from hermes_operator.qualification.services import DaemonProcess, Nats, Postgres, running_postgres
-from hermes_operator.records import AGENT_SCOPES
 from hermes_operator.settings import Delegation, Endpoint, Settings
 
 log = logging.getLogger(__name__)

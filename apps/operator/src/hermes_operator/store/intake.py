@@ -10,8 +10,8 @@ from attrs import asdict, field, frozen
 from sqlalchemy.dialects import postgresql, sqlite
 
 from hermes_evidence.encoding import digest_of
-from hermes_operator.records import Action, Approval, Failure, Principal, Status, new_id
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.records import Action, Approval, Failure, Principal, Status, new_id
+from hermes_operator.model.refusals import Refusal
 from hermes_operator.store import rows
 from hermes_operator.store.tables import NOW, actions, approvals
 

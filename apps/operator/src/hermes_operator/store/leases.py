@@ -7,7 +7,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hermes_operator.records import Action, Failure, Status
+from hermes_operator.model.records import Action, Failure, Status
 from hermes_operator.store import rows
 from hermes_operator.store.tables import NOW, actions
 

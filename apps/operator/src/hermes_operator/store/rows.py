@@ -8,7 +8,7 @@ import attrs
 import sqlalchemy as sa
 
 from hermes_evidence.documents import to_plain
-from hermes_operator.records import Action, Approval, Chunk, Failure, Principal, Status
+from hermes_operator.model.records import Action, Approval, Chunk, Failure, Principal, Status
 from hermes_operator.store.tables import NOW, actions, approvals, chunks
 
 MAX_CHUNKS = 4096

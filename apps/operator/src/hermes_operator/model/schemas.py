@@ -10,7 +10,7 @@ from referencing import Registry
 from referencing.exceptions import Unresolvable
 
 from hermes_evidence.encoding import encode
-from hermes_operator.refusals import Refusal
+from hermes_operator.model.refusals import Refusal
 
 MAX_INPUT_BYTES = 2**20
 MAX_OUTPUT_BYTES = 4 * 2**20

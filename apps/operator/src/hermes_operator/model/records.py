@@ -34,6 +34,8 @@ AGENT_SCOPES = (Scope.READ, Scope.WRITE)
 
 
 class Status(enum.StrEnum):
+    """Where an action stands. Once it is `finished`, it never changes."""
+
     PENDING_APPROVAL = "pending_approval"
     QUEUED = "queued"
     RUNNING = "running"
@@ -60,6 +62,8 @@ class Principal:
 
 @frozen
 class Failure:
+    """Why an action did not complete: a `code` for programs, and a `message` for people."""
+
     code: str
     message: str
 

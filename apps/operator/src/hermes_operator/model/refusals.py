@@ -30,7 +30,12 @@ _HTTP_STATUS = {
 
 
 class Refusal(OperationalError):
-    """The daemon's no. A Python capability raises one to fail with a reason that callers see."""
+    """The daemon's no. A Python capability raises one to fail with a reason that callers see.
+
+    Args:
+        code: A name that programs can rely on.
+        message: A sentence for people.
+    """
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(code, message)

@@ -1,0 +1,1 @@
+"""What every part speaks of: records, refusals, JSON values and the agent's operations."""
