@@ -37,7 +37,7 @@ def follow(page, folder):
         elif language == "python":
             outputs[text] = run([sys.executable, "-c", text], folder)
         elif language == "sh":
-            for line in text.splitlines():
+            for line in text.replace("\\\n", "").splitlines():
                 command, _, expected = line.partition(" # exit ")
                 outputs[command] = run(["sh", "-c", command], folder, int(expected or 0))
     return outputs

@@ -14,7 +14,7 @@ DOCS = ROOT / "docs"
 
 
 def test_the_guides_commands_print_what_it_shows(tmp_path):
-    output = run(["sh", "-ec", "".join(blocks("fleet.md", "sh"))], tmp_path)
+    output = "".join(follow("fleet.md", tmp_path).values())
     shown = blocks("fleet.md", "text")
     assert len(shown) == 2
     for text in shown:
@@ -22,9 +22,8 @@ def test_the_guides_commands_print_what_it_shows(tmp_path):
     assert "REPRODUCED: ran 3 of 30" in output
 
 
-@pytest.mark.parametrize("page", ["fleet.md", "fleet-policies.md"])
-def test_python_examples_run(page, tmp_path):
-    [example] = blocks(page, "python")
+def test_the_policy_example_runs(tmp_path):
+    [example] = blocks("fleet-policies.md", "python")
     assert run([sys.executable, "-c", f"{example}print('done')"], tmp_path).endswith("done\n")
 
 

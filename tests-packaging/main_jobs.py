@@ -23,7 +23,7 @@ MAIN_JOBS = {
     ),
     "hermes-fleet": (
         """python -m hermes_fleet fleet demo --run-id demo
-        python -m hermes_fleet verify-artifact artifacts/demo""",
+        python -m hermes_fleet verify-artifact artifacts/demo || test $? = 20""",
         "REGRESSED",
     ),
     "hermes-gate": (

@@ -44,7 +44,7 @@ def test_from_a_template_to_a_comparison(hermes):
     hermes("experiment", "run", "mine.yaml", "-j", 1, "--run-id", "one")
     assert hermes("experiment", "inspect", "one", "--format", "json")["spec_digest"] == digest
     Path("mine.yaml").write_text(Path("mine.yaml").read_text().replace("count: 30", "count: 3"))
-    second = hermes("experiment", "run", "mine.yaml", "-j", 1, "--run-id", "two")
+    second = hermes("experiment", "run", "mine.yaml", "-j", 1, "--run-id", "two", exits=10)
     assert second.startswith("Every attempt at this question")
     assert "spec.design.seeds" in hermes("experiment", "compare", "one", "artifacts/two")
     listed = hermes("experiment", "list", "--format", "json")["attempts"]

@@ -45,7 +45,9 @@ def find_bottleneck(
     settings = occupancy.day.scenario.settings
     rider_s = np.array([row["requests.queue_length"] for row in series]) * np.diff(occupancy.edges)
     rider_s += np.array([row["requests.unserved"] for row in series])  # Some have no patience.
-    unserved, requests = metrics["unserved.fraction"] or 0, metrics["requests.total"] or 1
+    unserved, requests = metrics["unserved.fraction"] or 0, metrics["requests.total"]
+    if not requests:
+        return Bottleneck(None, "No one asked for a ride, so the day shows nothing about service.")
     if unserved < UNSERVED_SHARE and (delay_s := rider_s.sum() / requests) < UNASSIGNED_S:
         reason = f"A rider had a car assigned after {delay_s:.0f} s on average"
         return Bottleneck(None, f"{reason}, and {unserved:.1%} gave up.")

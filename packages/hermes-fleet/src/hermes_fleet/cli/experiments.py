@@ -19,7 +19,11 @@ app = new_app("Write, run and read preregistered experiments.")
 Spec = Annotated[str, Argument(help="An experiment file, or the name of a shipped one.")]
 RecordPath = Annotated[Path, Argument(help="A record's folder, or its id in the artifact root.")]
 FailOnHold = Annotated[
-    bool, Option("--fail-on-hold", help="Exit 20 if the recommendation is HOLD.")
+    bool,
+    Option(
+        "--fail-on-hold/--no-fail-on-hold",
+        help="Exit 20 for HOLD and 10 if in doubt, rather than 0 for any valid record.",
+    ),
 ]
 
 
@@ -36,9 +40,7 @@ def _report(record: "fleet.Record", output: Format, fail_on_hold: bool, details:
         elif len(digests) > 1:
             print(f"All {len(digests)} attempts at this question gave this same record.\n")
         print(details + record.to_text())
-    if record.decision.failure:
-        return ExitCode.INVALID_EVIDENCE
-    return ExitCode.HOLD if fail_on_hold and record.recommendation == "HOLD" else 0
+    return record.exit_code if fail_on_hold or record.decision.failure else 0
 
 
 def demo(
@@ -89,7 +91,7 @@ def validate(spec: Spec, output: options.OutputFormat = Format.TEXT) -> int:
 @app.command()
 def run(
     spec: Spec,
-    fail_on_hold: FailOnHold = False,
+    fail_on_hold: FailOnHold = True,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     run_id: options.RunId = None,
@@ -106,7 +108,7 @@ def run(
 @app.command()
 def inspect(
     record: RecordPath,
-    fail_on_hold: FailOnHold = False,
+    fail_on_hold: FailOnHold = True,
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
@@ -140,8 +142,9 @@ def list_attempts(
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
     """List every attempt, failed and unfinished ones too."""
-    emit(fleet.list_attempts(artifact_root), output)
-    return 0
+    emit(attempts := fleet.list_attempts(artifact_root), output)
+    statuses = {row["status"] for row in attempts.to_rows()}
+    return ExitCode.INVALID_EVIDENCE if attempts.problems or "INVALID_EVIDENCE" in statuses else 0
 
 
 @app.command()

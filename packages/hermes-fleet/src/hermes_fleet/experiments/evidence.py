@@ -8,7 +8,6 @@ from typing import Any, BinaryIO
 
 from hermes_evidence import IncompatibleEvidenceError, UsageError
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.cli import ExitCode
 from hermes_evidence.documents import to_plain
 from hermes_evidence.draws import Draws
 from hermes_evidence.gates import Gate
@@ -24,7 +23,13 @@ from hermes_fleet.loading.sources import code_location
 from hermes_fleet.metrics import REGISTRY_VERSION
 from hermes_fleet.reporting import ABSENT
 
-_RANKS = {None: 0, "HOLD": 0, "ADVANCE_TO_NEXT_TEST": 2}
+_RANKS = {
+    None: 0,
+    "HOLD": 1,
+    "RUN_MORE_EXPERIMENTS": 2,
+    "NO_RECOMMENDATION": 3,
+    "ADVANCE_TO_NEXT_TEST": 4,
+}
 
 
 class DecisionKind(EvidenceKind):
@@ -50,7 +55,7 @@ class DecisionKind(EvidenceKind):
         return Conclusion(
             verdict=record.recommendation or record.validity,
             reason=str(decision.failure or reason),
-            exit_code=int(ExitCode.INVALID_EVIDENCE if decision.failure else 0),
+            exit_code=record.exit_code,
             metrics={f"delta.{key}": value for key, value in deltas.items()},
             unavailable={f"delta.{key}": ABSENT for key, value in deltas.items() if value is None},
             facts=facts,
@@ -87,8 +92,10 @@ class DecisionKind(EvidenceKind):
             raise IncompatibleEvidenceError("cannot compare", "a fleet record has its own axis")
         if old.preregistration.registry_version != new.preregistration.registry_version:
             raise IncompatibleEvidenceError("cannot compare", "their metric registries differ")
-        gain = _RANKS.get(new.recommendation, 1) - _RANKS.get(old.recommendation, 1)
-        changes = [_change("recommendation", old.recommendation, new.recommendation, gain)]
+        gain = _RANKS[new.recommendation] - _RANKS[old.recommendation]
+        changes = [_change("recommendation", old.recommendation, new.recommendation, gain=gain)]
+        codes = old.exit_code, new.exit_code
+        changes.append(_change("exit code", *codes, gain=codes[0] - codes[1]))
         results = [_result_lines(record) for record in (old, new)]
         changes += [_change(key, *values) for key, values in _side_by_side(*results)]
         specs = [dict(_leaves(to_plain(record.preregistration), "spec")) for record in (old, new)]
@@ -178,7 +185,7 @@ def _side_by_side(
     return ((key, (one.get(key), other.get(key))) for key in {**one, **other})
 
 
-def _change(subject: str, before: Any, after: Any, gain: int = 0) -> Change:
+def _change(subject: str, before: Any, after: Any, *, gain: int = 0) -> Change:
     if gain:
         outcome = Outcome.IMPROVED if gain > 0 else Outcome.REGRESSED
     else:

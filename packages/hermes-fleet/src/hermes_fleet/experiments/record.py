@@ -13,10 +13,12 @@ from hermes_evidence.bundle import Bundle, open_bundle
 from hermes_evidence.documents import Document, to_plain
 from hermes_evidence.encoding import sha256
 from hermes_evidence.errors import invalid
+from hermes_evidence.exit_codes import ExitCode
 from hermes_evidence.kinds import kind_of
 from hermes_evidence.tables import html_table, printable, show
 from hermes_fleet import figures
 from hermes_fleet.experiments.decision import Decision, decide, incomparability
+from hermes_fleet.experiments.doubts import doubts
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.spec import ARMS, Experiment, Preregistration, resolve_design, stored
 from hermes_fleet.experiments.statistics import mean
@@ -75,6 +77,16 @@ class Record:
         )
 
     @property
+    def exit_code(self) -> int:
+        """0 if the candidate passed, 10 if that is in doubt, 20 for HOLD and 30 if invalid."""
+        if self.decision.failure:
+            return int(ExitCode.INVALID_EVIDENCE)
+        if self.recommendation == "HOLD":
+            return int(ExitCode.HOLD)
+        in_doubt = doubts(self.experiment, self.results, self.decision)
+        return int(ExitCode.CONDITIONAL if in_doubt else ExitCode.PASS)
+
+    @property
     def axis_changed_nothing(self) -> bool:
         return self.decision.seeds_changed_by_axis == 0
 
@@ -92,6 +104,8 @@ class Record:
                 )
             if status == "UNCERTAIN":
                 notes.append(f"The interval of {name} passes its limit, which blocks advancing.")
+        if found := doubts(self.experiment, self.results, decision):
+            notes.append(f"The candidate has not passed: {'; '.join(found)}.")
         if self.recommendation == "RUN_MORE_EXPERIMENTS":
             notes.append("Use new seeds next time; `hermes fleet experiment power` says how many.")
         return notes

@@ -33,7 +33,7 @@ from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 
 ARMS = ("baseline", "candidate")
-_FEW_SEEDS = 20
+FEW_SEEDS = 20
 
 
 @frozen(kw_only=True)
@@ -120,8 +120,8 @@ class Experiment:
             ),
             "Every seed meets one fixed trace, so the interval leaves out how demand varies "
             "from day to day.": self.baseline.has_fixed_trace,
-            f"With fewer than {_FEW_SEEDS} seeds, an interval covers the truth less often than "
-            "it says.": len(self.seeds) < _FEW_SEEDS,
+            f"With fewer than {FEW_SEEDS} seeds, an interval covers the truth less often than "
+            "it says.": len(self.seeds) < FEW_SEEDS,
             "No unserved guardrail has the scope of the primary metric, so riders stranded "
             "there may go unnoticed.": (
                 counts_survivors_only(primary.name) and primary.scoping not in guards
