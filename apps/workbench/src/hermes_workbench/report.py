@@ -60,7 +60,7 @@ def _page_of(source: Source) -> tuple[Page, Path | None, InvalidEvidenceError | 
     if opened.review.evidence_kind == _FLEET_RECORD:
         from hermes_workbench.fleet.sources import page_of_record
 
-        return page_of_record(path, opened.review), beside, None
+        return page_of_record(opened.bundle, opened.review), beside, None
     return review_page(opened), beside, None
 
 

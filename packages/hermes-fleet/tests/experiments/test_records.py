@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+import weakref
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,9 @@ from fleet_cases import POLICIES, axis, reseal, rewrite, spec
 import hermes_evidence as evidence
 import hermes_fleet as fleet
 from hermes_evidence.encoding import sha256
+from hermes_evidence.review import ArtifactRoot
 from hermes_fleet.experiments import evidence as kind
+from hermes_fleet.experiments import record as records
 from hermes_fleet.experiments.decision import decide
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.spec import stored
@@ -242,3 +245,16 @@ def test_a_taken_name_is_refused_before_anything_runs(record):
     with pytest.raises(evidence.OperationalError, match="nothing is overwritten"):
         fleet.run_experiment(spec(), run_id="first")
     assert statuses() == [["VALID"]]
+
+
+def test_a_captured_record_is_derived_once_and_a_changed_one_again(record, monkeypatch):
+    derived = []
+    monkeypatch.setattr(records, "decide", lambda *a: derived.append(a) or decide(*a))
+    _, bundle = ArtifactRoot("artifacts").examine("first")
+    opened = fleet.open_record(bundle)
+    assert (statuses(like=opened), len(derived)) == ([["VALID"]], 1)
+    rewrite(record.path, "decision.json", lambda d: d.update(recommendation="HOLD"))
+    assert statuses(like=opened) == [["INVALID_EVIDENCE"]]
+    kept = weakref.ref(opened)
+    del bundle, opened
+    assert kept() is None

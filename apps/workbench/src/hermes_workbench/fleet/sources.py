@@ -6,14 +6,15 @@ from pathlib import Path
 
 import hermes_fleet as fleet
 from hermes_evidence import HermesError, IncompatibleEvidenceError, Review, UsageError, documents
+from hermes_evidence.review import Bundle
 from hermes_workbench.fleet.days import Replay, day_page, run_day, view_of
 from hermes_workbench.fleet.limits import check_size
 from hermes_workbench.fleet.records import RecordView, record_page
 from hermes_workbench.web.rendering import Page
 
 
-def page_of_record(path: Path, review: Review) -> Page:
-    view = RecordView(fleet.open_record(path), review)
+def page_of_record(bundle: Bundle, review: Review) -> Page:
+    view = RecordView(fleet.open_record(bundle), review)
     try:
         return record_page(view, view.replay(list(map(run_day, view.days()))), None)
     except HermesError as error:

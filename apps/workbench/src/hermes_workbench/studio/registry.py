@@ -53,7 +53,7 @@ def _record(request: Request) -> Response:
     review, bundle = root.examine(request.path_params["name"])
     if bundle is None:
         return page(request, "studio/invalid.html", review=review)
-    view, chosen = RecordView(fleet.open_record(bundle.path), review), query.get("view", "decision")
+    view, chosen = RecordView(fleet.open_record(bundle), review), query.get("view", "decision")
     if chosen not in (*view.views, "present", "download"):
         raise HTTPException(404)
     context: dict[str, Any] = {"replay": None, "job": None, "why_no_replay": None}

@@ -13,13 +13,13 @@ from attrs import evolve, frozen
 
 from hermes_evidence import HermesError, OperationalError, documents
 from hermes_evidence.bundle import Manifest, open_bundle, write_new_file
-from hermes_evidence.documents import to_plain
 from hermes_evidence.encoding import digest_of
 from hermes_evidence.tables import html_table, printable, text_table
-from hermes_fleet.experiments.record import KIND, Record, open_record
+from hermes_fleet.experiments.record import KIND, Record, file_digests, open_record
 from hermes_fleet.experiments.spec import Experiment, stored
 
 FOLDER = "fleet-attempts"
+_ByContent = dict[frozenset[tuple[str, str]], Record]
 
 
 @frozen(kw_only=True)
@@ -156,17 +156,17 @@ def list_attempts(
             attempts.append(Attempt(entry=entry, number=number, status="NO_RECORD"))
         except HermesError as error:
             problems.append(str(error))
+    verified = {frozenset(file_digests(like).items()): like} if like else {}
     for path, manifest in _unregistered(root, {attempt.entry.bundle for attempt in attempts}):
         try:
-            attempts.append(_found(open_record(path), manifest.created_at))
+            attempts.append(_found(path.name, _opened(path, verified), manifest.created_at))
         except HermesError as error:
             problems.append(f"{path}: {error}")
     questions = _by_question(sorted(attempts, key=lambda attempt: attempt.entry.started_at))
     if like is not None:
-        wanted = _found(like, "").entry.identities
+        wanted = _found("", like, "").entry.identities
         questions = [q for q in questions if any(a.entry.identities & wanted for a in q)]
     latest = {attempt.entry.bundle: attempt for attempt in attempts}  # A name can be used again.
-    verified: dict[str, Record] = {}
     checked = [
         [_checked(root, a, verified) if latest[a.entry.bundle] is a else a for a in question]
         for question in questions
@@ -174,8 +174,8 @@ def list_attempts(
     return Attempts(tuple(map(tuple, checked)), tuple(problems))
 
 
-def _found(record: Record, created_at: str) -> Attempt:
-    entry = _entry(record.path.name, record.experiment, record.decision.spec_digest, created_at)
+def _found(bundle: str, record: Record, created_at: str) -> Attempt:
+    entry = _entry(bundle, record.experiment, record.decision.spec_digest, created_at)
     return Attempt(entry=entry, number=None, status="NO_RECORD")
 
 
@@ -202,14 +202,21 @@ def _by_question(attempts: list[Attempt]) -> list[list[Attempt]]:
     return [[attempts[index] for index in sorted(members)] for _, members in groups]
 
 
-def _checked(root: Path, attempt: Attempt, verified: dict[str, Record]) -> Attempt:
-    """`verified` is by content, so that many equal reruns are derived again only once."""
+def _opened(path: Path, verified: _ByContent) -> Record:
+    """Equal reruns, and a record that the caller has in hand, are not derived again."""
+    bundle = open_bundle(path)
+    content = frozenset((name, bundle.digest(name)) for name in bundle.manifest.files)
+    if content not in verified:
+        verified[content] = open_record(bundle)
+    return verified[content]
+
+
+def _checked(root: Path, attempt: Attempt, verified: _ByContent) -> Attempt:
     path = root / Path(attempt.entry.bundle).name
     if not os.path.lexists(path):
         return attempt
     try:
-        content = digest_of(to_plain(open_bundle(path).manifest.files))
-        record = verified[content] = verified.get(content) or open_record(path)
+        record = _opened(path, verified)
     except HermesError:
         return evolve(attempt, status="INVALID_EVIDENCE")
     if record.decision.spec_digest != attempt.entry.spec_digest:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from hermes_fleet.reporting import labelled, signed
 KIND = "hermes.fleet-decision"
 SPEC, REPLICATIONS, DECISION = "experiment.json", "replications.json", "decision.json"
 _LARGEST_METRIC = 1e18
+_DERIVED: dict[int, Record] = {}
 
 
 def input_path(digest: str) -> str:
@@ -225,17 +227,36 @@ class Record:
         return html_table([{"": label, " ": value} for label, value in lines], self.headline)
 
 
-def open_record(path: str | os.PathLike[str]) -> Record:
+def open_record(path: str | os.PathLike[str] | Bundle) -> Record:
     """Open a record and derive its decision again, or raise InvalidEvidenceError. Nothing runs."""
-    bundle = open_bundle(path)
+    bundle = path if isinstance(path, Bundle) else open_bundle(path)
     if bundle.manifest.evidence_kind != KIND:
         why = f"it is a {bundle.manifest.evidence_kind}, not a {KIND}"
-        raise UsageError(f"cannot open {path}", why, fix="use hermes verify-artifact")
+        raise UsageError(f"cannot open {bundle.path}", why, fix="use hermes verify-artifact")
     kind_of(bundle)  # Refuses a version that this release does not read.
     return read_record(bundle)
 
 
 def read_record(bundle: Bundle) -> Record:
+    """Derived once for each Bundle object, whose bytes cannot change, and forgotten with it."""
+    if id(bundle) not in _DERIVED:
+        _DERIVED[id(bundle)] = _derive(bundle)
+        weakref.finalize(bundle, _DERIVED.pop, id(bundle), None)
+    return _DERIVED[id(bundle)]
+
+
+def file_digests(record: Record) -> dict[str, str]:
+    """Of the files that it was derived from."""
+    decision = record.decision
+    return {
+        SPEC: decision.spec_digest,
+        REPLICATIONS: decision.replications_digest,
+        DECISION: record.record_digest,
+        **{input_path(digest): digest for digest in record.preregistration.files.values()},
+    }
+
+
+def _derive(bundle: Bundle) -> Record:
     frozen_spec = bundle.load(SPEC, Preregistration)
     bundle.require_layout(
         [SPEC, REPLICATIONS, DECISION, *map(input_path, frozen_spec.files.values())]
