@@ -18,7 +18,7 @@ from hermes_evidence import ConfigurationError, UsageError
 from hermes_fleet import cities
 from hermes_fleet.cities import demand_import, tables
 from hermes_fleet.cities.files import open_trips
-from hermes_fleet.cities.timestamps import StampReader
+from hermes_fleet.cities.timestamps import UNREADABLE, StampReader
 
 TIMES = "2024-01-17 08:30:00,2024-01-17 08:40:00"
 POINTS = "{1},{0},{3},{2}".format(*point(0, 0), *point(1, 2))
@@ -117,6 +117,7 @@ CLEAN = f"{BY_ZONE}{TIMES},7,b,2,1.5\n2024-02-01 20:05:00,2024-02-01 20:25:00,b,
         CLEAN.replace(",", ";").replace(".", ","),
         CLEAN.replace(",", "\t").upper(),
         CLEAN.replace("1.5", "\N{FULLWIDTH DIGIT ONE}.5"),
+        '"Trips\n' + CLEAN.replace("_km\n", '_km,"a wrapped\nnote"\n'),
         "Trips, January\n\n" + CLEAN.replace("\n", "\n,,,,,\n") + BY_ZONE,
         CLEAN.replace("2024-01-17", "17/01/2024").replace("2024-02-01", "01/02/2024"),
         CLEAN.replace("2024-01-17", "1/17/24")
@@ -143,6 +144,27 @@ def test_any_time_is_read_back_from_its_usual_spellings(moment):
 
 
 @pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("Tuesday, 3rd Sept 2024", (2024, 9, 3)),
+        ("Feb. 1, 2024", (2024, 2, 1)),
+        ("01-Feb-03", (2003, 2, 1)),
+        ("01-Feb-71", (1971, 2, 1)),
+        ("2024/1/2", (2024, 1, 2)),
+        ("20240102", (2024, 1, 2)),
+        *((text, None) for text in ("Feb 2024", "17 Feb", "30 Feb 2024", "Fri Feb 2024")),
+        *((text, None) for text in ("01 02 2024", "010224", "Mon 01/02/2024", "2024-13-01")),
+        ("13/01/2024", None),
+        ("1 Feb 2024 5 pm", None),
+    ],
+)
+def test_a_date_is_read_whole_and_never_guessed(text, meant):
+    [seconds], [kind] = StampReader(lambda _: "mdy").read([f"{text} 08:30"])
+    assert (kind == UNREADABLE) == (meant is None)
+    assert seconds == (datetime(*meant, 8, 30, tzinfo=UTC).timestamp() if meant else 0)
+
+
+@pytest.mark.parametrize(
     ("text", "message"),
     [
         (f"{BY_ZONE}01/02/2024 08:30,,a,b,1,1", "more than one way.*--date-order"),
@@ -151,6 +173,7 @@ def test_any_time_is_read_back_from_its_usual_spellings(moment):
         (f"{BY_ZONE}{TIMES},a,b,1,1.250".replace(",", ";"), "'1.250' on line 2"),
         (BY_ZONE + "45308.35,,a,b,1,1\n" * 5 + f"{TIMES},a,b", "5 of its 6 rows cannot be read"),
         (f'{BY_ZONE}{TIMES},"a,b,1,1\n{TIMES},a,b,1,1\n', "quotation mark on line 2"),
+        (f'{BY_ZONE[:-1]},"note\n' + f"{TIMES},a,b,1,1\n" * 40, "quotation mark on line 1"),
         ("start,origin,destination\n08:00,a,b", "--column pickup_time=NAME"),
         ("pickup_time,start_time,origin,destination", "could both be its pickup_time"),
         ("time,o_lat,o_lon,d_lat,x\n", "--column destination_lon=NAME"),

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from fleet_cases import BATTERY, line, line_data
+from fleet_cases import BATTERY, line, line_data, spec
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.sparse.csgraph import shortest_path
@@ -158,3 +158,15 @@ def test_a_trace_reads_alike_however_it_was_saved(tmp_path, data):
 def test_an_unclear_trace_is_refused(tmp_path, rows, message):
     with pytest.raises(ConfigurationError, match=message):
         trace(tmp_path, f"time_s,origin,destination\n{rows}")
+
+
+def test_an_open_quote_that_swallows_requests_is_refused_but_a_record_of_one_opens(
+    tmp_path, monkeypatch
+):
+    rows = 'time_s,origin,destination,note\n5,a,b,"late\n6,a,c,\n7,a,c,\n'
+    with pytest.raises(ConfigurationError, match="quotation mark on line 2"):
+        trace(tmp_path, rows)
+    with monkeypatch.context() as first_release:
+        first_release.setattr("hermes_fleet.loading.scenarios.check_quotes", lambda *_: None)
+        record = fleet.run_experiment(spec(set={"demand": {"type": "trace", "file": "trips.csv"}}))
+    assert fleet.open_record(record.path).experiment.baseline.count_requests() == 1

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import csv
 import gzip
 import itertools
 import re
@@ -18,10 +17,10 @@ from hermes_evidence.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files
 from hermes_fleet.cities.timestamps import BLANKS, INSTANT, LOCAL, MISSING, StampReader, Stamps
+from hermes_fleet.csv_rows import CsvRows
 
 UNREADABLE_NUMBER = np.inf  # A blank is NaN.
 _BATCH_ROWS = 50_000
-_HEADER_WITHIN_LINES = 30
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")  # A thousand, or one to three places?
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 _SPELLINGS = str.maketrans({"\N{MINUS SIGN}": "-", **dict.fromkeys(" '\u2019°")})
@@ -50,64 +49,22 @@ def open_table(path: Path, score: Callable[[Sequence[str]], int]) -> CsvTable | 
     return CsvTable(path, score, compressed=start.startswith(b"\x1f\x8b"))
 
 
-class CsvTable:
+class CsvTable(CsvRows):
     def __init__(
         self, path: Path, score: Callable[[Sequence[str]], int], *, compressed: bool
     ) -> None:
-        self._path, self._compressed = path, compressed
-        with self._lines() as lines:
-            top = list(itertools.islice(lines, _HEADER_WITHIN_LINES))
-            rows = [
-                (number, delimiter, [cell.strip() for cell in cells])
-                for number, line in enumerate(top, 1)
-                for delimiter in ",;\t|"
-                for cells in csv.reader([line], delimiter=delimiter, skipinitialspace=True)
-            ]
-        if not rows:
-            raise FieldError("it is empty", fix="check the download")
-        best = max(rows, key=lambda row: (score(row[2]), sum(map(bool, row[2]))))
-        self.header_line, self._delimiter, self.header = best
-
-    @contextlib.contextmanager
-    def _lines(self) -> Iterator[Iterator[str]]:
-        opener: Any = gzip.open if self._compressed else open
-        try:
-            with opener(self._path, "rt", encoding="utf-8-sig", newline="") as stream:
-                yield stream
-        except UnicodeDecodeError:
-            raise FieldError("it is not UTF-8 text", fix="save it as CSV UTF-8") from None
-        except (OSError, EOFError, csv.Error) as error:
-            raise FieldError(str(error), fix="save or download it again") from None
-
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """The line and cells of each row below the header, but for blank ones and repeats of it."""
-        with self._lines() as lines:
-            below = itertools.islice(lines, self.header_line, None)
-            reader = csv.reader(below, delimiter=self._delimiter, skipinitialspace=True)
-            line = self.header_line + 1
-            for row in reader:
-                row = [cell.strip() for cell in row]
-                if any(row) and row != self.header:
-                    if self.header_line + reader.line_num > line and self._swallows_rows(row):
-                        why = f"a quotation mark on line {line} is not closed"
-                        raise FieldError(why, fix="close or remove it")
-                    yield line, row
-                line = self.header_line + reader.line_num + 1
-
-    def _swallows_rows(self, row: list[str]) -> bool:
-        broken = (cell for cell in row if "\n" in cell or "\r" in cell)
-        return any(cell.count(self._delimiter) >= len(self.header) - 1 for cell in broken)
+        opener: Any = gzip.open if compressed else open
+        super().__init__(lambda: opener(path, "rt", encoding="utf-8-sig", newline=""), score)
 
     def batches(self, columns: Sequence[int]) -> Iterator[Batch]:
         width = len(self.header)
         kept = (
-            (line, any(row[width:]), *(row[c] if c < len(row) else "" for c in columns))
-            for line, row in self.rows()
+            (line, any(row[width:]), *map(row.__getitem__, columns)) for line, row in self.rows()
         )
         while chunk := list(itertools.islice(kept, _BATCH_ROWS)):
             lines, malformed, *cells = zip(*chunk, strict=True)
             by_column = dict(zip(columns, map(list, cells), strict=True))
-            yield _TextBatch(np.array(lines), np.array(malformed), by_column, self._delimiter)
+            yield _TextBatch(np.array(lines), np.array(malformed), by_column, self.delimiter)
 
 
 class _TextBatch:

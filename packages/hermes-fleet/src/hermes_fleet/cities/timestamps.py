@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import re
 from collections.abc import Callable, Iterable
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from dateutil import parser
 
 from hermes_evidence.documents import FieldError
 from hermes_fleet.arrays import Ints, Mask
@@ -26,14 +26,8 @@ _STAMP = re.compile(
     r"\s*(?:([ap])\.?m\.?)?\s*(z|utc|gmt)?(?:([+-])([01]\d):?([0-5]\d)?)?"
 )
 _UNIX = re.compile(r"(\d{9,10})(?:\d{3}|[.,]\d+)?")
-_YEAR_FIRST = re.compile(r"(\d{4})([-/.]?)(\d\d?)\2(\d\d?)")
+_YEAR_FIRST = re.compile(r"\d{4}\W+\d\d?\W+\d\d?|\d{8}")
 _UNORDERED = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)\b")
-_WITH_NAMES = [
-    f"{weekday}{form}".replace("%b", month)
-    for form in ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y")
-    for month in ("%b", "%B")
-    for weekday in ("", "%a ", "%A ")
-]
 _OFFSETS_CHANGE_S = 900
 
 
@@ -53,12 +47,22 @@ class LocalTimes(NamedTuple):
     repeated: Mask
 
 
+class _English(parser.parserinfo):
+    def convertyear(self, year: int, century_specified: bool = False) -> int:
+        """By POSIX's rule. dateutil's own depends on today's date."""
+        return year if century_specified or year > 99 else year + (2000 if year < 69 else 1900)
+
+
 class StampReader:
-    """`find_order` is asked, with the text, only about a date such as 01/02/2024."""
+    """`find_order` is asked, with the text, only about a date such as 01/02/2024.
+
+    dateutil is slow, so it is given each date once, and never the time of day.
+    """
 
     def __init__(self, find_order: Callable[[str], str]) -> None:
         self._find_order = find_order
         self._order: str | None = None
+        self._language = _English()
         self.day_of = functools.lru_cache(maxsize=4096)(self._day_of)
 
     def read(self, texts: Iterable[str]) -> Stamps:
@@ -86,21 +90,25 @@ class StampReader:
             return (self._date(text) - EPOCH).days
         except FieldError:
             raise
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
 
     def _date(self, text: str) -> date:
-        if match := _YEAR_FIRST.fullmatch(text):
-            return date(int(match[1]), int(match[3]), int(match[4]))
         if match := _UNORDERED.fullmatch(text):
             self._order = self._order or self._find_order(text)
             part = dict(zip(self._order, map(int, match.group(1, 3, 4)), strict=True))
             return date(part["y"] + 2000 * (part["y"] < 100), part["m"], part["d"])
-        words = " ".join(re.findall(r"\w+", text))
-        for form in _WITH_NAMES:
-            with contextlib.suppress(ValueError):
-                return datetime.strptime(words, form).date()
-        raise ValueError(text)
+        words = re.findall(r"\w+", text)
+        if not (_YEAR_FIRST.fullmatch(text) or any(map(self._language.month, words))):
+            raise ValueError(text)  # dateutil would guess which number is the month.
+        # It takes what is missing from the default, so that two defaults show whether anything is.
+        first, second = (
+            parser.parse(" ".join(words), self._language, default=datetime(year, month, day))
+            for year, month, day in ((2000, 1, 1), (2004, 3, 20))
+        )
+        if first != second or first.tzinfo or first.time() != time.min:
+            raise ValueError(text)
+        return first.date()
 
 
 def order_shown_by(texts: Iterable[str]) -> str | None:

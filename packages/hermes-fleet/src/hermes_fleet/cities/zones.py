@@ -140,13 +140,12 @@ def _listed(path: Path, id_field: str | None) -> dict[str, Zone]:
     table = CsvTable(path, lambda row: len(wanted & set(map(folded, row))), compressed=False)
     header = table.header
     if header[0].isdecimal():  # With no header, only the first column can be told: the ids.
-        table.header_line, table.header = 0, []
-        return {zone_id(row[0]): Zone() for _, row in table.rows()}
+        return {zone_id(row[0]): Zone() for _, row in table.rows(has_header=False)}
     key, area = _id_field(header, id_field), _field(header, _AREAS)
     lat, lon = _field(header, ("lat", "latitude")), _field(header, ("lon", "lng", "longitude"))
     zones = {}
     for line, row in table.rows():
-        cells = dict(zip(header, row + [""] * len(header), strict=False))
+        cells = dict(zip(header, row, strict=False))
         centre = None
         if lat and lon:
             centre = degrees(cells[lat]), degrees(cells[lon])

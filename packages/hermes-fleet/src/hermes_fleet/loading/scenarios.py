@@ -17,10 +17,11 @@ from hermes_evidence.tables import html_table
 from hermes_fleet import shipped
 from hermes_fleet.loading.policies import check_built_ins
 from hermes_fleet.loading.sources import Sources
-from hermes_fleet.scenario.demand import Rates
+from hermes_fleet.scenario.demand import Rates, Trace
 from hermes_fleet.scenario.parameters import set_parameter
 from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
+from hermes_fleet.world.demand.traces import check_quotes
 from hermes_fleet.world.model import World
 from hermes_fleet.world.tape import check_demand, draw_tape
 
@@ -130,6 +131,8 @@ def load_scenario(source: Source | Scenario) -> Scenario:
 def build_scenario(settings: Settings, sources: Sources, folder: Path | None) -> Scenario:
     check_built_ins(settings)
     scenario = Scenario(settings, sources.including(settings, folder))
+    if folder is not None and isinstance(demand := settings.demand, Trace):
+        check_quotes(scenario.sources.files[demand.file], demand.file)
     check_demand(scenario.world)
     return scenario
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import csv
+import contextlib
 import functools
 import io
-import itertools
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -16,13 +15,13 @@ from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, decode_text, to_si
 from hermes_evidence.errors import suggest
 from hermes_fleet.arrays import Ints
+from hermes_fleet.csv_rows import CsvRows
 from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
 from hermes_fleet.scenario.periods import MAX_TIME_S
 from hermes_fleet.world.network import Network
 
 _REQUIRED = ("time_s", "origin", "destination")
 _COLUMNS = (*_REQUIRED, "party_size")
-_HEADER_WITHIN_LINES = 20
 # Three decimals are refused, since 1.200 and 1,200 may both be twelve hundred.
 _WHOLE = re.compile(r"\+?([0-9]{1,9})(?:[.,]0{1,2})?")
 _TIME_OF_DAY = re.compile(r"([0-9]{1,4}):([0-5][0-9])(?::([0-5][0-9]))?")
@@ -43,60 +42,76 @@ def read_trace(data: bytes, file: str, network: Network) -> Ints:
             )
         return index
 
-    trips, line = [], 0
-    try:
-        for line, (time, origin, destination, party) in _rows(decode_text(data, file)):  # noqa: B007
-            ends = place(origin, "origin"), place(destination, "destination")
-            trips.append((_time_s(time), *ends, _whole(party or "1", "party_size", 1, MAX_PARTY)))
+    with _reading(file):
+        trips = []
+        for line, (time, origin, destination, party) in _rows(_table(data, file)):
+            try:
+                ends = place(origin, "origin"), place(destination, "destination")
+                size = _whole(party or "1", "party_size", 1, MAX_PARTY)
+                trips.append((_time_s(time), *ends, size))
+            except FieldError as error:
+                raise _unreadable(file, error, line) from None
             if len(trips) > MAX_REQUESTS:
                 raise FieldError(f"it holds more than {MAX_REQUESTS:,} requests", fix="split it")
         if not trips:
             raise FieldError("it holds no request", fix="add rows below the header")
-    except FieldError as error:
-        column = str(error.path[0]) if error.path else None
-        raise ConfigurationError(
-            f"cannot read {file}",
-            error.why,
-            fix=error.fix,
-            file=file,
-            line=line or None,
-            field=column,
-        ) from None
-    except csv.Error as error:
-        raise ConfigurationError(
-            f"cannot read {file}", str(error), file=file, line=line + 1
-        ) from None
     return np.array(sorted(trips))
+
+
+@functools.lru_cache(maxsize=2)
+def check_quotes(data: bytes, file: str) -> None:
+    """Apart from reading, since a record that was sealed with such a file must still open."""
+    with _reading(file):
+        for _ in _table(data, file).rows() if b'"' in data else ():
+            pass
+
+
+@contextlib.contextmanager
+def _reading(file: str) -> Iterator[None]:
+    try:
+        yield
+    except FieldError as error:
+        raise _unreadable(file, error) from None
+
+
+def _unreadable(file: str, error: FieldError, line: int | None = None) -> ConfigurationError:
+    column = str(error.path[0]) if error.path else None
+    return ConfigurationError(
+        f"cannot read {file}", error.why, fix=error.fix, file=file, line=line, field=column
+    )
 
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFKC", name).casefold()
 
 
-def _rows(text: str) -> Iterator[tuple[int, list[str]]]:
+def _table(data: bytes, file: str) -> CsvRows:
+    text = decode_text(data, file)
+    return CsvRows(lambda: io.StringIO(text, newline=""), lambda row: _is_header(_names(row)))
+
+
+def _names(row: Sequence[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.lower()) for cell in row]
+
+
+def _is_header(names: list[str]) -> bool:
+    return set(_REQUIRED) <= set(names)
+
+
+def _rows(table: CsvRows) -> Iterator[tuple[int, list[str]]]:
     """The cells of each row below the header, in the order of _COLUMNS."""
-    for delimiter in ",;\t|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        for cells in itertools.islice(reader, _HEADER_WITHIN_LINES):
-            header = [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
-            if not set(_REQUIRED) <= set(header):
-                continue
-            _check_header(header)
-            indexes = [header.index(name) if name in header else None for name in _COLUMNS]
-            for row in reader:
-                row = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
-                if any(row) and row[: len(cells)] != [cell.strip() for cell in cells]:
-                    if any(row[len(header) :]):
-                        raise FieldError(f"line {reader.line_num} has more cells than the header")
-                    yield reader.line_num, ["" if i is None else row[i] for i in indexes]
-            return
-    fix = f"start with the line {','.join(_COLUMNS)} (the last may be left out)"
-    raise FieldError("it has no header row", fix=fix)
+    _check_header(header := _names(table.header))
+    indexes = [header.index(name) if name in header else None for name in _COLUMNS]
+    for line, row in table.rows(check_quotes=False):
+        if any(row[len(header) :]):
+            raise FieldError(f"line {line} has more cells than the header")
+        yield line, ["" if i is None else row[i] for i in indexes]
 
 
 def _check_header(header: list[str]) -> None:
+    if not _is_header(header):
+        fix = f"start with the line {','.join(_COLUMNS)} (the last may be left out)"
+        raise FieldError("it has no header row", fix=fix)
     for name in _COLUMNS:
         if header.count(name) > 1:
             raise FieldError("the header has this column twice", name, fix="remove one")
