@@ -396,3 +396,22 @@ def test_a_final_speed_relative_to_the_master(write, kind, value, final_mps):
         play(write(xosc.SynchronizeAction("Ego", *places, final_speed=final))), "Other", 6
     )
     assert (arrived.x_m, arrived.speed_mps) == pytest.approx((135, final_mps), abs=0.05)
+
+
+def test_an_event_that_never_starts_bars_a_pass_unless_it_is_marked_optional(write):
+    path = write(trigger=at_time(30), end=1)
+    assert failed(trace(load_scenario(path))) == {"episode.tested"}
+    mark = '<Properties><Property name="hermes.optional_event" value="event"/></Properties>'
+    path.write_text(re.sub(r"(<FileHeader[^>]*)/>", rf"\1>{mark}</FileHeader>", path.read_text()))
+    assert failed(trace(load_scenario(path))) == set()
+    edit(path, 'value="event"', 'value="evnt"')
+    with pytest.raises(ConfigurationError, match="no event is called 'evnt'"):
+        load_scenario(path)
+
+
+@pytest.mark.parametrize(("at_s", "unmet"), [(0.5, {"monitor.fine"}), (30, set())])
+def test_a_monitor_that_is_set_false_fails_the_run(write, at_s, unmet):
+    path = write(xosc.SetMonitorAction("fine", False), at_time(at_s), end=1)
+    declared = '<MonitorDeclarations><MonitorDeclaration name="fine" value="true"/>'
+    edit(path, "<CatalogLocations>", f"{declared}</MonitorDeclarations><CatalogLocations>")
+    assert failed(trace(load_scenario(path))) == unmet

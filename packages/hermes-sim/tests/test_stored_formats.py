@@ -7,6 +7,7 @@ import pytest
 
 import hermes_evidence as evidence
 import hermes_sim
+from hermes_sim.suites.rows import parse_row
 
 RELEASES = sorted(Path(__file__).with_name("stored").iterdir())
 pytestmark = pytest.mark.parametrize("stored", RELEASES, ids=lambda folder: folder.name)
@@ -43,5 +44,6 @@ def test_an_unfinished_suite_and_its_sources(stored, tmp_path):
         artifact_root=tmp_path,
         progress=lambda finished, _: counts.append(finished),
     )
-    assert (suite.path.name, len(suite.to_rows())) == ("unfinished", 2)
-    assert counts == [2], "the first case was read back, so only the second ran"
+    assert counts == [1, 2], "a row that an older verifier judged is not mixed with today's"
+    (line,) = (tmp_path / "unfinished.partial" / "rows.jsonl").read_bytes().splitlines()
+    assert parse_row(line).parameters == next(iter(suite.cases)).parameters

@@ -17,7 +17,7 @@ from hermes_sim import Trace
 
 STALE_S = 0.5
 # These findings say that the test was not carried out, and nothing about the controller.
-ABOUT_THE_TEST = ("episode.complete", "faults.coverage")
+ABOUT_THE_TEST = ("episode.complete", "episode.tested", "faults.coverage")
 
 
 class Category(enum.StrEnum):

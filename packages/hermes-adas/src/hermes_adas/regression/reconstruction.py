@@ -78,7 +78,11 @@ def reconstruct(trace: Trace, start: int, end: int, *, name: str, description: s
         actors=actors,
         init=tuple(timeline.pop(0)),
         events=tuple(
-            Event(when=TimeIs(value_s=time_at(offset, step_s)), actions=tuple(script))
+            Event(
+                when=TimeIs(value_s=time_at(offset, step_s)),
+                optional=offset > end - start or None,  # The aftermath need not be reached.
+                actions=tuple(script),
+            )
             for offset, script in sorted(timeline.items())
         ),
         requirements=source.requirements,

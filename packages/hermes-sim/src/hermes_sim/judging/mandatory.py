@@ -13,6 +13,8 @@ from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Judgement
 from hermes_sim.faults.config import combine
 from hermes_sim.judging.domain import domain_finding
+from hermes_sim.judging.monitors import monitor_findings
+from hermes_sim.judging.tested import tested_finding
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario.model import Requirement
@@ -44,9 +46,10 @@ class Integrity(_Mandatory):
 
 
 class Completeness(_Mandatory):
-    """A run that was cut short, left out part of its scenario or left its domain is no PASS."""
+    """No PASS for a run that is cut short, tests nothing, waives a part or leaves its domain."""
 
     id: ClassVar[str] = "episode.complete"
+    version: ClassVar[int] = 2
 
     def judge(self, trace: Trace) -> Judgement:
         last = trace.steps[-1]
@@ -77,6 +80,8 @@ class Completeness(_Mandatory):
                 step=last.number,
             )
         ]
+        if tested := tested_finding(trace):
+            findings.append(tested)
         if waived := trace.stage.scenario.waived:
             message = f"unsupported elements were waived: {', '.join(waived)}"
             findings.append(
@@ -89,7 +94,7 @@ class Completeness(_Mandatory):
             )
         if domain := trace.stage.scenario.domain:
             findings.append(domain_finding(trace, domain))
-        return Judgement(findings)
+        return Judgement([*findings, *monitor_findings(trace)])
 
 
 class FaultCoverage(_Mandatory):

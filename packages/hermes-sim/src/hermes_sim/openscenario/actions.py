@@ -24,7 +24,6 @@ _WRAPPERS = (
     "RoutingAction",
     "ControllerAction",
 )
-_VISUAL = ("AppearanceAction", "SetMonitorAction")
 
 _Read = Callable[[Element, str], ScenarioAction | None]
 
@@ -88,6 +87,7 @@ class ActionReader:
             "EntityAction": self._entity,
             "VariableAction": self._variable,
             "ParameterAction": self._variable,
+            "SetMonitorAction": self._monitor,
             "EnvironmentAction": self._environment,
         }
 
@@ -97,11 +97,9 @@ class ActionReader:
             # A version 1.0 ControllerAction holds two.
             inner = element.all(*(child.tag for child in element.node.children)) or [element.only()]
             return [action for child in inner for action in self.read(child, actor)]
-        if element.tag in _VISUAL:
+        if element.tag == "AppearanceAction":
             element.settle()
-            element.report.ignored.add(
-                element.only().tag if element.tag == "AppearanceAction" else element.tag
-            )
+            element.report.ignored.add(element.only().tag)
             return []
         if element.tag not in self._readers:
             raise element.unsupported()
@@ -296,6 +294,9 @@ class ActionReader:
         rule, operation = change.child("Rule").choose(operations)
         value: Scalar = rule.number("value")
         return actions.SetVariable(name=name, value=value, operation=operation)
+
+    def _monitor(self, e: Element, _: str) -> ScenarioAction:
+        return actions.SetMonitor(name=e.text("monitorRef"), value=e.flag("value"))
 
     def _environment(self, e: Element, _: str) -> None:
         with self._catalogs.resolved(

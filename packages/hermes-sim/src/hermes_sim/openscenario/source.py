@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import Any
 
 from hermes_evidence.documents import FieldError, Scalar
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence.errors import ConfigurationError, suggest
 from hermes_sim.openscenario.actions import ActionReader
 from hermes_sim.openscenario.catalogs import Catalogs
 from hermes_sim.openscenario.conditions import ConditionReader
@@ -33,6 +33,16 @@ def is_scenario(root: Node) -> bool:
 
 def is_variation(root: Node) -> bool:
     return root.first("ParameterValueDistribution") is not None
+
+
+def _optional_events(root: Node) -> dict[str, Node]:
+    """The standard has no such mark, so the header's properties hold it."""
+    header = root.first("FileHeader")
+    return {
+        node.attributes.get("value", ""): node
+        for node in (header.walk() if header else ())
+        if node.tag == "Property" and node.attributes.get("name") == "hermes.optional_event"
+    }
 
 
 class OpenScenarioSource:
@@ -125,7 +135,8 @@ class OpenScenarioSource:
         ) or next(iter(objects), "")
         variables, positions = Variables(root), PositionReader(catalogs)
         actions = ActionReader(catalogs, positions, variables, ego)
-        stories = StoryReader(catalogs, actions, ConditionReader(positions, variables))
+        optional = _optional_events(self._root)
+        stories = StoryReader(catalogs, actions, ConditionReader(positions, variables), optional)
         storyboard = root.child("Storyboard")
         init, events, stop = (
             stories.init(storyboard),
@@ -151,6 +162,7 @@ class OpenScenarioSource:
             friction_scale=actions.friction_scale,
             actors=actors,
             variables=variables.values,
+            monitors=variables.monitors or None,
             init=init,
             events=events,
             stop=stop,
@@ -158,6 +170,10 @@ class OpenScenarioSource:
             waived=tuple(sorted(report.waived)),
             road_map=roads,
         )
+        names = {event.name for _, event in all_events(events) if event.level == "event"}
+        for name in optional.keys() - names:
+            problem = optional[name].problem(f"no event is called '{name}'", suggest(name, names))
+            report.problems[problem] = None
         had_problems = bool(report.problems)
         for mistake in mistakes(scenario, ego_has_default=False):
             # An actor whose placement was refused above is not worth a second message.

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from hermes_sim.openscenario.actions import ActionReader
@@ -33,8 +33,13 @@ def _runs(element: Element) -> int | None:
 
 class StoryReader:
     def __init__(
-        self, catalogs: Catalogs, actions: ActionReader, conditions: ConditionReader
+        self,
+        catalogs: Catalogs,
+        actions: ActionReader,
+        conditions: ConditionReader,
+        optional: Collection[str],
     ) -> None:
+        self._optional = optional
         self._catalogs, self._actions, self._conditions = catalogs, actions, conditions
         self._actors: list[str] = []
         self._triggering: set[str] = set()
@@ -113,6 +118,7 @@ class StoryReader:
             when=self._conditions.trigger(e.optional("StartTrigger")),
             priority=e.option("priority", _PRIORITIES, "parallel"),
             max_runs=_runs(e),
+            optional=e.text("name", None) in self._optional or None,
             events=tuple(self._action(action) for action in e.all("Action")),
         )
 

@@ -1,4 +1,4 @@
-"""Variables, and the global parameters that a scenario reads or sets while it runs."""
+"""Variables, monitors, and the global parameters that a scenario reads or sets while it runs."""
 
 from __future__ import annotations
 
@@ -10,8 +10,14 @@ from hermes_sim.openscenario.elements import Element, type_of
 class Variables:
     def __init__(self, root: Element) -> None:
         self.values: dict[str, Scalar] = {}
+        self.monitors: dict[str, bool] = {}
         for declaration in root.within("VariableDeclarations", "VariableDeclaration"):
             declaration.attempt(self._declare)
+        for declaration in root.within("MonitorDeclarations", "MonitorDeclaration"):
+            declaration.attempt(self._declare_monitor)
+
+    def _declare_monitor(self, e: Element) -> None:
+        self.monitors[e.text("name")] = e.flag("value")
 
     def _declare(self, e: Element) -> None:
         self.values[e.literal("name")] = e.value("value", e.text("variableType"))

@@ -221,6 +221,15 @@ class SetVariable:
     operation: Literal["set", "add", "multiply"] = "set"
 
 
+@frozen(kw_only=True)
+class SetMonitor:
+    """False says that the run did not go as the scenario expects."""
+
+    type: Literal["monitor"] = "monitor"
+    name: str
+    value: bool
+
+
 ScenarioAction = (
     SetSpeed
     | SpeedProfile
@@ -235,4 +244,5 @@ ScenarioAction = (
     | Engage
     | SetDriver
     | SetVariable
+    | SetMonitor
 )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Literal
+import operator
+from collections.abc import Callable
+from typing import Any, Literal
 
 from attrs import field, frozen
 
@@ -13,6 +15,20 @@ from hermes_sim.scenario.positions import Position
 Rule = Literal["above", "at_least", "below", "at_most", "equal", "not_equal"]
 Level = Literal["story", "act", "group", "maneuver", "event", "action"]
 Direction = Literal["longitudinal", "lateral", "straight_line"]
+
+
+def _equal(a: Any, b: Any) -> bool:
+    return bool(a == b if isinstance(a, str) else abs(a - b) <= 1e-9)
+
+
+RULES: dict[str, Callable[[Any, Any], bool]] = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+    "equal": _equal,
+    "not_equal": lambda a, b: not _equal(a, b),
+}
 
 
 @frozen(kw_only=True)

@@ -62,6 +62,7 @@ class Event:
     """Starts on `when` (or at once), runs its `actions` and inner `events`, and stops on `until`.
 
     `priority` says what happens to, or because of, running events with the same parent.
+    A run can pass without an `optional` event having started.
     """
 
     name: str | None = None
@@ -70,6 +71,7 @@ class Event:
     until: Condition | None = None
     priority: Literal["parallel", "override", "skip"] | None = None
     max_runs: int | None = field(default=None, validator=limits(ge=0))
+    optional: bool | None = None
     actions: tuple[ScenarioAction, ...] = ()
     events: tuple[Event, ...] = ()
 
@@ -124,6 +126,7 @@ class Scenario:
     friction_scale: float = field(default=1.0, validator=limits(ge=0.01, le=2))
     actors: dict[str, Actor]
     variables: dict[str, Scalar] = field(factory=dict)
+    monitors: dict[str, bool] | None = None
     init: tuple[ScenarioAction, ...] = ()
     events: tuple[Event, ...] = ()
     stop: Condition | None = None
@@ -170,6 +173,14 @@ def all_events(events: tuple[Event, ...], parent: str = "") -> Iterator[tuple[st
     for path, event in named_events(events, parent):
         yield path, event
         yield from all_events(event.events, path)
+
+
+def actions_of(event: Event) -> Iterator[ScenarioAction]:
+    """Its own, and those of its parts that a trace does not list as events of their own."""
+    yield from event.actions
+    for part in event.events:
+        if part.level != "event":
+            yield from actions_of(part)
 
 
 def find_events(events: tuple[Event, ...], reference: str, level: str | None) -> list[str]:

@@ -10,9 +10,9 @@ import attrs
 
 from hermes_evidence.documents import FieldError
 from hermes_evidence.errors import suggest
-from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetVariable, Teleport
+from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetMonitor, SetVariable, Teleport
 from hermes_sim.scenario.conditions import StateIs, VariableIs
-from hermes_sim.scenario.model import Scenario, all_events, find_events
+from hermes_sim.scenario.model import Event, Scenario, all_events, find_events
 
 FieldPath = tuple[str | int, ...]
 
@@ -58,6 +58,9 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
             yield FieldError("the ego cannot be removed", *path, fix="stop the scenario instead")
         elif isinstance(part, SetVariable | VariableIs):
             yield from _variable_mistakes(scenario, part, path)
+        elif isinstance(part, SetMonitor) and part.name not in (scenario.monitors or {}):
+            fix = suggest(part.name, scenario.monitors or {})
+            yield FieldError(f"no monitor is called '{part.name}'", *path, "name", fix=fix)
         elif isinstance(part, StateIs):
             found = find_events(scenario.events, part.event, part.level)
             if not found:
@@ -70,6 +73,8 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
             elif len(found) > 1:
                 fix = f"write one of {', '.join(found[:4])}"
                 yield FieldError(f"'{part.event}' is ambiguous", *path, "event", fix=fix)
+    if scenario.monitors:
+        yield from _untraced_monitors(scenario.events, (), traced=False)
     for name, actor in actors.items():
         if name == scenario.ego and actor.gap_m is not None:
             yield FieldError(
@@ -84,6 +89,19 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
             yield FieldError(
                 f"the id {name} is used {count} times", "requirements", fix="rename one"
             )
+
+
+def _untraced_monitors(
+    events: tuple[Event, ...], path: FieldPath, *, traced: bool
+) -> Iterator[FieldError]:
+    """A trace says when an event started, but not when a part with a trigger of its own did."""
+    for index, event in enumerate(events):
+        place = (*path, "events", index)
+        at_once = (event.when, event.until, event.priority, event.max_runs) == (None,) * 4
+        known = event.level == "event" or (traced and at_once)
+        if not known and any(isinstance(action, SetMonitor) for action in event.actions):
+            yield FieldError("only an event can set a monitor", *place, "level", fix="use event")
+        yield from _untraced_monitors(event.events, place, traced=known)
 
 
 def _variable_mistakes(

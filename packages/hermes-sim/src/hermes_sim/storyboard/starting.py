@@ -36,6 +36,8 @@ def start_action(world: World, action: ScenarioAction) -> Motion | None:
     if isinstance(action, actions.SetVariable):
         world.variables[action.name] = _changed(world.variables[action.name], action)
         return None
+    if isinstance(action, actions.SetMonitor):  # Judging reads it from the events that started.
+        return None
     actor = world.actors[action.actor]
     motion: Motion | None = None
     match action:

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import functools
 import math
-import operator
 from collections import deque
 from collections.abc import Callable
-from typing import Any, Protocol, assert_never
+from typing import Protocol, assert_never
 
 from hermes_evidence.portable import wrap_angle
 from hermes_sim.bodies import Body, Box, make_body, overlap_interval
 from hermes_sim.scenario import conditions
-from hermes_sim.scenario.conditions import Condition
+from hermes_sim.scenario.conditions import RULES, Condition
 from hermes_sim.scenario.references import actors_named
 from hermes_sim.storyboard.measures import POINT, separation
 from hermes_sim.storyboard.placement import locate
@@ -22,20 +21,6 @@ Test = Callable[[], bool]
 
 STILL_MPS = 1e-3
 _EPSILON = 1e-9
-
-
-def _equal(a: Any, b: Any) -> bool:
-    return bool(a == b if isinstance(a, str) else abs(a - b) <= _EPSILON)
-
-
-RULES: dict[str, Callable[[Any, Any], bool]] = {
-    "above": operator.gt,
-    "at_least": operator.ge,
-    "below": operator.lt,
-    "at_most": operator.le,
-    "equal": _equal,
-    "not_equal": lambda a, b: not _equal(a, b),
-}
 
 
 class HasState(Protocol):

@@ -62,8 +62,6 @@ def conclude(
         )
     if first_error:
         notes.append(first_error)
-    if record.case_count < record.admitted:
-        notes.append(f"This is a sample of {record.case_count:,} from {record.admitted:,} cases.")
     if record.rejected:
         notes.append(f"Constraints rejected {record.rejected:,} combinations.")
     # The gate to show is the one that sets the limits, and a shipped one vouches for no other.

@@ -21,7 +21,7 @@ from hermes_sim.suites.rerunning import rerun
 from hermes_sim.suites.rows import SUITE_KIND, CaseRows
 from hermes_sim.suites.stored import StoredSuite
 from hermes_sim.suites.verifiers import judge_suite
-from hermes_sim.suites.verifying import check_rows
+from hermes_sim.suites.verifying import RowCheck, check_rows
 
 
 @frozen
@@ -33,17 +33,16 @@ class _StaleRows:
     evidence_kind: ClassVar[str] = SUITE_KIND
     finding_ids: ClassVar[tuple[str, ...]] = ()
 
-    def judge(self, count: int) -> Judgement:
+    def judge(self, check: RowCheck) -> Judgement:
+        severity, count, judge = Severity.SOFT, check.outdated, "another version of a verifier"
+        if check.other_gate:
+            severity, count, judge = Severity.HARD, check.other_gate, "another gate"
         message = (
-            f"{count:,} cases were judged by another gate or verifier version, "
+            f"{count:,} cases were judged by {judge}, "
             "and their traces were not kept; run the suite again"
         )
         return Judgement(
-            [
-                Finding(
-                    id=self.id, severity=Severity.HARD, status=Status.UNAVAILABLE, message=message
-                )
-            ]
+            [Finding(id=self.id, severity=severity, status=Status.UNAVAILABLE, message=message)]
         )
 
 
@@ -57,17 +56,17 @@ class DrivingSuite(EvidenceKind):
         suite = StoredSuite(bundle)
         for_suite = gate is not None and judges_suites(gate)
         check = check_rows(suite, None if for_suite else gate)
-        waived, own_gate, rows = bool(suite.record.reading.ignore), bundle_gate(bundle), suite.rows
-        assessment = judge_suite(rows, own_gate, waived=waived)
+        own_gate, rows, stale = bundle_gate(bundle), suite.rows, check.other_gate or check.outdated
+        assessment = judge_suite(rows, own_gate, suite.plan)
         notes = list(assessment.confirm(bundle))
-        if gate is not None or check.rejudged or check.stale:
+        if gate is not None or check.rejudged or stale:
             notes.append(
                 f"As it was stored, under its own gates, the verdict is {assessment.verdict}."
             )
             rows = CaseRows(lambda: (check.rejudged.get(row.case, row) for row in suite.rows))
-            assessment = judge_suite(rows, gate if gate and for_suite else own_gate, waived=waived)
-            if check.stale:
-                assessment.apply(_StaleRows(), check.stale)
+            assessment = judge_suite(rows, gate if gate and for_suite else own_gate, suite.plan)
+            if stale:
+                assessment.apply(_StaleRows(), check)
         intact = suite.record.case_count - len(suite.kept)
         notes.append(
             f"{len(suite.kept):,} rows were derived again from kept traces; "

@@ -82,9 +82,7 @@ def run_suite(
         with executor_for(options, jobs, executor) as pool:
             _run_cases(planned, options, journal, pool, case_timeout_s, progress)
         rows = CaseRows(journal.rows)
-        assessment = judge_suite(
-            rows, planned.suite_gate, waived=bool(planned.plan.record.reading.ignore)
-        )
+        assessment = judge_suite(rows, planned.suite_gate, planned.plan)
         with writer:
             writer.write(files | assessment.files())
             with writer.open(ROWS_FILE) as stream:

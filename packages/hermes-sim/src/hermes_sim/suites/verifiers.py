@@ -6,15 +6,20 @@ reports. A review shows it under `facts["tables"]`; it is worked out afresh, nev
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from attrs import field, frozen
 
-from hermes_evidence import Finding, Severity
+from hermes_evidence import Finding, Severity, Status
 from hermes_evidence.assessment import Assessment
 from hermes_evidence.documents import limits
+from hermes_evidence.encoding import digest_of
 from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Gate, Judgement
+from hermes_sim.judging.tested import TESTED
+from hermes_sim.suites.planning import Plan
 from hermes_sim.suites.rows import SUITE_KIND, CaseRows
 
 
@@ -31,16 +36,20 @@ def _at_most(name: str, severity: Severity, count: int, limit: int, message: str
     )
 
 
+def _some(names: Sequence[str]) -> str:
+    return names[0] + (f" (and {len(names) - 1:,} more)" if len(names) > 1 else "")
+
+
 @frozen
 class Completeness:
-    """Mandatory: a suite with an error, or with no case, cannot pass."""
+    """Mandatory: a suite cannot pass with an error, with no case, or with a part left untested."""
 
     id: ClassVar[str] = "suite.complete"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
     evidence_kind: ClassVar[str] = SUITE_KIND
     finding_ids: ClassVar[tuple[str, ...]] = ()
 
-    waived: bool
+    plan: Plan
 
     def judge(self, rows: CaseRows) -> Judgement:
         counts = rows.counts
@@ -60,22 +69,42 @@ class Completeness:
                     message="there is no case",
                 )
             ]
-        if self.waived:
-            count = sum(any(f.id == "scenario.waived" for f in row.failed_findings) for row in rows)
-            findings.append(
-                _at_most(
-                    "scenario.waived",
-                    Severity.SOFT,
-                    count,
-                    0,
-                    f"{count:,} cases have waived elements",
-                )
-            )
+        findings += self._shortfalls(rows)
         names = "PASS", "CONDITIONAL", "HOLD", "ERROR"
         return Judgement(
             findings,
             {"cases.total": total, **{f"cases.{name.lower()}": counts[name] for name in names}},
         )
+
+    def _shortfalls(self, rows: CaseRows) -> Iterator[Finding]:
+        """What a suite's gate cannot allow for."""
+        unmet, run = Counter[str](), set[tuple[str, str]]()
+        for row in rows:
+            unmet.update({finding.id for finding in row.failed_findings})
+            run.add((row.source, digest_of(row.labels)))
+        for name, what in (
+            ("scenario.waived", "have waived elements"),
+            (TESTED, "were no full test"),
+        ):
+            if count := unmet[name]:
+                yield _at_most(name, Severity.SOFT, count, 0, f"{count:,} cases {what}")
+        if left_out := "; ".join(self._left_out(run)):
+            yield Finding(
+                id="suite.selection", severity=Severity.SOFT, status=Status.FAIL, message=left_out
+            )
+
+    def _left_out(self, run: set[tuple[str, str]]) -> Iterator[str]:
+        record, expansion = self.plan.record, self.plan.expansion
+        if record.case_count < record.admitted:
+            yield f"only a sample of {record.case_count:,} from {record.admitted:,} cases was run"
+        elif empty := [
+            group.source
+            for group in expansion.groups
+            if (group.source, digest_of(group.labels)) not in run
+        ]:
+            yield f"every case of {_some(empty)} was rejected"
+        if expansion.skipped:
+            yield f"no variation file uses {_some(expansion.skipped)}, which was not run"
 
 
 @frozen
@@ -110,9 +139,9 @@ class AllCases:
         )
 
 
-def judge_suite(rows: CaseRows, gate: Gate, *, waived: bool) -> Assessment:
+def judge_suite(rows: CaseRows, gate: Gate, plan: Plan) -> Assessment:
     gate.require_kind(SUITE_KIND)
     assessment = Assessment(gate)
-    assessment.apply(Completeness(waived), rows)
+    assessment.apply(Completeness(plan), rows)
     assessment.apply_gate(rows)
     return assessment

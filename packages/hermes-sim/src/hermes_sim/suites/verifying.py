@@ -14,6 +14,8 @@ from hermes_evidence.gates import GATE_FILE, Gate, stored_gate
 from hermes_sim.judging import judge, verifier_versions
 from hermes_sim.runs.context import RUN_KIND, SCENARIO_FILE, Setup
 from hermes_sim.runs.kind import confirmed
+from hermes_sim.scenario.model import Scenario
+from hermes_sim.scenario.monitors import has_unread_monitors, without_monitors
 from hermes_sim.storyboard import VERSION as STORYBOARD_VERSION
 from hermes_sim.suites.expansion import Case, build_case
 from hermes_sim.suites.jobs import blank_row
@@ -25,12 +27,14 @@ from hermes_sim.suites.stored import StoredSuite
 class RowCheck:
     """`rejudged` are kept cases whose row is different today, or under the reviewer's gate.
 
-    `stale` counts rows that cannot be judged again, since their traces were not kept.
+    The rest cannot be judged again, since their traces were not kept: `other_gate` counts those
+    that the reviewer's gate has not judged, and `outdated` those that an older verifier judged.
     """
 
     gates: dict[str, Gate]
     rejudged: dict[str, CaseRow] = field(factory=dict)
-    stale: int = 0
+    other_gate: int = 0
+    outdated: int = 0
 
 
 def check_rows(suite: StoredSuite, reviewer: Gate | None) -> RowCheck:
@@ -44,7 +48,7 @@ def check_rows(suite: StoredSuite, reviewer: Gate | None) -> RowCheck:
             for name, version in verifier_versions(gate).items()
         )
     }
-    unseen, rejudged, stale, admitted = set(suite.kept), {}, 0, 0
+    unseen, rejudged, other_gate, old, admitted = set(suite.kept), {}, 0, 0, 0
     try:
         for line, (case, row) in enumerate(
             itertools.zip_longest(suite.plan.cases(), suite.rows), 1
@@ -56,10 +60,10 @@ def check_rows(suite: StoredSuite, reviewer: Gate | None) -> RowCheck:
                 if (today := _rederive(suite, case, row, reviewer)) != row:
                     rejudged[row.case] = today
             elif row.verdict != "ERROR":
-                other_gate = (
+                other_gate += (
                     reviewer is not None and reviewer.resolved != gates[row.gate_sha256].resolved
                 )
-                stale += other_gate or row.gate_sha256 in outdated
+                old += row.gate_sha256 in outdated
     except ConfigurationError as error:
         raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
     expansion = suite.plan.expansion
@@ -71,7 +75,7 @@ def check_rows(suite: StoredSuite, reviewer: Gate | None) -> RowCheck:
         raise invalid("its sources expand to another number of cases than it says", file=PLAN_FILE)
     if unseen:
         raise invalid("no row is for this case", file=f"cases/{min(unseen)}")
-    return RowCheck(gates, rejudged, stale)
+    return RowCheck(gates, rejudged, other_gate, old)
 
 
 def _check_row(suite: StoredSuite, case: Case | None, row: CaseRow | None, line: int) -> None:
@@ -109,6 +113,13 @@ def _same_setup(case: Setup, suite: Setup) -> bool:
     return all(getattr(case, a.name) == getattr(suite, a.name) for a in attrs.fields(Setup))
 
 
+def _same_scenario(built: Scenario, stored: Scenario) -> bool:
+    """A case whose monitors were left unread can match, and is then CONDITIONAL at best."""
+    if has_unread_monitors(stored):
+        return without_monitors(built) == without_monitors(stored)
+    return built == stored
+
+
 def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | None) -> CaseRow:
     folder, plan, built = f"cases/{row.case}", suite.plan, None
     if suite.context.behaviour.storyboard == STORYBOARD_VERSION:
@@ -126,7 +137,7 @@ def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | Non
         raise InvalidEvidenceError(error.what, problems) from None
     if not _same_setup(trace.setup, suite.context) or bundle.digest(GATE_FILE) != row.gate_sha256:
         raise invalid("it was not run with the suite's options and gate", file=folder)
-    if built is not None and built != trace.stage.scenario:
+    if built is not None and not _same_scenario(built, trace.stage.scenario):
         raise invalid("its scenario is not the one that the suite's sources give", file=folder)
     today = row.judged(assessment, bundle.digest(SCENARIO_FILE), trace.sha256)
     same_run = (today.trace_sha256, today.scenario_sha256) == (

@@ -1,0 +1,58 @@
+"""Whether a run put its controller to any test."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from hermes_evidence import Finding, Severity
+from hermes_evidence.findings import status_of
+from hermes_sim.judging.extremes import rounded
+from hermes_sim.judging.hazards import missed_hazards
+from hermes_sim.runs.trace import Trace
+from hermes_sim.scenario.monitors import has_unread_monitors
+
+TESTED = "episode.tested"
+
+_LEAST_DISTANCE_M = 0.1
+_MAX_NAMES = 5
+
+
+def tested_finding(trace: Trace) -> Finding | None:
+    """None if its only complaint is one that `episode.complete` makes: the run was cut short."""
+    step_s = trace.stage.scenario.step_s
+    # Nothing follows from the last step, so the controller is not asked there.
+    speeds = [
+        abs(step.ego.speed_mps)
+        for step in trace.steps[:-1]
+        if step.raw.driver.longitudinal_engaged or step.raw.driver.lateral_engaged
+    ]
+    held_s, driven_m = rounded(len(speeds) * step_s), sum(speeds) * step_s
+    causes = list(_idle_causes(trace, held_s, driven_m))
+    # A contact is a result in itself, and whatever was to follow it cannot be staged.
+    if missed := missed_hazards(trace) if trace.contact is None else []:
+        if trace.end != "stop_trigger" and not causes:
+            return None
+        names = ", ".join(path.rpartition("::")[2] for path in missed[:_MAX_NAMES])
+        more = f" and {len(missed) - _MAX_NAMES} more" if len(missed) > _MAX_NAMES else ""
+        causes.append(f"the event{'s' * (len(missed) > 1)} {names}{more} never started")
+    return Finding(
+        id=TESTED,
+        severity=Severity.SOFT,
+        status=status_of(not causes),
+        message="; ".join(causes) or f"the controller had the car for {held_s:g} s",
+    )
+
+
+def _idle_causes(trace: Trace, held_s: float, driven_m: float) -> Iterator[str]:
+    scenario, length_s = trace.stage.scenario, trace.steps[-1].time_s
+    too_brief_s = max(trace.stage.vehicle.brakes.delay_s, scenario.step_s)
+    if length_s <= too_brief_s:
+        yield f"the run ended at {length_s:g} s, before any action could take effect"
+    elif not held_s:
+        yield "the controller never had the car"
+    elif held_s <= too_brief_s:
+        yield f"the controller had the car for {held_s:g} s, too short for an action to take effect"
+    elif driven_m < _LEAST_DISTANCE_M:
+        yield "the ego never moved while the controller had it"
+    if has_unread_monitors(scenario):
+        yield "the release that ran it ignored the scenario's monitors"

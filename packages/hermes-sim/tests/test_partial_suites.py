@@ -1,0 +1,57 @@
+"""A suite that left a part of itself untested is not PASS."""
+
+from pathlib import Path
+
+import pytest
+
+import hermes_evidence as evidence
+import hermes_sim
+from hermes_sim.judging.mandatory import Completeness
+
+FREE_ROAD = """\
+parameters: {speed: {default: 10, max: 50}}
+actors: {ego: {speed_mps: $speed}}
+duration_s: 0.2
+"""
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "a.yaml", "b.yaml":
+        Path(name).write_text(FREE_ROAD)
+
+    def run(entries, more="", **choices):
+        Path("suite.yaml").write_text(f"scenarios: [{entries}]\n{more}")
+        result = hermes_sim.run_suite("suite.yaml", policy="cruise", jobs=1, **choices)
+        assert evidence.verify(result.path).reason == result.reason
+        return result
+
+    return run
+
+
+@pytest.mark.parametrize(("sample", "verdict"), [(1, "CONDITIONAL"), (2, "PASS"), (3, "PASS")])
+def test_a_sample_is_conditional_unless_it_is_the_whole(run, sample, verdict):
+    result = run("{path: a.yaml, grid: {speed: [10, 20]}}", sample=sample)
+    assert result.verdict == verdict
+    assert ("sample of 1 from 2" in result.reason) == (sample == 1)
+
+
+def test_a_scenario_whose_every_case_is_rejected_is_named(run):
+    result = run("{path: a.yaml, grid: {speed: [10, 60]}}, {path: b.yaml, grid: {speed: [60]}}")
+    assert result.verdict == "CONDITIONAL"
+    assert result.reason == "every case of b.yaml was rejected (suite.selection)"
+
+
+def test_a_lenient_suite_gate_does_not_excuse_a_case_that_tested_nothing(run):
+    gate = "suite_gate: {name: lenient, verifiers: {suite.cases: {max_conditional: 9}}}"
+    result = run("{path: a.yaml, grid: {speed: [0, 10]}}", gate)
+    assert result.verdict == "CONDITIONAL"
+    assert result.reason == "1 cases were no full test (episode.tested)"
+
+
+def test_rows_of_an_older_verifier_are_conditional_at_best(run, monkeypatch):
+    result = run("{path: a.yaml}")
+    assert result.verdict == "PASS"
+    monkeypatch.setattr(Completeness, "version", Completeness.version + 1)
+    assert evidence.verify(result.path).verdict == "CONDITIONAL"
