@@ -49,7 +49,21 @@ def test_an_existing_bundle_is_never_overwritten(bundle):
     assert verify(bundle).metrics["oven.peak_c"] == 240
 
 
-def test_even_an_empty_folder_that_appears_meanwhile_is_not_replaced(tmp_path):
+@pytest.fixture(params=["local", "nfs", "no links"])
+def any_file_system(request, monkeypatch):
+    def failing(code):
+        def fail(*_):
+            raise OSError(code, os.strerror(code))
+
+        return fail
+
+    if request.param != "local":
+        monkeypatch.setattr(publish, "_rename_exclusively", failing(errno.EINVAL))
+    if request.param == "no links":
+        monkeypatch.setattr(os, "link", failing(errno.EPERM))
+
+
+def test_even_an_empty_folder_that_appears_meanwhile_is_not_replaced(tmp_path, any_file_system):
     def race():
         with BundleWriter(tmp_path, "bake", kind="oven.log") as writer:
             writer.path.mkdir()
@@ -60,11 +74,19 @@ def test_even_an_empty_folder_that_appears_meanwhile_is_not_replaced(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["bake"]
 
 
-def test_without_the_atomic_rename_nothing_is_published(tmp_path, monkeypatch):
-    monkeypatch.setattr(publish.ctypes, "CDLL", lambda *_, **__: object())
-    with pytest.raises(OperationalError, match="no atomic no-replace rename"):
-        record(tmp_path, "bake", [200.0])
-    assert not list(tmp_path.iterdir())
+def test_bundles_and_files_are_published_on_any_file_system(tmp_path, any_file_system):
+    record(tmp_path, "bake", [200.0])
+    with write_new_file(tmp_path / "notes") as stream:
+        stream.write(b"mine")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["bake", "notes"]
+    assert verify(tmp_path / "bake").verdict == "PASS"
+    assert (tmp_path / "notes").read_text() == "mine"
+
+
+def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path, any_file_system):
+    with pytest.raises(OperationalError, match="exists"), write_new_file(tmp_path / "notes"):
+        (tmp_path / "notes").write_text("theirs")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["theirs"]
 
 
 @pytest.mark.parametrize(

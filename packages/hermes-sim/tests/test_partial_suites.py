@@ -1,5 +1,7 @@
 """A suite that left a part of itself untested is not PASS."""
 
+import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -55,3 +57,45 @@ def test_rows_of_an_older_verifier_are_conditional_at_best(run, monkeypatch):
     assert result.verdict == "PASS"
     monkeypatch.setattr(Completeness, "version", Completeness.version + 1)
     assert evidence.verify(result.path).verdict == "CONDITIONAL"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "cases" / "a.yaml").write_text(FREE_ROAD)
+    return tmp_path / "cases"
+
+
+def run_folder(folder):
+    result = hermes_sim.run_suite(folder, jobs=1, keep="all", artifact_root=folder.parent / "out")
+    assert evidence.verify(result.path).verdict == result.verdict
+    return result
+
+
+def test_a_linked_folder_is_searched_once(folder):
+    (elsewhere := folder.parent / "elsewhere").mkdir()
+    (elsewhere / "parked.yaml").write_text(FREE_ROAD.replace("default: 10", "default: 0"))
+    (folder / "more").symlink_to(elsewhere)
+    (elsewhere / "loop").symlink_to(folder)
+    assert [row.verdict for row in run_folder(folder).cases] == ["PASS", "CONDITIONAL"]
+
+
+def test_other_files_in_a_folder_are_not_sealed_into_the_bundle(folder):
+    (folder / "deploy.yaml").write_text("token: hunter2")
+    stored = b"".join(p.read_bytes() for p in run_folder(folder).path.rglob("*") if p.is_file())
+    assert b"hunter2" not in stored
+    assert b"deploy" not in stored
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_that_are_not_utf8(folder):
+    folder = folder.rename(folder.with_name(os.fsdecode(b"F\xe4lle")))
+    for name in b"Fu\xdf.yaml", b"Fu\xe4.yaml":
+        (folder / os.fsdecode(name)).write_text(FREE_ROAD)
+    draws = "{path: a.yaml, random: {count: 1, draws: {speed: {uniform: [5, 9]}}}}"
+    (folder / os.fsdecode(b"zuf\xe4llig.yaml")).write_text(f"scenarios: [{draws}]")
+    sources = [row.source for row in run_folder(folder).cases]
+    assert sources == [r"Fu\xdf.yaml", r"Fu\xe4.yaml", "a.yaml"]
+    file = folder / os.fsdecode(b"Fu\xdf.yaml")
+    assert hermes_sim.run_suite(file, jobs=1, artifact_root=folder).verdict == "PASS"
+    assert hermes_sim.run(file, artifact_root=folder).facts["scenario"] == r"Fu\xdf"

@@ -4,7 +4,9 @@ import pytest
 from lab import SHIPPED, assess, failed, policy, scenario, trace
 
 from hermes_evidence import ConfigurationError
+from hermes_evidence.gates import parse_gate
 from hermes_sim import load_scenario
+from hermes_sim.judging import judge
 
 CUT_IN = "{type: lane_change, actor: other, lane: -1, duration_s: 2}"
 DRIVER_SLOWS = "{type: speed, actor: ego, to_mps: 9, rate_mps2: 1}"
@@ -163,3 +165,28 @@ def test_a_monitor_that_could_not_be_judged_is_refused():
         scenario(monitored("true", ("a", 1, "false")).replace("{ok:", "{fine:"))
     with pytest.raises(ConfigurationError, match="only an event can set a monitor"):
         scenario(monitored("true", ("a", 1, "false")).replace("name: a,", "level: act,"))
+
+
+@pytest.mark.parametrize(
+    ("needs", "cause"),
+    [
+        ("verifier: other", "a gate with the verifier other"),
+        ("vehicle: van", "the vehicle van"),
+        ("shield: true", "a shield"),
+        ("simulator: metadrive", "the simulator metadrive"),
+        ("seed: 7", "the seed 7"),
+    ],
+)
+def test_a_run_must_have_what_its_scenario_needs(needs, cause):
+    source = with_events(more=f"needs: {{{needs}}}")
+    assert finding(source) == ("CONDITIONAL", f"the scenario needs {cause}")
+
+
+def test_needs_that_are_met_raise_no_alarm():
+    needs = "needs: {verifier: collision, shield: true, simulator: kinematic, seed: 7}"
+    assert finding(with_events(more=needs), shield="deterministic", seed=7)[0] == "PASS"
+
+
+def test_a_gate_that_judges_nothing_passes_nothing():
+    gate = parse_gate(b"name: empty\nverifiers: {}", "gate.yaml")
+    assert judge(trace(with_events()), gate).verdict == "CONDITIONAL"

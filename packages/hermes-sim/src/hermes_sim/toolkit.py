@@ -15,10 +15,11 @@ from hermes_sim.runs.rerunning import options_for
 from hermes_sim.runs.results import record
 from hermes_sim.scenario import actions, positions
 from hermes_sim.scenario.actions import ScenarioAction
+from hermes_sim.scenario.checks import check_scenario_files
 from hermes_sim.scenario.conditions import TimeIs
 from hermes_sim.scenario.files import DiskFiles, StoredFiles, scenario_files
 from hermes_sim.scenario.loading import dump_scenario, open_source
-from hermes_sim.scenario.model import MAX_ACTORS, Actor, Event, OperatingDomain, time_at
+from hermes_sim.scenario.model import MAX_ACTORS, Actor, Event, Needs, OperatingDomain, time_at
 from hermes_sim.scenario.reading import ReadOptions, ScenarioSource, Values
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
 from hermes_sim.suites.rows import ROWS_FILE
@@ -37,6 +38,7 @@ __all__ = [
     "DiskFiles",
     "Event",
     "GhostObject",
+    "Needs",
     "OperatingDomain",
     "PolicyIdentity",
     "PolicyLike",
@@ -52,6 +54,7 @@ __all__ = [
     "Values",
     "Window",
     "actions",
+    "check_scenario_files",
     "combine",
     "confirmed",
     "dump_scenario",

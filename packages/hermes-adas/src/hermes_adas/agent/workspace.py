@@ -13,7 +13,13 @@ from hermes_adas.protocols.model import shipped_protocols
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence.bundle import ATTACHMENTS, SEAL
 from hermes_evidence.errors import suggest
-from hermes_sim.toolkit import DiskFiles, ReadOptions, ScenarioSource, open_source
+from hermes_sim.toolkit import (
+    DiskFiles,
+    ReadOptions,
+    ScenarioSource,
+    check_scenario_files,
+    open_source,
+)
 
 T = TypeVar("T")
 
@@ -60,9 +66,10 @@ class Workspace:
         return _listed(name, self.protocols, "protocol")
 
     def scenario(self, name: str) -> ScenarioSource:
-        return open_source(
-            _ContainedFiles(self.root), str(contained(name, self.root)), ReadOptions()
-        )
+        files, path = _ContainedFiles(self.root), str(contained(name, self.root))
+        source = open_source(files, path, ReadOptions())
+        check_scenario_files(files, [path])
+        return source
 
     def run(self, name: str) -> Path:
         """By its id in the artifact root, or by its path from the root."""

@@ -78,7 +78,13 @@ class SearchResult:
     def exit_code(self) -> int:
         if self.failures:
             return ExitCode.HOLD
-        return ExitCode.CONDITIONAL if self.counts["not judged"] else ExitCode.PASS
+        return ExitCode.CONDITIONAL if self._doubt else ExitCode.PASS
+
+    @property
+    def _doubt(self) -> str:
+        if count := self.counts["not judged"]:
+            return f", of which {count} could not be judged"
+        return "" if self.counts["pass"] else ", of which none passed"
 
     @property
     def headline(self) -> str:
@@ -86,6 +92,8 @@ class SearchResult:
         spent = f"{len(record.trials)} points of a budget of {record.budget}, seed {record.seed}"
         if self.failures:
             return f"FAILURE_FOUND after {record.runs_to_first_failure} runs ({spent})"
+        points = f"{len(record.trials)} points{self._doubt}"
+        spent = f"{points}; budget {record.budget}, seed {record.seed}" if self._doubt else spent
         return f"NOTHING_FOUND in {spent}. This does not show that the controller is safe."
 
     def plot(self) -> Figure:

@@ -76,7 +76,8 @@ def search(
     exam.require_kind(RUN_KIND)
     axes, title = axes_of(scenario, vary, fixed), scenario.build(fixed).name
     name = new_name(f"search-{title}") if run_id is None else run_id
-    BundleWriter(artifact_root, name, kind=RUN_KIND).require_new()
+    with BundleWriter(artifact_root, name, kind=RUN_KIND):
+        pass  # A name that is taken, or a root that cannot be written, fails before any run.
     folder = Path(artifact_root) / name
     with executor_for(options, jobs, executor) as pool:
         track = _Track(scenario, axes, fixed, options, exam, pool, case_timeout_s)

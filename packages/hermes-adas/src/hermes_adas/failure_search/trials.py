@@ -22,6 +22,7 @@ from hermes_sim.toolkit import RunOptions, judge, play
 Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
 Phase = Literal["sobol", "optimiser", "shrink", "boundary"]
 
+_NO_TEST = (*ABOUT_THE_TEST, "scenario.waived", "scenario.domain")
 _gate = functools.lru_cache(maxsize=4)(parse_gate)
 
 
@@ -63,8 +64,9 @@ def run_trial(job: TrialJob) -> Judged:
             return Judged(outcome="unavoidable")
     if failed:
         return Judged(outcome="fail", finding=failed[0].id, message=failed[0].message)
-    if unmet:
-        return Judged(outcome="not judged", message=unmet[0].message)
+    untested = (f for f in findings if f.id in _NO_TEST and f.status is not Status.PASS)
+    if doubts := [*unmet, *untested]:
+        return Judged(outcome="not judged", message=doubts[0].message)
     margins = {name: round(value, 6) for name, value in _margins(trace, hard) if value < math.inf}
     return Judged(outcome="pass", margins=margins)
 

@@ -80,9 +80,12 @@ def approve(
     if not approver.strip() or not rationale.strip():
         raise UsageError(what, "it needs an approver and a rationale", fix="say who, and why")
     again = "run hermes regression validate"
-    if not (folder / VALIDATION_FILE).is_file():
+    if (folder / VALIDATION_FILE).is_file():
+        validation = documents.load(folder / VALIDATION_FILE, Validation)
+    elif (folder / APPROVAL_FILE).is_file():  # A promoted case, approved again under another key.
+        validation = documents.load(folder / APPROVAL_FILE, Approval).validation
+    else:
         raise RefusedError(what, "it has not been validated", fix=again)
-    validation = documents.load(folder / VALIDATION_FILE, Validation)
     if validation.draft_sha256 != digest:
         raise RefusedError(what, "it has changed since it was validated", fix=again)
     if validation.objection:

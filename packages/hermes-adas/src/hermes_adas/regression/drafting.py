@@ -79,7 +79,8 @@ def draft(
             f"From {analysis.time_s(start):g} s of {trace.stage.scenario.name}, "
             f"where {trace.setup.policy.name} failed {failure.id}."
         )
-        data = dump_scenario(reconstruct(trace, start, end, name=name, description=description))
+        scenario = reconstruct(trace, start, end, name=name, description=description)
+        data = dump_scenario(attrs.evolve(scenario, needs=validator.needs(scenario)))
         attempts.append((data, validator.validate(_parsed(data, path), data)))
         if all(check.passed for check in attempts[-1][1].checks if check.name != "is_new"):
             break

@@ -17,7 +17,7 @@ from hermes_evidence.encoding import sha256
 from hermes_evidence.gates import Gate
 from hermes_evidence.portable import hypot
 from hermes_sim import Run, Scenario, Trace, load_scenario
-from hermes_sim.toolkit import PolicySpec, RunOptions, judge, play, scenario_files
+from hermes_sim.toolkit import Needs, PolicySpec, RunOptions, judge, play, scenario_files
 
 _RANKS = {
     name: rank
@@ -90,8 +90,26 @@ class Validator:
             control=self.control.identity,
         )
 
-    def _provoke(self, scenario: Scenario) -> tuple[Trace, Finding | None]:
-        trace = play(scenario, self.options).trace
+    def needs(self, scenario: Scenario) -> Needs:
+        """What a later run must have, lest the unfixed controller pass."""
+        judges = (v.id for v in self.gate.verifiers if self.finding in v.finding_ids)
+        needs, used = Needs(verifier=next(judges, None)), self.options
+        usual = attrs.evolve(used, vehicle=None, shield=None, simulator="kinematic", seed=0)
+        native = used.policy.native_simulator
+        if usual == used or (not native and self._provoke(scenario, usual)[1]):
+            return needs
+        return attrs.evolve(
+            needs,
+            vehicle=used.vehicle.name if used.vehicle else None,
+            shield=True if used.shield else None,
+            simulator=None if used.simulator == usual.simulator else used.simulator,
+            seed=(used.seed or None) if scenario.faults else None,
+        )
+
+    def _provoke(
+        self, scenario: Scenario, options: RunOptions | None = None
+    ) -> tuple[Trace, Finding | None]:
+        trace = play(scenario, options or self.options).trace
         failed = (f for f in unmet_hard(trace, self.gate) if f.status is Status.FAIL)
         return trace, next((f for f in failed if f.id == self.finding), None)
 

@@ -11,14 +11,16 @@ from hermes_sim.runs.trace import Trace
 
 DEFAULT_GATE = "driving"
 
-_MANDATORY: tuple[Verifier, ...] = Integrity(), Completeness(), FaultCoverage(), Measurements()
+
+def _mandatory(gate: Gate) -> tuple[Verifier, ...]:
+    return Integrity(), Completeness(gate), FaultCoverage(), Measurements()
 
 
 def judge(trace: Trace, gate: Gate) -> Assessment:
     """The mandatory verifiers, the gate's, then the scenario's requirements on their metrics."""
     gate.require_kind(RUN_KIND)
     assessment = Assessment(gate)
-    for verifier in _MANDATORY:
+    for verifier in _mandatory(gate):
         assessment.apply(verifier, trace)
     assessment.apply_gate(trace)
     assessment.apply(Requirements(trace.stage.scenario.requirements), assessment)
@@ -27,4 +29,4 @@ def judge(trace: Trace, gate: Gate) -> Assessment:
 
 def verifier_versions(gate: Gate) -> dict[str, int]:
     """The version of each verifier that `judge` would use."""
-    return {v.id: v.version for v in (*_MANDATORY, *gate.verifiers, Requirements(()))}
+    return {v.id: v.version for v in (*_mandatory(gate), *gate.verifiers, Requirements(()))}

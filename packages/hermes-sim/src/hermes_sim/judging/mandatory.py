@@ -10,7 +10,7 @@ from hermes_evidence import Finding, Severity, Status
 from hermes_evidence.assessment import Assessment
 from hermes_evidence.errors import suggest
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement
+from hermes_evidence.gates import Gate, Judgement
 from hermes_sim.faults.config import combine
 from hermes_sim.judging.domain import domain_finding
 from hermes_sim.judging.monitors import monitor_findings
@@ -45,11 +45,14 @@ class Integrity(_Mandatory):
         return Judgement([finding])
 
 
+@frozen
 class Completeness(_Mandatory):
     """No PASS for a run that is cut short, tests nothing, waives a part or leaves its domain."""
 
     id: ClassVar[str] = "episode.complete"
     version: ClassVar[int] = 2
+
+    gate: Gate
 
     def judge(self, trace: Trace) -> Judgement:
         last = trace.steps[-1]
@@ -80,7 +83,7 @@ class Completeness(_Mandatory):
                 step=last.number,
             )
         ]
-        if tested := tested_finding(trace):
+        if tested := tested_finding(trace, self.gate):
             findings.append(tested)
         if waived := trace.stage.scenario.waived:
             message = f"unsupported elements were waived: {', '.join(waived)}"

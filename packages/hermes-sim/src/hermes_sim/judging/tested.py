@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
+from hermes_evidence.gates import Gate
 from hermes_sim.judging.extremes import rounded
 from hermes_sim.judging.hazards import missed_hazards
 from hermes_sim.runs.trace import Trace
@@ -17,7 +18,7 @@ _LEAST_DISTANCE_M = 0.1
 _MAX_NAMES = 5
 
 
-def tested_finding(trace: Trace) -> Finding | None:
+def tested_finding(trace: Trace, gate: Gate) -> Finding | None:
     """None if its only complaint is one that `episode.complete` makes: the run was cut short."""
     step_s = trace.stage.scenario.step_s
     # Nothing follows from the last step, so the controller is not asked there.
@@ -27,7 +28,7 @@ def tested_finding(trace: Trace) -> Finding | None:
         if step.raw.driver.longitudinal_engaged or step.raw.driver.lateral_engaged
     ]
     held_s, driven_m = rounded(len(speeds) * step_s), sum(speeds) * step_s
-    causes = list(_idle_causes(trace, held_s, driven_m))
+    causes = [*_idle_causes(trace, held_s, driven_m), *_setup_causes(trace, gate)]
     # A contact is a result in itself, and whatever was to follow it cannot be staged.
     if missed := missed_hazards(trace) if trace.contact is None else []:
         if trace.end != "stop_trigger" and not causes:
@@ -54,5 +55,24 @@ def _idle_causes(trace: Trace, held_s: float, driven_m: float) -> Iterator[str]:
         yield f"the controller had the car for {held_s:g} s, too short for an action to take effect"
     elif driven_m < _LEAST_DISTANCE_M:
         yield "the ego never moved while the controller had it"
+
+
+def _setup_causes(trace: Trace, gate: Gate) -> Iterator[str]:
+    scenario, setup = trace.stage.scenario, trace.setup
+    if not (gate.verifiers or scenario.requirements or scenario.monitors):
+        yield f"the gate {gate.name} names no verifier, and the scenario has no requirement"
     if has_unread_monitors(scenario):
         yield "the release that ran it ignored the scenario's monitors"
+    if (needs := scenario.needs) is None:
+        return
+    if needs.verifier not in (None, *(verifier.id for verifier in gate.verifiers)):
+        yield f"the scenario needs a gate with the verifier {needs.verifier}"
+    if needs.shield not in (None, setup.shield is not None):
+        yield f"the scenario needs {'a' if needs.shield else 'no'} shield"
+    for what, needed, used in (
+        ("vehicle", needs.vehicle, setup.vehicle and setup.vehicle.name),
+        ("simulator", needs.simulator, setup.simulator.name),
+        ("seed", needs.seed, setup.seed),
+    ):
+        if needed not in (None, used):
+            yield f"the scenario needs the {what} {needed}"

@@ -21,7 +21,7 @@ from hermes_sim.openscenario.variables import Variables
 from hermes_sim.openscenario.xml import Node, parse_xml
 from hermes_sim.roads import RoadMap
 from hermes_sim.scenario.actions import Engage
-from hermes_sim.scenario.files import Files
+from hermes_sim.scenario.files import Files, as_unicode
 from hermes_sim.scenario.model import Actor, Scenario, all_events
 from hermes_sim.scenario.reading import ReadOptions, Values
 from hermes_sim.scenario.references import mistakes
@@ -150,7 +150,7 @@ class OpenScenarioSource:
             *(action for _, event in all_events(events) for action in event.actions),
         )
         scenario = Scenario(
-            name=PurePath(self._root.file).stem,
+            name=as_unicode(PurePath(self._root.file).stem),
             description=self._header.get("description") or None,
             resolved=True,
             parameters=dict(root.scope.maps[0]),

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hermes_evidence import Finding, Status, Verdict
+from hermes_evidence import Finding, Verdict
 from hermes_evidence.assessment import Assessment
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.documents import to_plain
 from hermes_evidence.errors import IncompatibleEvidenceError, Problem, UsageError, suggest
 from hermes_evidence.kinds import Change, Outcome
+from hermes_sim.judging.margins import finding_outcome, summary_of
 from hermes_sim.judging.measurements import DIRECTIONS
 from hermes_sim.runs.context import Setup
 from hermes_sim.runs.kind import confirmed
@@ -74,10 +75,14 @@ def outcome_of(old: float | None, new: float | None, direction: int | None) -> O
 
 
 def _finding_change(name: str, old: Finding | None, new: Finding | None) -> Change:
-    scores = {Status.PASS: 1, Status.FAIL: 0}
-    before, after = (scores.get(finding.status) if finding else None for finding in (old, new))
-    statuses = (str(finding.status) if finding else None for finding in (old, new))
-    return Change(f"finding {name}", next(statuses), next(statuses), outcome_of(before, after, 1))
+    outcome = finding_outcome(old, new)
+    if outcome is not Outcome.REGRESSED and not (old and new):
+        outcome = Outcome.BECAME_AVAILABLE if new else Outcome.BECAME_UNAVAILABLE
+    by_value = old and new and old.status is new.status and outcome is not Outcome.UNCHANGED
+    before, after = (
+        None if f is None else summary_of(f) if by_value else str(f.status) for f in (old, new)
+    )
+    return Change(f"finding {name}", before, after, outcome)
 
 
 def changes_between(old: Assessment, new: Assessment) -> Iterator[Change]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -28,6 +28,11 @@ class Files(Protocol):
         """The file, or the scenario files of the folder, that `origin` names. Empty if missing."""
 
 
+def as_unicode(name: str) -> str:
+    """A file's name as text that can be stored. Bytes that are not UTF-8 are written out."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def scenario_files(folder: Path, *suffixes: str, deep: bool) -> list[str]:
     found = _walk(folder) if deep else folder.iterdir()
     wanted = (path for path in found if path.suffix.lower() in suffixes and path.is_file())
@@ -36,11 +41,18 @@ def scenario_files(folder: Path, *suffixes: str, deep: bool) -> list[str]:
 
 def _walk(folder: Path) -> Iterator[Path]:
     """Hidden folders and stored evidence hold no inputs."""
-    for root, folders, names in os.walk(folder):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        if "bundle.sha256" in names or root.endswith(".partial"):
+
+    def refuse(error: OSError) -> None:
+        raise ConfigurationError(f"cannot search {error.filename}", str(error.strerror).lower())
+
+    seen = set()
+    for root, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        place = os.path.realpath(root)
+        if "bundle.sha256" in names or root.endswith(".partial") or place in seen:
             folders.clear()
         else:
+            seen.add(place)
             yield from (Path(root, name) for name in names)
 
 
@@ -64,6 +76,15 @@ class DiskFiles:
             is_xml = name.lower().endswith((".xosc", ".xodr", ".xml"))
             self.contents[name] = read_file(name, MAX_XML_BYTES) if is_xml else read_file(name)
         return self.contents[name]
+
+    def forget(self, names: Collection[str]) -> None:
+        """Drop files that were only read because they lay in a folder that was searched."""
+        for found in self.links.values():
+            for reference in found:
+                if reference.startswith(EVERYTHING_IN):
+                    found[reference] = tuple(n for n in found[reference] if n not in names)
+        needed = {n for found in self.links.values() for led in found.values() for n in led}
+        self.contents = {name: data for name, data in self.contents.items() if name in needed}
 
     def follow(self, origin: str, reference: str) -> tuple[str, ...]:
         known = self.links.setdefault(origin, {})

@@ -13,6 +13,7 @@ from hermes_evidence import documents
 from hermes_evidence.errors import ConfigurationError
 from hermes_sim.openscenario import OpenScenarioSource, parse_xml
 from hermes_sim.roads import RoadMap
+from hermes_sim.scenario.checks import check_scenario_files
 from hermes_sim.scenario.files import DiskFiles, Files
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.scenario.reading import ReadOptions, ScenarioSource, Values
@@ -51,7 +52,10 @@ def load_scenario(
 ) -> Scenario:
     """Read a YAML, JSON or OpenSCENARIO file. A ConfigurationError lists every problem in it."""
     options = ReadOptions(ego=ego, ignore=tuple(ignore), synchronize=synchronize)
-    return open_source(DiskFiles(catalog_paths), os.fspath(path), options).build(parameters or {})
+    disk, name = DiskFiles(catalog_paths), os.fspath(path)
+    source = open_source(disk, name, options)
+    check_scenario_files(disk, [name])
+    return source.build(parameters or {})
 
 
 def dump_scenario(scenario: Scenario) -> bytes:

@@ -108,6 +108,17 @@ class OperatingDomain:
 
 
 @frozen(kw_only=True)
+class Needs:
+    """What a run must have for this scenario to test anything. `vehicle` is a vehicle's name."""
+
+    verifier: str | None = None
+    vehicle: str | None = None
+    shield: bool | None = None
+    simulator: str | None = None
+    seed: int | None = None
+
+
+@frozen(kw_only=True)
 class Scenario:
     """`ignored` lists source elements that do not affect motion; `waived` ones that may."""
 
@@ -132,6 +143,7 @@ class Scenario:
     stop: Condition | None = None
     requirements: tuple[Requirement, ...] = ()
     domain: OperatingDomain | None = None
+    needs: Needs | None = None
     faults: Faults | None = None
     ignored: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()

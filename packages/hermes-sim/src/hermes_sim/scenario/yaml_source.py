@@ -20,6 +20,7 @@ from hermes_evidence.documents import (
 )
 from hermes_evidence.errors import ConfigurationError, Problem, suggest
 from hermes_sim.scenario import expressions
+from hermes_sim.scenario.files import as_unicode
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.scenario.reading import ReadOptions, Values
 from hermes_sim.scenario.references import FieldPath, mistakes
@@ -139,7 +140,7 @@ class YamlSource:
         if not self._is_resolved:
             body = _substitute_all(body, (), parameters, errors)
         chosen = {"ego": self._options.ego, "synchronize": self._options.synchronize}
-        data = {"name": PurePath(self._document.file or "scenario").stem, **body}
+        data = {"name": as_unicode(PurePath(self._document.file or "scenario").stem), **body}
         data |= {"parameters": parameters, "resolved": True} | {
             k: v for k, v in chosen.items() if v
         }

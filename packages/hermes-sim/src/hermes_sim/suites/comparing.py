@@ -5,35 +5,25 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import PurePath
-from typing import NamedTuple
 
+from hermes_evidence import Finding, Severity, Status
+from hermes_evidence.assessment import bundle_gate
 from hermes_evidence.encoding import digest_of
 from hermes_evidence.errors import IncompatibleEvidenceError
 from hermes_evidence.kinds import Change, Outcome
+from hermes_evidence.tables import show
+from hermes_sim.judging.margins import finding_outcome, gain_outcome, summary_of, tolerance_of
 from hermes_sim.runs.comparing import outcome_of, require_compatible
 from hermes_sim.suites.rows import CaseRow
 from hermes_sim.suites.stored import StoredSuite
+from hermes_sim.suites.verifiers import AllCases, judge_suite
 
 _RANKS = {"PASS": 3, "CONDITIONAL": 2, "HOLD": 1, "ERROR": 0}
-# A known failure whose impact speed moves by more than this has got worse, or better.
-_IMPACT_TOLERANCE_MPS = 0.25
+_IMPACT = "collision.relative_speed_mps"
+_MAX_NAMED = 3
 
 
-class _Summary(NamedTuple):
-    title: str
-    verdict: str
-    failed: frozenset[str]
-    impact_mps: float | None
-    scenario_sha256: str | None
-    gate_sha256: str
-
-    def __str__(self) -> str:
-        failed = f" ({', '.join(sorted(self.failed))})" if self.failed else ""
-        impact = "" if self.impact_mps is None else f" at {self.impact_mps * 3.6:.1f} km/h"
-        return f"{self.verdict}{failed}{impact}"
-
-
-def _summaries(suite: StoredSuite) -> Iterator[tuple[tuple[str, int], _Summary]]:
+def _keyed(suite: StoredSuite) -> Iterator[tuple[tuple[str, int], CaseRow]]:
     """Keyed by what a case is, so that adding cases to a suite does not shift the others."""
     seen: Counter[str] = Counter()
     for row in suite.rows:
@@ -41,27 +31,81 @@ def _summaries(suite: StoredSuite) -> Iterator[tuple[tuple[str, int], _Summary]]
             [PurePath(row.source).name, PurePath(row.scenario).name, row.parameters, row.labels]
         )
         seen[key] += 1
-        yield (key, seen[key]), _summarise(row)
+        yield (key, seen[key]), row
 
 
-def _summarise(row: CaseRow) -> _Summary:
-    failed = frozenset(finding.id for finding in row.failed_findings)
-    impact = row.metrics.get("collision.relative_speed_mps")
-    hard = frozenset(f.id for f in row.failed_findings if f.severity == "hard")
-    return _Summary(
-        row.title, row.verdict, hard or failed, impact, row.scenario_sha256, row.gate_sha256
+def _unmet(row: CaseRow) -> dict[str, Finding]:
+    return {finding.id: finding for finding in row.failed_findings}
+
+
+def _describe(row: CaseRow, first: list[str]) -> str:
+    """`first` names the findings that moved. Without any, those that set the verdict are shown."""
+    unmet, impact = _unmet(row), row.metrics.get(_IMPACT)
+    hard = [name for name, finding in unmet.items() if finding.severity is Severity.HARD]
+    names = [f"{name} {summary_of(unmet[name])}" for name in first[:_MAX_NAMED] if name in unmet]
+    failed = ", ".join(names if first else sorted(hard or unmet))
+    text = f"{row.verdict} ({failed})" if failed else row.verdict
+    return text if impact is None else f"{text} at {impact * 3.6:.1f} km/h"
+
+
+def _moves(old: CaseRow, new: CaseRow) -> dict[str, Outcome]:
+    """How each unmet finding moved, and the impact speed, whatever the gate makes of it."""
+    before, after = _unmet(old), _unmet(new)
+    findings = before | after
+    moves = {name: finding_outcome(before.get(name), after.get(name)) for name in findings}
+    softer = (old.metrics.get(_IMPACT) or 0.0) - (new.metrics.get(_IMPACT) or 0.0)
+    moves[_IMPACT] = gain_outcome(softer, tolerance_of("m/s", 0.0))
+    serious = [_IMPACT, *(name for name, f in findings.items() if f.severity is Severity.HARD)]
+    if any(moves[name] is Outcome.IMPROVED for name in serious):
+        # Braking for a threat costs comfort. That alone is no reason to block the fix.
+        return {
+            n: move for n, move in moves.items() if n in serious or not n.startswith("comfort.")
+        }
+    return moves
+
+
+def _drifted(old: CaseRow, new: CaseRow) -> list[str]:
+    def moved(before: float | None, after: float | None) -> bool:
+        if before is None or after is None:
+            return before is not after
+        return abs(after - before) > max(tolerance_of(None, before), 0.01)
+
+    names = old.metrics | new.metrics
+    return [name for name in names if moved(old.metrics.get(name), new.metrics.get(name))]
+
+
+def _case_change(old: CaseRow, new: CaseRow) -> Change:
+    def change(outcome: Outcome, first: list[str]) -> Change:
+        return Change(new.title, _describe(old, first), _describe(new, first), outcome)
+
+    if "ERROR" in (old.verdict, new.verdict):  # An error is no known failure: it shows nothing.
+        return change(Outcome.REGRESSED if new.verdict == "ERROR" else Outcome.IMPROVED, [])
+    moves, by_verdict = _moves(old, new), gain_outcome(_RANKS[new.verdict] - _RANKS[old.verdict])
+    for outcome in Outcome.REGRESSED, Outcome.IMPROVED:
+        if by_verdict is outcome:
+            return change(outcome, [])
+        if moved := [name for name, move in moves.items() if move is outcome]:
+            return change(outcome, moved)
+    if not (names := _drifted(old, new)[:_MAX_NAMED]):
+        return change(Outcome.UNCHANGED, [])
+    before, after = (
+        f"{row.verdict} ({', '.join(f'{name} {show(row.metrics.get(name))}' for name in names)})"
+        for row in (old, new)
     )
+    return Change(new.title, before, after, Outcome.CHANGED)
 
 
-def _outcome(old: _Summary, new: _Summary) -> Outcome:
-    if old.verdict != new.verdict:
-        return outcome_of(_RANKS[old.verdict], _RANKS[new.verdict], 1)
-    harder = (new.impact_mps or 0.0) - (old.impact_mps or 0.0)
-    if new.failed - old.failed or harder > _IMPACT_TOLERANCE_MPS:
-        return Outcome.REGRESSED
-    if old.failed - new.failed or harder < -_IMPACT_TOLERANCE_MPS:
-        return Outcome.IMPROVED
-    return Outcome.UNCHANGED
+def _overall_changes(baseline: StoredSuite, candidate: StoredSuite) -> Iterator[Change]:
+    """Points, and the suite's own findings but for those that only count its cases."""
+    old, new = (judge_suite(s.rows, bundle_gate(s.bundle), s.plan) for s in (baseline, candidate))
+    for name in old.metrics | new.metrics:
+        points = old.metrics.get(name), new.metrics.get(name)
+        if name.endswith((".points", "_points")) and points[0] != points[1]:
+            yield Change(name, *points, outcome_of(*points, 1))
+    known = {finding.id for finding in old.findings if finding.status is not Status.PASS}
+    for finding in new.findings:
+        if finding.status is not Status.PASS and finding.id not in {*known, *AllCases.finding_ids}:
+            yield Change(f"finding {finding.id}", "met", finding.message, Outcome.REGRESSED)
 
 
 def compare_suites(baseline: StoredSuite, candidate: StoredSuite, axis: str | None) -> list[Change]:
@@ -71,20 +115,22 @@ def compare_suites(baseline: StoredSuite, candidate: StoredSuite, axis: str | No
         for side in (baseline, candidate)
     )
     require_compatible((baseline.context, candidate.context), (old_more, new_more), axis)
-    before, changes = dict(_summaries(baseline)), []
-    for key, new in _summaries(candidate):
+    before, changes = dict(_keyed(baseline)), []
+    for key, new in _keyed(candidate):
         if (old := before.pop(key, None)) is None:
-            changes.append(Change(new.title, None, str(new), Outcome.BECAME_AVAILABLE))
+            # The baseline lists the failures that are known, and this is none of them.
+            outcome = Outcome.BECAME_AVAILABLE if new.verdict == "PASS" else Outcome.REGRESSED
+            changes.append(Change(new.title, None, _describe(new, []), outcome))
             continue
         if old.gate_sha256 != new.gate_sha256:
             raise _undeclared(f"the gate of case {new.title}")
         if len({old.scenario_sha256, new.scenario_sha256} - {None}) > 1:
             raise _undeclared(f"the scenario of case {new.title}")
-        changes.append(Change(new.title, str(old), str(new), _outcome(old, new)))
+        changes.append(_case_change(old, new))
     if before:
         example = next(iter(before.values())).title
         raise _undeclared(f"cases: the candidate lacks {len(before):,}, such as {example}")
-    return changes
+    return [*_overall_changes(baseline, candidate), *changes]
 
 
 def _undeclared(what: str) -> IncompatibleEvidenceError:

@@ -16,7 +16,7 @@ from hermes_sim.openscenario.source import is_scenario, is_variation
 from hermes_sim.openscenario.variations import read_variation
 from hermes_sim.openscenario.xml import parse_xml
 from hermes_sim.scenario import spaces
-from hermes_sim.scenario.files import EVERYTHING_IN, Files
+from hermes_sim.scenario.files import EVERYTHING_IN, Files, as_unicode
 from hermes_sim.scenario.loading import is_suite, is_xml, open_source, parse_document
 from hermes_sim.scenario.model import Requirement, Scenario
 from hermes_sim.scenario.reading import ReadOptions
@@ -80,12 +80,17 @@ def role_of(files: Files, name: str) -> str | None:
     return "scenario" if looks_like_one else None
 
 
+def _last_part(path: str) -> str:
+    return PurePath(path.replace("\\", "/")).name.lower()
+
+
 class Expansion:
-    """`skipped` are files in a folder that look like scenarios but were left out."""
+    """Of a folder's files, `skipped` look like scenarios but were left out; `unrelated` do not."""
 
     def __init__(self, suite: Suite, files: Files, options: ReadOptions, seed: int) -> None:
         self.files, self.options = files, options
         self.skipped: list[str] = []
+        self.unrelated: set[str] = set()
         self.suites: list[tuple[str, Suite]] = []
         self.admitted = self.rejected = 0
         self._seed = seed
@@ -102,7 +107,7 @@ class Expansion:
         groups = []
         for index, entry in enumerate(suite.scenarios):
             try:
-                axes = axes_of(entry, self._seed, f"{PurePath(origin).name}:{index}")
+                axes = axes_of(entry, self._seed, f"{as_unicode(PurePath(origin).name)}:{index}")
                 found = self._of_entry(entry, origin)
             except FieldError as error:
                 problem = document.problem(("scenarios", index, *error.path), error.why, error.fix)
@@ -131,11 +136,7 @@ class Expansion:
 
     def _of_entry(self, entry: Entry, origin: str) -> list[Group]:
         names = self.files.follow(origin, EVERYTHING_IN + entry.path)
-        if (
-            len(names) == 1
-            and PurePath(names[0]).name.lower()
-            == PurePath(entry.path.replace("\\", "/")).name.lower()
-        ):
+        if len(names) == 1 and _last_part(names[0]) == _last_part(entry.path):
             return self._of_file(names[0])
         if not (groups := self._of_folder([name for name in names if name not in self._open])):
             raise FieldError(f"no scenario is at {entry.path}", "path", fix="check the path")
@@ -162,6 +163,7 @@ class Expansion:
     def _of_folder(self, names: Sequence[str]) -> list[Group]:
         """A scenario that a variation file or suite there uses is not also run by itself."""
         roles = {name: role_of(self.files, name) for name in names}
+        self.unrelated.update(name for name in names if roles[name] is None)
         varied = {name: self._of_file(name) for name in names if roles[name] == "cases"}
         used = {
             part

@@ -18,7 +18,8 @@ from hermes_evidence.errors import Problem
 from hermes_evidence.gates import Gate, load_gate, package_of
 from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim.judging import verifier_versions
-from hermes_sim.scenario.files import EVERYTHING_IN, DiskFiles, Links, StoredFiles
+from hermes_sim.scenario.checks import check_scenario_files
+from hermes_sim.scenario.files import EVERYTHING_IN, DiskFiles, Links, StoredFiles, as_unicode
 from hermes_sim.scenario.reading import ReadOptions, Values
 from hermes_sim.suites.definition import Entry, Suite
 from hermes_sim.suites.expansion import TOP, Case, Expansion, build_case
@@ -149,7 +150,9 @@ def make_plan(
     expansion = Expansion(suite, disk, reading, seed)
     counts = _count_and_check(expansion)
     suite_gate, case_gates = choose_gates(expansion, None if gate is None else load_gate(gate))
+    check_scenario_files(disk, (group.scenario for group in expansion.groups))
     label = _Labeller(disk)
+    disk.forget(expansion.unrelated)
     own = (
         expansion.suites[1][1]
         if len(suite.scenarios) == 1 and _is_named(expansion, suite)
@@ -158,10 +161,8 @@ def make_plan(
     entries = tuple(
         attrs.evolve(entry, path=label(entry.path), gate=None) for entry in suite.scenarios
     )
-    name = (
-        own.name
-        or " ".join(dict.fromkeys(Path(e.path).resolve().stem for e in suite.scenarios))[:80]
-    )
+    stems = dict.fromkeys(as_unicode(Path(e.path).resolve().stem) for e in suite.scenarios)
+    name = own.name or " ".join(stems)[:80]
     contents = {label(name): data for name, data in disk.contents.items()}
     record = PlanRecord(
         suite=Suite(
@@ -252,7 +253,7 @@ class _Labeller:
         self._root = os.path.commonpath(folders)
 
     def __call__(self, name: str) -> str:
-        return name and Path(os.path.relpath(name, self._root)).as_posix()
+        return name and as_unicode(Path(os.path.relpath(name, self._root)).as_posix())
 
     def links(self) -> Links:
         def reference(origin: str, text: str) -> str:
