@@ -4,6 +4,7 @@ import pytest
 from lab import SHIPPED, assess, failed, policy, scenario, trace
 
 from hermes_evidence import ConfigurationError
+from hermes_evidence.findings import explain
 from hermes_evidence.gates import parse_gate
 from hermes_sim import load_scenario
 from hermes_sim.judging import judge
@@ -128,6 +129,7 @@ def test_a_run_that_is_cut_short_is_told_so_once():
     played = trace(with_events(event(LATE)), max_time_s=0.5)
     assert failed(played) == {"episode.complete"}
     assert "episode.tested" not in {f.id for f in assess(played).findings}
+    assert "time limit at 0.5 s; the event hazard never started" in explain(assess(played).findings)
 
 
 @pytest.mark.parametrize("name", ["braking_lead", "near_cut_in", "hidden_pedestrian", "nominal"])

@@ -68,10 +68,11 @@ class Completeness(_Mandatory):
             status, message = Status.UNAVAILABLE, f"{message} while closing on {trace.unresolved}"
         elif trace.end in ("road_end", "max_time"):
             severity, status = Severity.SOFT, Status.FAIL
-        if status is not Status.PASS and trace.never_fired:
-            message += (
-                f"; never fired: {', '.join(p.rpartition('::')[2] for p in trace.never_fired[:5])}"
-            )
+        tested = tested_finding(trace, self.gate)
+        # A run that was cut short is one fault, so what it left untested is told with it.
+        told = status is not Status.PASS and tested.status is not Status.PASS
+        if told:
+            message += f"; {tested.message}"
         findings = [
             Finding(
                 id=self.id,
@@ -83,7 +84,7 @@ class Completeness(_Mandatory):
                 step=last.number,
             )
         ]
-        if tested := tested_finding(trace, self.gate):
+        if not told:
             findings.append(tested)
         if waived := trace.stage.scenario.waived:
             message = f"unsupported elements were waived: {', '.join(waived)}"

@@ -18,8 +18,7 @@ _LEAST_DISTANCE_M = 0.1
 _MAX_NAMES = 5
 
 
-def tested_finding(trace: Trace, gate: Gate) -> Finding | None:
-    """None if its only complaint is one that `episode.complete` makes: the run was cut short."""
+def tested_finding(trace: Trace, gate: Gate) -> Finding:
     step_s = trace.stage.scenario.step_s
     # Nothing follows from the last step, so the controller is not asked there.
     speeds = [
@@ -31,8 +30,6 @@ def tested_finding(trace: Trace, gate: Gate) -> Finding | None:
     causes = [*_idle_causes(trace, held_s, driven_m), *_setup_causes(trace, gate)]
     # A contact is a result in itself, and whatever was to follow it cannot be staged.
     if missed := missed_hazards(trace) if trace.contact is None else []:
-        if trace.end != "stop_trigger" and not causes:
-            return None
         names = ", ".join(path.rpartition("::")[2] for path in missed[:_MAX_NAMES])
         more = f" and {len(missed) - _MAX_NAMES} more" if len(missed) > _MAX_NAMES else ""
         causes.append(f"the event{'s' * (len(missed) > 1)} {names}{more} never started")
