@@ -95,7 +95,7 @@ def test_the_seed_decides_the_search_and_the_workers_do_not(find):
 
 def test_unavoidable_contacts_are_left_out_and_nothing_found_is_not_called_safe(tmp_path, capsys):
     words = ["search", "--scenario", str(STANDING), "--vary", "gap=2..8", "--budget", "6", "-j1"]
-    assert main([*words, "--policy", "cruise", "--artifact-root", str(tmp_path)]) == 0
+    assert main([*words, "--policy", "cruise", "--artifact-root", str(tmp_path)]) == 10
     text = capsys.readouterr().out
     assert text.startswith("NOTHING_FOUND in 6 points of a budget of 6, seed 0. This does not show")
     assert "6 left out as unavoidable contacts" in text
