@@ -83,8 +83,8 @@ class SearchResult:
     @property
     def _doubt(self) -> str:
         if count := self.counts["not judged"]:
-            return f", of which {count} could not be judged"
-        return "" if self.counts["pass"] else ", of which none passed"
+            return f" {count} could not be judged."
+        return "" if self.counts["pass"] else " No point passed."
 
     @property
     def headline(self) -> str:
@@ -92,9 +92,8 @@ class SearchResult:
         spent = f"{len(record.trials)} points of a budget of {record.budget}, seed {record.seed}"
         if self.failures:
             return f"FAILURE_FOUND after {record.runs_to_first_failure} runs ({spent})"
-        points = f"{len(record.trials)} points{self._doubt}"
-        spent = f"{points}; budget {record.budget}, seed {record.seed}" if self._doubt else spent
-        return f"NOTHING_FOUND in {spent}. This does not show that the controller is safe."
+        caution = "This does not show that the controller is safe."
+        return f"NOTHING_FOUND in {spent}. {caution}{self._doubt}"
 
     def plot(self) -> Figure:
         """Passes, failures and the boundary between them. Needs the `plot` extra."""
