@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from hermes_evidence import ConfigurationError, Severity
 from hermes_evidence.documents import dump_yaml, limits, load, parse, structure
+from hermes_evidence.encoding import encode
 
 
 @frozen(kw_only=True)
@@ -204,3 +205,8 @@ def test_an_empty_file_is_not_taken_for_the_defaults(tmp_path):
 def test_only_a_long_json_file_has_no_line_in_its_errors(length, line):
     (problem,) = problems(f'{{"name": "{"x" * length}",\n"armed": 3}}', "plan.json")
     assert (problem.field, problem.line) == ("armed", line)
+
+
+def test_a_file_name_that_is_not_utf8_is_refused_by_name():
+    with pytest.raises(ConfigurationError, match=r"'caf\\udce9.py': it is not UTF-8"):
+        encode({"policy": [{"name": "caf\udce9.py"}]})

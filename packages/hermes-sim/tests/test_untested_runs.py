@@ -37,6 +37,10 @@ AFTER_FIRST = "{type: state, event: first}"
 
 UNTESTED = {
     "a late trigger": (with_events(event(LATE)), "the event hazard never started"),
+    "a hazard at the last moment": (
+        with_events(event("{type: time, value_s: 1}")),
+        "started at 1 s, as the run was ending",
+    ),
     "the driver's own move": (with_events(event(LATE, DRIVER_SLOWS)), "hazard never started"),
     "an act that never starts": (
         with_events(f"{{level: act, when: {LATE}, events: [{{name: e, actions: [{CUT_IN}]}}]}}"),
@@ -120,9 +124,9 @@ def test_a_sound_run_raises_no_alarm(source):
 
 
 def test_a_controller_cannot_pass_by_stopping_short_of_the_trigger():
-    source = with_events(event("{type: travelled, actor: ego, value_m: 9.8}"))
+    source = with_events(event("{type: travelled, actor: ego, value_m: 8.7}"))
     assert failed(trace(source)) == set()
-    assert failed(trace(source, policy(lambda _: {"accel_mps2": -2}))) == {"episode.tested"}
+    assert "hazard never started" in finding(source, policy=policy(lambda _: {"accel_mps2": -4}))[1]
 
 
 def test_a_run_that_is_cut_short_is_told_so_once():

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import orjson
 
-from hermes_evidence.errors import invalid
+from hermes_evidence.errors import ConfigurationError, invalid
 
 __all__ = ["decode", "digest_of", "encode", "encode_document", "sha256"]
 
@@ -44,7 +44,15 @@ def decode(data: bytes, *, file: str, line: int | None = None) -> Any:
 
 
 def _dump(value: object, option: int) -> bytes:
-    data = orjson.dumps(value, option=option)
+    try:
+        data = orjson.dumps(value, option=option)
+    except orjson.JSONEncodeError:
+        # Python reads a file name that is not UTF-8 as text with lone surrogates.
+        for text in _leaves(value):
+            if isinstance(text, str) and text.encode(errors="replace").decode() != text:
+                what = f"cannot store the name {text!a}"
+                raise ConfigurationError(what, "it is not UTF-8", fix="rename the file") from None
+        raise
     # orjson spells NaN as null, so only output that holds a null needs the slow walk.
     if b"null" in data:
         _require_finite(value)
@@ -61,3 +69,11 @@ def _require_finite(value: object) -> None:
     elif isinstance(value, list | tuple):
         for item in value:
             _require_finite(item)
+
+
+def _leaves(value: object) -> Iterator[object]:
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.items() if isinstance(value, Mapping) else value:
+            yield from _leaves(item)
+    else:
+        yield value

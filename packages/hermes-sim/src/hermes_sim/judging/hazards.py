@@ -36,6 +36,18 @@ def missed_hazards(trace: Trace) -> list[str]:
     ]
 
 
+def first_hazard_s(trace: Trace) -> float | None:
+    """When an event that is not optional first moved an actor other than the ego."""
+    scenario = trace.stage.scenario
+    events = dict(all_events(scenario.events))
+    for step in trace.steps:
+        for event in map(events.__getitem__, step.started):
+            actors = {_actor(action, scenario.ego) for action in actions_of(event)}
+            if actors - {None, scenario.ego} and not event.optional:
+                return step.time_s
+    return None
+
+
 def _actor(action: ScenarioAction, ego: str) -> str | None:
     return None if isinstance(action, _HARMLESS) else getattr(action, "actor", ego)
 

@@ -8,7 +8,7 @@ from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
 from hermes_evidence.gates import Gate
 from hermes_sim.judging.extremes import rounded
-from hermes_sim.judging.hazards import missed_hazards
+from hermes_sim.judging.hazards import first_hazard_s, missed_hazards
 from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario.monitors import has_unread_monitors
 
@@ -44,6 +44,7 @@ def tested_finding(trace: Trace, gate: Gate) -> Finding:
 def _idle_causes(trace: Trace, held_s: float, driven_m: float) -> Iterator[str]:
     scenario, length_s = trace.stage.scenario, trace.steps[-1].time_s
     too_brief_s = max(trace.stage.vehicle.brakes.delay_s, scenario.step_s)
+    began_s = None if trace.contact else first_hazard_s(trace)
     if length_s <= too_brief_s:
         yield f"the run ended at {length_s:g} s, before any action could take effect"
     elif not held_s:
@@ -52,6 +53,8 @@ def _idle_causes(trace: Trace, held_s: float, driven_m: float) -> Iterator[str]:
         yield f"the controller had the car for {held_s:g} s, too short for an action to take effect"
     elif driven_m < _LEAST_DISTANCE_M:
         yield "the ego never moved while the controller had it"
+    elif began_s and rounded(length_s - began_s) <= too_brief_s:
+        yield f"the first hazard started at {began_s:g} s, as the run was ending"
 
 
 def _setup_causes(trace: Trace, gate: Gate) -> Iterator[str]:
