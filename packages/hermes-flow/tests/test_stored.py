@@ -16,6 +16,12 @@ def test_a_report():
     assert load_file(STORED / "report.json") == saved
 
 
+def test_a_report_of_a_file_that_was_read_as_windows_1252():
+    saved = json.loads((STORED / "report-windows-1252.json").read_text())
+    assert [note["code"] for note in saved["coverage"]["notes"]] == ["legacy_encoding"]
+    assert load_file(STORED / "report-windows-1252.json") == saved
+
+
 def test_trusted_paths():
     trusted = baseline.read(STORED / "trusted-paths.json")
     comparison = baseline.compare(load_file(STORED / "report.json"), trusted)["comparison"]

@@ -7,13 +7,13 @@ So every import within the package is relative.
 from . import baseline, order_rules
 from .changes import diff
 from .history import load, load_file, observe
+from .model.values import FlowError
 from .output.html import render
 from .output.mermaid import to_mermaid
 from .output.otlp import write_otlp
 from .output.terminal import to_text
 from .plugin import register as register  # The host looks for it here.
 from .report import Report
-from .values import FlowError
 
 __version__ = "0.1.0+hermes"
 

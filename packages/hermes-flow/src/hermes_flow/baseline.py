@@ -8,11 +8,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from .connections import Connection, Identities, observed
+from .model.connections import Connection, Identities, observed
+from .model.records import DELEGATION_KINDS, MESSAGE_KINDS
+from .model.values import FlowError, name
 from .output.files import publish
-from .report import DELEGATION_KINDS, MESSAGE_KINDS, Report
+from .report import Report
 from .sources.json_files import read_settings
-from .values import FlowError, name
 
 __all__ = ["compare", "create", "read", "write"]
 
@@ -24,7 +25,15 @@ MAX_WARNINGS = 20
 
 
 def create(report: Mapping[str, Any], aliases: Mapping[str, str] | None = None) -> dict[str, Any]:
-    """Trust every connection in the report. `aliases` maps a label to the one it counts as."""
+    """Return a baseline that trusts every connection in `report`.
+
+    Args:
+        report: The report of a known-good run.
+        aliases: Maps an agent's label to the label that it counts as.
+
+    Raises:
+        FlowError: An alias is not a label.
+    """
     run, aliases = Report(report), _aliases(aliases or {})
     seen = observed(run, Identities(run, aliases)).values()
     return {
@@ -40,7 +49,11 @@ def create(report: Mapping[str, Any], aliases: Mapping[str, str] | None = None) 
 
 
 def read(path: str | os.PathLike[str]) -> dict[str, Any]:
-    """Read a schema 1 or 2 file, as schema 2."""
+    """Return the baseline in the schema 1 or 2 file at `path`, as schema 2.
+
+    Raises:
+        FlowError: The file cannot be read, or is not a valid baseline.
+    """
     document = read_settings(Path(path))
     try:
         return _checked(document)
@@ -49,7 +62,11 @@ def read(path: str | os.PathLike[str]) -> dict[str, Any]:
 
 
 def write(path: str | os.PathLike[str], baseline: Mapping[str, Any]) -> None:
-    """Write a new file. A reviewed baseline is never overwritten."""
+    """Write `baseline` to a new file at `path`. A reviewed baseline is never overwritten.
+
+    Raises:
+        FlowError: The path exists or cannot be written, or the baseline is not valid.
+    """
     if os.path.lexists(path):
         raise FlowError(f"{path} exists, and a baseline is never overwritten; choose another name")
     publish(Path(path), [_serialised(_checked(baseline))])
@@ -60,7 +77,19 @@ def compare(
     baseline: Mapping[str, Any],
     path: str | os.PathLike[str] | None = None,
 ) -> Report:
-    """The report with a `comparison` added. `path` only names the baseline's file."""
+    """Hold a run to its trusted paths.
+
+    Args:
+        report: The run's report.
+        baseline: From `read` or `create`.
+        path: The baseline's file, only so that the result can name it and give its digest.
+
+    Returns:
+        A copy of the report with a `comparison`, whose `deviations` are the new connections.
+
+    Raises:
+        FlowError: The baseline is not valid.
+    """
     run, baseline = Report(report), _checked(baseline)
     trusted = {connection.key(): connection for connection in _flattened(baseline)}
     seen = observed(run, Identities(run, baseline["agent_aliases"]))

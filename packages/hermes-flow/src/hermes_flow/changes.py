@@ -4,14 +4,20 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from .connections import Identities, observed
-from .report import Agent, Report, totals
+from .model.connections import Identities, observed
+from .model.records import Agent, totals
+from .report import Report
 
 SCHEMA = 1
 
 
 def diff(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
-    """By agent label: the connections gained, lost or used differently, and the totals."""
+    """Compare two reports by agent label.
+
+    Returns:
+        Plain data: the connections that `after` has `added`, `removed` or `changed`, and each
+        side's figures under `agents` and `totals`.
+    """
     reports = Report(before), Report(after)
     old, new = (observed(report, Identities(report, {})) for report in reports)
     changes: dict[str, list[dict[str, Any]]] = {"added": [], "removed": [], "changed": []}

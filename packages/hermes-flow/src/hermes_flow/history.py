@@ -5,17 +5,16 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from .capture import Capture
-from .home import STATE_FILE, all_homes, boards, current_home, root_of
-from .lineage import assemble
+from .hosts import readers
+from .hosts.hermes_agent.reader import HermesAgent
+from .model.values import FlowError, name
 from .report import Report
-from .selection import Ids, Selection, When
-from .sources import kanban
+from .sources.capture import Capture
 from .sources.json_files import read_rows
-from .sources.rows import RowReader
+from .sources.lineage import assemble
+from .sources.rows import RowReader, folded
 from .sources.saved_report import is_saved_report, restore
-from .sources.state import read_state
-from .values import FlowError, name
+from .sources.selection import Ids, Selection, When
 
 
 def load(
@@ -27,33 +26,27 @@ def load(
     since: When = None,
     last: int | None = None,
 ) -> Report:
-    """Read the host's history without changing it. `db` is a state.db, or the folder of one."""
+    """Read Hermes Agent's history, without changing it.
+
+    Args:
+        db: A state.db, or the folder of one. By default, that of the current profile.
+        all_profiles: Read every profile's database.
+        session_ids: Only these sessions and their descendants.
+        cards: Only the attempts at these Kanban cards. They add to `session_ids`.
+        since: Only activity since an age such as `7d`, an ISO date, an epoch or a datetime.
+        last: Only this many of the newest session trees.
+
+    Returns:
+        The report. What could not be read is listed in its `["coverage"]["notes"]`.
+
+    Raises:
+        FlowError: The database is missing or unreadable, or a selector is wrong or names nothing.
+    """
     selection = Selection.of(session_ids, cards, since, last)
-    path = Path(db).expanduser().absolute() if db is not None else current_home() / STATE_FILE
-    if path.is_dir():
-        path /= STATE_FILE
-    home, paths = path.parent, [path]
-    # A card's workers run in whichever profile it was assigned to.
-    if all_profiles := all_profiles or bool(selection.cards and db is None):
-        others = [other / STATE_FILE for other in all_homes(home)]
-        paths = [each for each in dict.fromkeys([*others, path]) if each.is_file()]
-    if not paths or not paths[0].is_file():
-        raise FlowError(
-            f"there is no Hermes Agent database at {path}; set HERMES_HOME or pass --db, "
-            "or try `demo`"
-        )
+    path = None if db is None else Path(db).expanduser().absolute()
     capture = Capture()
-    board = kanban.read_boards(boards(home, use_environment=db is None), capture)
-    windows = [window for card in board if card.id in selection.cards for window in card.windows()]
-    for each in paths:
-        capture.sources.append(name(str(each.relative_to(root_of(home)))) or STATE_FILE)
-        try:
-            read_state(each, selection, windows, capture)
-        except FlowError:
-            if len(paths) == 1:
-                raise
-            capture.note("damaged_database", capture.sources[-1])
-    kanban.join(board, capture, whole_board=all_profiles and selection == Selection())
+    owners = (reader for reader in readers(capture) if path and reader.owns(path))
+    next(owners, HermesAgent(capture)).read_store(path, selection, all_profiles=all_profiles)
     return selection.apply(assemble(capture))
 
 
@@ -65,25 +58,37 @@ def load_file(
     since: When = None,
     last: int | None = None,
 ) -> Report:
-    """Read a session export, event rows or a saved report, as JSON or JSONL."""
+    """Read a session export, event rows or a saved report from the JSON or JSONL file at `path`.
+
+    The other arguments and the result are those of `load`.
+
+    Raises:
+        FlowError: The file cannot be read or holds no usable row, or a selector is wrong.
+    """
     selection = Selection.of(session_ids, cards, since, last)
     capture = Capture(sources=[name(Path(path).name) or "file"])
-    return selection.apply(_from_rows(read_rows(Path(path), capture), capture))
+    return selection.apply(_from_rows(read_rows(Path(path)), capture))
 
 
 def observe(rows: Iterable[Mapping[str, Any]]) -> Report:
-    """Make a report from event rows, or from sessions as the host exports them."""
+    """Return the report of `rows`: event rows, or sessions as the host exports them.
+
+    Raises:
+        FlowError: There are rows, but none is usable.
+    """
     numbered = ((f"row {place}", row) for place, row in enumerate(rows, 1))
     return _from_rows(numbered, Capture(sources=["rows"]))
 
 
 def _from_rows(rows: Iterable[tuple[str, Any]], capture: Capture) -> Report:
-    reader, saved = RowReader(capture), []
-    for where, row in rows:
-        if is_saved_report(row):
-            saved.append(row)
-        else:
-            reader.read(row, where)
+    hosts, events, saved = readers(capture), RowReader(capture), []
+    for where, given in rows:
+        if is_saved_report(given):
+            saved.append(given)
+            continue
+        row = folded(given)
+        if not any(host.read_row(row, where) for host in hosts):
+            events.read(row, where)
     source = capture.sources[0]
     if saved:
         if len(saved) > 1 or capture.sessions or capture.notes:
@@ -94,5 +99,5 @@ def _from_rows(rows: Iterable[tuple[str, Any]], capture: Capture) -> Report:
             f"{source} holds no usable row ({note['examples'][0]}); an event row needs "
             '"session_id" and "tool", and an exported session "id" and "messages"'
         )
-    reader.adopt_named_children()
+    events.adopt_named_children()
     return assemble(capture)

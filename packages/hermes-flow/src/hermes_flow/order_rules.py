@@ -8,9 +8,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from .report import CONTINUATIONS, Event, Report, runs
+from .model.records import CONTINUATIONS, Event, runs
+from .model.values import FlowError, name
+from .report import Report
 from .sources.json_files import read_settings
-from .values import FlowError, name
 
 __all__ = ["check", "read"]
 
@@ -21,7 +22,11 @@ MAX_LISTED = 100
 
 
 def read(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
-    """The rules in a file."""
+    """Return the rules in the file at `path`.
+
+    Raises:
+        FlowError: The file cannot be read, or a rule is not valid.
+    """
     document = read_settings(Path(path))
     if not isinstance(document, dict) or document.get("schema") != SCHEMA:
         raise FlowError(f'{path} must be an object with "schema": {SCHEMA} and "rules"')
@@ -32,7 +37,11 @@ def read(path: str | os.PathLike[str]) -> list[dict[str, Any]]:
 
 
 def check(report: Mapping[str, Any], rules: Iterable[Mapping[str, Any]]) -> Report:
-    """The report with `order_rules` added: each rule, and the calls that broke it."""
+    """Return a copy of `report` with `order_rules`: each of `rules`, and the calls that broke it.
+
+    Raises:
+        FlowError: A rule is not valid.
+    """
     run = Report(report)
     checked = [_checked(rule, f"rules[{place}]") for place, rule in enumerate(rules)]
     run["order_rules"] = [_judge(run, rule) for rule in checked]

@@ -3,8 +3,8 @@
 import argparse
 from typing import Any
 
-from .home import current_home
-from .recorder import HOOKS, Recorder, switch_path
+from .hosts.hermes_agent.home import current_home
+from .hosts.hermes_agent.recorder import HOOKS, Recorder, switch_path
 
 
 def register(ctx: Any) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..values import FlowError
+from ..model.values import FlowError
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 

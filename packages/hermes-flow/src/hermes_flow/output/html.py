@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..connections import Identities
-from ..report import Report, totals
+from ..model.connections import Identities
+from ..model.records import Contents, totals
 from . import wording
 from .files import json_pieces
 from .page_data import page_data
@@ -18,14 +18,14 @@ MAX_LISTED_CONNECTIONS = 200
 
 
 def render(report: Mapping[str, Any]) -> str:
-    """The report as HTML."""
+    """Return `report` as one HTML page, which needs no network."""
     return "".join(page_pieces(report))
 
 
 def page_pieces(report: Mapping[str, Any]) -> Iterator[str]:
     import jinja2  # Late: every start of the host imports this package.
 
-    run = Report(report)
+    run = Contents(report)
     identities = Identities(run)
     style = _read("style.css")
     script = '"use strict";\n' + "".join(map(_read, SCRIPTS))

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from ..connections import Identities, bare, deviations, observed
-from ..report import Report
-from ..values import printable
+from ..model.connections import Identities, bare, deviations, observed
+from ..model.records import Contents
+from ..model.values import printable
 
 RED = "#d1242f"
 # Anything but plain words might be markup to Mermaid, Markdown or HTML: it becomes an entity code.
@@ -14,8 +14,8 @@ PLAIN = re.compile(r"([A-Za-z0-9]+(?:[_/-]+[A-Za-z0-9]+)*)|.")
 
 
 def to_mermaid(report: Mapping[str, Any]) -> str:
-    """Agents by label, and their tools. New connections are red."""
-    run = Report(report)
+    """Return `report` as a Mermaid flowchart of agents and tools. New connections are red."""
+    run = Contents(report)
     identities, new = Identities(run), deviations(run)
     seen = observed(run, identities)
     ends = [*identities.values(), *(end for key in seen for end in (key.source, key.target))]

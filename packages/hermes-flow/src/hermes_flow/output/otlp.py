@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..report import Agent, Event, Report, events_by_session, runs
-from ..values import total
+from ..model.records import Agent, Contents, Event, events_by_session, runs
+from ..model.values import total
 from .files import publish
 
 SPAN_KIND_INTERNAL = 1
@@ -17,11 +17,17 @@ Span = dict[str, Any]
 
 
 def write_otlp(report: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
-    """Write one export request: a trace per run, with a span for each session and each call."""
-    publish(Path(path), _pieces(Report(report)))
+    """Write `report` to `path` as an OTLP export request, replacing any file there.
+
+    Each run is a trace, with a span for each session and each call.
+
+    Raises:
+        FlowError: The file cannot be written.
+    """
+    publish(Path(path), _pieces(Contents(report)))
 
 
-def _pieces(report: Report) -> Iterator[str]:
+def _pieces(report: Contents) -> Iterator[str]:
     # On one line, so that the Collector's file receiver reads it as well.
     resource = json.dumps({"attributes": _attributes({"service.name": "hermes-agent"})})
     yield f'{{"resourceSpans": [{{"resource": {resource}, "scopeSpans": '
@@ -36,7 +42,7 @@ def _id(digits: int, *parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:digits]
 
 
-def _spans(report: Report) -> Iterator[Span]:
+def _spans(report: Contents) -> Iterator[Span]:
     events = events_by_session(report.events)
     for run in runs(report.agents):
         trace = _id(32, run[0]["card"], None if run[0]["card"] else run[0]["id"])

@@ -4,15 +4,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ..connections import Connection, Identities, bare, deviations
-from ..report import Event, Report, events_by_session, runs
+from ..model.connections import Connection, Identities, bare, deviations
+from ..model.records import Contents, Event, events_by_session, runs
 
 # The page lists this many single calls. Its counts and its graph always cover them all.
 MAX_LISTED_CALLS = 150_000
 Row = list[Any]
 
 
-def page_data(report: Report, identities: Identities) -> dict[str, Any]:
+def page_data(report: Contents, identities: Identities) -> dict[str, Any]:
     """Rows are made as they are written, so read the values in order."""
     rows = _Rows(report, identities)
     return {
@@ -33,7 +33,7 @@ def _key(call: Mapping[str, Any]) -> tuple[Any, ...]:
 
 
 class _Rows:
-    def __init__(self, report: Report, identities: Identities) -> None:
+    def __init__(self, report: Contents, identities: Identities) -> None:
         self.report, self.identities, self.new = report, identities, deviations(report)
         self.runs = runs(report.agents)
         in_order = (agent["id"] for run in self.runs for agent in run)

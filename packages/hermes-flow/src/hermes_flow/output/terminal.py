@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..connections import Identities, bare
-from ..report import Agent, Card, Event, Report, events_by_session, runs, totals, trees
-from ..values import printable
+from ..model.connections import Identities, bare
+from ..model.records import Agent, Card, Contents, Event, events_by_session, runs, totals, trees
+from ..model.values import printable
 from . import wording
 from .wording import counted
 
@@ -17,8 +17,11 @@ ALARM = "! "
 
 
 def to_text(report: Mapping[str, Any], limit: int = DEFAULT_LIMIT) -> str:
-    """The newest `limit` runs as trees, then totals, notes and deviations. 0 leaves trees out."""
-    run = Report(report)
+    """Return `report` as text: its runs as trees, then totals, notes and deviations.
+
+    `limit` is how many of the newest runs to draw; 0 leaves the trees out.
+    """
+    run = Contents(report)
     return _joined([*(_forest(run, limit) if limit else ()), *_summary(run), *_verdicts(run)])
 
 
@@ -30,7 +33,7 @@ def _mark(agent: Agent, fact: str) -> str:
     return "~" if fact in agent["inferred"] else ""
 
 
-def _forest(report: Report, limit: int) -> Iterator[str]:
+def _forest(report: Contents, limit: int) -> Iterator[str]:
     every_run = runs(report.agents)
     shown = every_run[-limit:]
     if hidden := len(every_run) - len(shown):
@@ -123,7 +126,7 @@ def _tools(events: list[Event]) -> Iterator[str]:
         )
 
 
-def _summary(report: Report) -> Iterator[str]:
+def _summary(report: Contents) -> Iterator[str]:
     legend = "  (~ inferred)" if any(agent["inferred"] for agent in report.agents) else ""
     yield " · ".join([counted(len(report.agents), "session"), *_usage(report.agents)]) + legend
     yield from note_lines(report)
@@ -139,7 +142,7 @@ def _capped(lines: list[str], amount: int) -> list[str]:
     return lines[:MAX_LISTED] + more
 
 
-def _verdicts(report: Report) -> Iterator[str]:
+def _verdicts(report: Contents) -> Iterator[str]:
     if comparison := report.get("comparison"):
         new, against = comparison["deviations"], comparison["baseline"] or "the baseline"
         found = counted(len(new), "new connection")
@@ -156,7 +159,7 @@ def _verdicts(report: Report) -> Iterator[str]:
             yield f"Rule {'held' if rule['after_calls'] else 'never triggered'}: {rule['name']}"
 
 
-def session_rows(report: Report) -> list[dict[str, Any]]:
+def session_rows(report: Contents) -> list[dict[str, Any]]:
     """One row per tree, newest first."""
     keys = ("id", "label", "profile", "card", "attempt", "started_at")
     roots: Any = ((tree[0], totals(tree)) for tree in reversed(trees(report.agents)))

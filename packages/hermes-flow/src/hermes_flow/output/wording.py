@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
-from ..connections import Identities, bare
+from ..model.connections import Identities, bare
 
 
 def counted(amount: int, noun: str) -> str:

@@ -1,1 +1,1 @@
-"""Readers. Content stops here: they pass on only names, times, counts and outcomes."""
+"""What every reader shares. Content stops here: only names, times, counts and outcomes go on."""

@@ -1,6 +1,5 @@
 """Read JSON and JSONL files as people save them. Errors give a place, never the text there."""
 
-import codecs
 import contextlib
 import io
 import json
@@ -9,8 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from ..capture import Capture
-from ..values import FlowError, decoded
+from ..model.values import FlowError, decoded
 
 MAX_CHARACTERS = 1 << 30  # Of one JSON value. A JSONL file may hold any number of them.
 MAX_SETTINGS_CHARACTERS = 1 << 26
@@ -27,10 +25,7 @@ def _opened(path: Path) -> Iterator[TextIO]:
             start = raw.peek(16)
             if start.startswith(b"SQLite format 3"):
                 raise FlowError(f"{path} is a database, not JSON; pass it with --db")
-            wide = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-            with io.TextIOWrapper(
-                raw, "utf-16" if wide else "utf-8-sig", "surrogateescape"
-            ) as text:
+            with io.TextIOWrapper(raw, json.detect_encoding(start), "surrogateescape") as text:
                 yield text
     except OSError as error:
         raise FlowError(f"cannot read {path}: {error.strerror}") from None
@@ -48,11 +43,10 @@ def _within(text: str, limit: int, path: Path) -> str:
     return text
 
 
-def _repaired(text: str) -> str:
-    """Bytes that are not UTF-8 most likely come from a Windows editor."""
-    if text.isascii() or not UNDECODED_BYTE.search(text):
-        return text
-    return text.encode(errors="surrogateescape").decode("cp1252", "replace")
+def _require_utf8(text: str, path: Path, first_line: int = 1) -> None:
+    if not text.isascii() and (stray := UNDECODED_BYTE.search(text)):
+        line = first_line + text.count("\n", 0, stray.start())
+        raise FlowError(f"{path} is not UTF-8 (line {line}); save it as UTF-8")
 
 
 def _syntax_error(path: Path, error: ValueError) -> FlowError:
@@ -75,34 +69,31 @@ def read_settings(path: Path) -> Any:
 
     with _opened(path) as stream:
         text = _within(stream.read(MAX_SETTINGS_CHARACTERS + 1), MAX_SETTINGS_CHARACTERS, path)
+        _require_utf8(text, path)
         try:
-            return json.loads(_repaired(text), object_pairs_hook=refuse_repeats)
+            return json.loads(text, object_pairs_hook=refuse_repeats)
         except ValueError as error:
             raise _syntax_error(path, error) from None
 
 
-def read_rows(path: Path, capture: Capture) -> Iterator[tuple[str, Any]]:
+def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
     """Each row with its place. A line that is not JSON comes as None."""
-
-    def checked(text: str, where: str) -> str:
-        repaired = _repaired(_within(text, MAX_CHARACTERS, path))
-        if repaired is not text:
-            capture.note("legacy_encoding", where)
-        return repaired
-
     with _opened(path) as stream:
         started = False
         for number, raw in enumerate(iter(lambda: stream.readline(MAX_CHARACTERS + 1), ""), 1):
             where = f"line {number}"
-            line = checked(raw, where).strip().lstrip("\ufeff")
+            line = _within(raw, MAX_CHARACTERS, path).strip().lstrip("\ufeff")
             if not line or line.startswith(REMARKS):
                 continue
             value = decoded(line)
             if value is None and not started and _opens_document(line):
                 whole = "\n" * (number - 1) + raw + stream.read(MAX_CHARACTERS + 1)
-                for document in _documents(checked(whole, where), path):
+                _require_utf8(_within(whole, MAX_CHARACTERS, path), path)
+                for document in _documents(whole, path):
                     yield from _unwrapped(document, "a value")
                 return
+            if value is not None:  # A torn row may end inside a character.
+                _require_utf8(line, path, number)
             started = True
             yield from _unwrapped(value, where)
     if not started:

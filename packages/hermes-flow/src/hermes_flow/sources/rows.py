@@ -1,20 +1,20 @@
-"""Read event rows, and sessions as the host exports them."""
+"""Read event rows: Flow's own format, which any program can write."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..capture import Capture, Session
-from ..report import (
+from ..model.records import (
     BILLED_TOKENS,
     MESSAGE_KINDS,
     STATUSES,
+    TOKEN_FIELDS,
     Event,
     new_agent,
     new_event,
     new_interaction,
 )
-from ..values import LATEST_TIME, count, moment, name, number, total
-from .transcript import MESSAGE_COLUMNS, TOKEN_COLUMNS, host_session, read_messages
+from ..model.values import LATEST_TIME, count, moment, name, number, total
+from .capture import Capture, Session
 
 SECURITY_KEYS = ("destination", "resource", "operation")
 STATUS_WORDS = {status: status for status in STATUSES} | {
@@ -24,11 +24,11 @@ STATUS_WORDS = {status: status for status in STATUSES} | {
 
 
 def security(value: Any) -> dict[str, str] | None:
-    fields = _folded(value)
+    fields = folded(value)
     return {key: text for key in SECURITY_KEYS if (text := name(fields.get(key)))} or None
 
 
-def _folded(row: Any) -> dict[str, Any]:
+def folded(row: Any) -> dict[str, Any]:
     if not isinstance(row, Mapping):
         return {}
     return {str(key).strip().lower(): value for key, value in row.items()}
@@ -44,16 +44,11 @@ class RowReader:
         self._calls: dict[tuple[str, str | None, str], Event] = {}
         self._sent: set[tuple[object, ...]] = set()
 
-    def read(self, given: Any, where: str) -> None:
-        row = _folded(given)
-        is_export = isinstance(row.get("messages"), list)
-        session_id = name(row.get("session_id") or (row.get("id") if is_export else None))
+    def read(self, row: dict[str, Any], where: str) -> None:
         if not row:
             self.capture.note("unreadable_row", f"{where}: not a JSON object")
-        elif not session_id:
+        elif not (session_id := name(row.get("session_id"))):
             self.capture.note("unreadable_row", f"{where}: no session_id")
-        elif is_export:
-            self._exported_session(session_id, row)
         elif name(row.get("tool")) or row.get("interaction"):
             self._event(session_id, row, where)
         else:
@@ -66,20 +61,6 @@ class RowReader:
                 child = self.capture.sessions.get(call["child_session_id"] or "")
                 if child and not child.agent["parent"]:
                     child.agent["parent"] = call["session"]
-
-    def _exported_session(self, session_id: str, row: dict[str, Any]) -> None:
-        session = host_session(session_id, row, "default")
-        session.agent["label"] = name(row.get("agent_role")) or name(row.get("agent")) or ""
-        messages = []
-        for message in row["messages"]:
-            if isinstance(message, Mapping):
-                messages.append([message.get(column) for column in MESSAGE_COLUMNS])
-            else:
-                self.capture.note("unreadable_row", f"a message in session {session_id}")
-        read_messages(session, messages, self.capture)
-        self.capture.add(session)
-        if "export" not in self.capture.notes:
-            self.capture.note("export", self.capture.sources[0])
 
     def _event(self, session_id: str, row: dict[str, Any], where: str) -> None:
         def field(key: str, read: Callable[[Any], Any]) -> Any:
@@ -110,7 +91,7 @@ class RowReader:
             agent["last_active_at"] = max(agent["last_active_at"] or 0, end)
         call_id = field("call_id", name)
         if row.get("interaction"):
-            self._interaction(session_id, _folded(row["interaction"]), call_id, time, where)
+            self._interaction(session_id, folded(row["interaction"]), call_id, time, where)
 
         if tool := name(row.get("tool")):
             # A later row with the same call id updates the call: it started, then it finished.
@@ -126,7 +107,7 @@ class RowReader:
             call["child_session_id"] = field("child_session_id", name) or call["child_session_id"]
             call["security"] = security(row.get("security")) or call["security"]
 
-        for key in (*TOKEN_COLUMNS, "cost_usd"):
+        for key in (*TOKEN_FIELDS, "cost_usd"):
             if key in row:
                 agent[key] = total([agent[key], field(key, number if key == "cost_usd" else count)])
                 agent["total_tokens"] = total(agent[billed] for billed in BILLED_TOKENS)

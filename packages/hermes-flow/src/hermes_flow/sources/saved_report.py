@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..capture import NOTES, Capture
-from ..lineage import parents_first
-from ..report import (
+from ..model.records import (
     DELEGATION_KINDS,
     KIND,
     MESSAGE_KINDS,
@@ -16,10 +14,11 @@ from ..report import (
     Card,
     Event,
     Interaction,
-    Report,
-    new_report,
 )
-from ..values import FlowError, count, mapping, moment, name, number
+from ..model.values import FlowError, count, mapping, moment, name, number
+from ..report import Report, new_report
+from .capture import NOTES, Capture
+from .lineage import parents_first
 from .rows import security
 
 CHOICES = {"status": STATUSES, "kind": (*DELEGATION_KINDS, *MESSAGE_KINDS)}

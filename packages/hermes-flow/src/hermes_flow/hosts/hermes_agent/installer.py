@@ -6,10 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from ...model.values import FlowError
 from .home import profile_of
 from .recorder import recordings_folder, switch_path
-from .values import FlowError
 
+PACKAGE = Path(__file__).parents[2]
 PLUGIN_ID = "hermes-flow"
 OWNERSHIP_FILE = ".installed-by-hermes-flow"
 HOST_TIMEOUT_S = 120
@@ -28,7 +29,7 @@ def install(home: Path) -> str:
     # Staged outside plugins/, where the host would load a half-made copy.
     with tempfile.TemporaryDirectory(dir=home, prefix=".flow-") as staging:
         fresh = Path(staging, "new")
-        shutil.copytree(Path(__file__).parent, fresh, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(PACKAGE, fresh, ignore=shutil.ignore_patterns("__pycache__"))
         (fresh / OWNERSHIP_FILE).touch()
         if target.exists():
             target.rename(Path(staging, "old"))

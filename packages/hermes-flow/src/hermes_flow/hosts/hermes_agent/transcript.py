@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ..capture import Capture, Session
-from ..report import BILLED_TOKENS, Event, new_agent, new_event
-from ..values import count, decoded, mapping, moment, name, number, total
+from ...model.records import BILLED_TOKENS, TOKEN_FIELDS, Event, new_agent, new_event
+from ...model.values import count, decoded, mapping, moment, name, number, total
+from ...sources.capture import Capture, Session
 from .outcome import outcome
 
-TOKEN_COLUMNS = (*BILLED_TOKENS, "reasoning_tokens")
-USAGE_COLUMNS = (*TOKEN_COLUMNS, "estimated_cost_usd", "actual_cost_usd", "cost_status")
+USAGE_COLUMNS = (*TOKEN_FIELDS, "estimated_cost_usd", "actual_cost_usd", "cost_status")
 SESSION_COLUMNS = (
     *("id", "parent_session_id", "source", "model", "model_config", "profile_name"),
     *("started_at", "ended_at", "end_reason", *USAGE_COLUMNS),
@@ -39,7 +38,7 @@ def host_session(
 ) -> Session:
     """`side_usage` is what the host spent on the session's behalf, such as on summaries."""
     usage = [row, *side_usage]
-    tokens = {key: total(count(part.get(key)) for part in usage) for key in TOKEN_COLUMNS}
+    tokens = {key: total(count(part.get(key)) for part in usage) for key in TOKEN_FIELDS}
     costs = [_cost(part) for part in usage]
     started, ended = moment(row.get("started_at")), moment(row.get("ended_at"))
     agent = new_agent(

@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from ..model.records import CONTINUATIONS, Agent, Event, Interaction, new_interaction
+from ..model.values import name
+from ..report import Report, new_report
 from .capture import Capture, Session
-from .report import CONTINUATIONS, Agent, Event, Interaction, Report, new_interaction, new_report
-from .values import name
 
 DELEGATE_TOOL = "delegate_task"
 # A compressed session's successor starts as it ends; other children start before, or long after.

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from . import __version__
+from .. import __version__
 from .samples import EXAMPLES
 
 # Options may stand before or after a command, so only those given are set, over these.

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from .values import FlowError
+from ..model.values import FlowError
 
 FEEDBACK = """\
 2 The parcel came late. Write to me at ada@example.com.

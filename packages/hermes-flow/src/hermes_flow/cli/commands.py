@@ -12,22 +12,22 @@ from argparse import Namespace
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from . import baseline, installer, order_rules, prototype, samples
+from .. import baseline, order_rules
+from ..changes import diff
+from ..history import load, load_file
+from ..hosts.hermes_agent import installer
+from ..hosts.hermes_agent.home import all_homes, current_home
+from ..model.values import FlowError, printable
+from ..output import terminal
+from ..output.files import json_pieces, publish
+from ..output.html import page_pieces
+from ..output.mermaid import to_mermaid
+from ..output.otlp import write_otlp
+from ..output.wording import counted
+from ..report import Report
+from ..sources.capture import LOSSES
+from . import prototype, samples
 from .arguments import parse
-from .capture import LOSSES
-from .changes import diff
-from .history import load, load_file, observe
-from .home import all_homes, current_home
-from .output import terminal
-from .output.files import json_pieces, publish
-from .output.html import page_pieces, render
-from .output.mermaid import to_mermaid
-from .output.otlp import write_otlp
-from .output.wording import counted
-from .report import Report
-from .values import FlowError, printable
-
-__all__ = ["observe", "render"]
 
 DEVIATION, ERROR, INTERRUPTED = 1, 2, 130
 SESSIONS_LISTED = 20

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .report import DELEGATION_KINDS, Report
+from .records import DELEGATION_KINDS, Contents
 
 MAX_EXAMPLE_SESSIONS = 5
 
@@ -30,7 +30,7 @@ class Usage:
 class Identities(dict[str, str]):
     """Each session's name in a connection, after aliases."""
 
-    def __init__(self, report: Report, aliases: Mapping[str, str] | None = None) -> None:
+    def __init__(self, report: Contents, aliases: Mapping[str, str] | None = None) -> None:
         if aliases is None:
             aliases = report.get("comparison", {}).get("agent_aliases", {})
         labels = {link["target"]: link["target_label"] for link in report.interactions}
@@ -51,7 +51,7 @@ def bare(endpoint: str) -> str:
     return f"unknown session {rest}" if prefix == "unresolved-agent" else rest
 
 
-def observed(report: Report, identities: Identities) -> dict[Connection, Usage]:
+def observed(report: Contents, identities: Identities) -> dict[Connection, Usage]:
     """Each connection's use, by its key."""
     found: dict[Connection, Usage] = {}
     by_ends: dict[tuple[str, str, str], Usage] = {}
@@ -74,7 +74,7 @@ def observed(report: Report, identities: Identities) -> dict[Connection, Usage]:
     return dict(sorted(found.items()))
 
 
-def deviations(report: Report) -> set[Connection]:
+def deviations(report: Contents) -> set[Connection]:
     """The keys of the connections that a comparison found new."""
     found = report.get("comparison", {}).get("deviations", [])
     return {Connection(new["source"], new["kind"], new["target"]).key() for new in found}

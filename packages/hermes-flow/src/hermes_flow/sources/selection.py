@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from .report import Report, new_report, trees
-from .values import FlowError, moment, name
+from ..model.records import trees
+from ..model.values import FlowError, moment, name
+from ..report import Report, new_report
 
 SECONDS_PER = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 Ids = str | Iterable[str]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from .report import Agent, Card, Event, Interaction
+from ..model.records import Agent, Card, Event, Interaction
 
 MAX_EXAMPLES = 5
 NOTES = {
@@ -20,6 +20,7 @@ NOTES = {
     "conflict": "Rows disagree on a session's label or parent; the first value was kept.",
     "duplicate_session": "Sessions appear more than once; the most recently active copy was kept.",
     "export": "The host's exports leave out calls that it compacted; its database has them.",
+    # Only saved reports hold this one.
     "legacy_encoding": "Lines were not UTF-8, and were read as Windows-1252.",
     "unreadable_board": "A Kanban board could not be read, so its workers have no card.",
     "attempt_without_session": "Kanban attempts have no session in the databases that were read.",

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from .lineage import DELEGATE_TOOL
-from .sources.outcome import outcome
-from .values import name, number
+from ...model.values import name, number
+from ...sources.lineage import DELEGATE_TOOL
+from .outcome import outcome
 
 SCHEMA = 1
 HOOKS = ("pre_tool_call", "post_tool_call", "subagent_start", "subagent_stop")

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
-from ..capture import Capture, Session
-from ..recorder import SCHEMA, recording_path, recordings_folder
-from ..report import STATUSES, Event
-from ..values import mapping, moment, name, number
+from ...model.records import STATUSES, Event
+from ...model.values import mapping, moment, name, number
+from ...sources.capture import Capture, Session
+from .recorder import SCHEMA, recording_path, recordings_folder
 
 
 class Recordings:

@@ -7,8 +7,8 @@ from histories import FAILED, by_id, notes
 
 import hermes_flow
 from hermes_flow import load
-from hermes_flow.installer import find_host
-from hermes_flow.recorder import Recorder, recording_path
+from hermes_flow.hosts.hermes_agent.installer import find_host
+from hermes_flow.hosts.hermes_agent.recorder import Recorder, recording_path
 
 
 @pytest.fixture

@@ -1,8 +1,8 @@
 """Flow's line in `hermes doctor`."""
 
-from .history import load
-from .home import STATE_FILE, current_home
-from .values import FlowError
+from ..history import load
+from ..hosts.hermes_agent.home import STATE_FILE, current_home
+from ..model.values import FlowError
 
 
 def checks() -> list[tuple[str, str, str]]:

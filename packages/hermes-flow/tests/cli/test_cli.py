@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 from histories import HOSTILE_NAMES, row, save
 
-from hermes_flow import doctor, load_file, samples
+from hermes_flow import load_file
+from hermes_flow.cli import doctor, samples
 
 GOOD = [row("lead", "read_file", status="ok")]
 BAD = [*GOOD * 2, row("lead", "terminal", status="error")]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..capture import Capture, Session
-from ..report import Attempt, Card, Interaction, new_interaction
-from ..values import LATEST_TIME, mapping, moment, name
-from .sqlite import columns, read_only, records, view
+from ...model.records import Attempt, Card, Interaction, new_interaction
+from ...model.values import LATEST_TIME, mapping, moment, name
+from ...sources.capture import Capture, Session
+from ...sources.sqlite import columns, read_only, records, view
 
 RUN_COLUMNS = (
     "id",

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..capture import Capture
-from ..home import profile_of
-from ..selection import Selection
-from ..values import FlowError, name
+from ...model.values import FlowError, name
+from ...sources.capture import Capture
+from ...sources.selection import Selection
+from ...sources.sqlite import columns, read_only, records, view
+from .home import profile_of
 from .recordings import Recordings
-from .sqlite import columns, read_only, records, view
 from .transcript import MESSAGE_COLUMNS, SESSION_COLUMNS, USAGE_COLUMNS, host_session, read_messages
 
 Row = dict[str, Any]

@@ -3,9 +3,9 @@
 import shutil
 from pathlib import Path
 
-from .values import FlowError
+from ..model.values import FlowError
 
-FOLDER = Path(__file__).with_name("examples")
+FOLDER = Path(__file__).parents[1] / "examples"
 EXAMPLES = {
     "customer-review": "Five agents answer a complaint in parallel, and break an order rule.",
     "message-deviation": "Four agents; the auditor sends the orchestrator an unexpected message.",

@@ -6,7 +6,7 @@ from histories import START, by_id, notes, row, save, sends
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hermes_flow import FlowError, load_file, observe, render, to_mermaid, to_text
+from hermes_flow import FlowError, baseline, load_file, observe, render, to_mermaid, to_text
 from hermes_flow.sources import json_files
 
 ROWS = [
@@ -27,7 +27,6 @@ def facts(report):
         "\r".join(LINES).encode(),
         ("\n \n" + "\n\n".join(LINES) + "\n\n").encode(),
         "\r\n".join(LINES).encode("utf-16"),
-        "\n".join(LINES).encode("cp1252"),
         "\n".join(f"\ufeff{line}" for line in LINES).encode(),
         "\n".join(["```jsonl", "# Tuesday's run", *LINES, "```"]).encode(),
         json.dumps(ROWS).encode(),
@@ -36,11 +35,27 @@ def facts(report):
         "\n".join(json.dumps(each, indent=2) for each in ROWS).encode(),
         json.dumps([{k.upper(): v for k, v in each.items()} for each in ROWS]).encode(),
     ],
-    ids=range(12),
+    ids=range(11),
 )
 def test_files_as_people_save_them(saved):
     Path("events").write_bytes(saved)
     assert facts(load_file("events")) == facts(observe(ROWS))
+
+
+@pytest.mark.parametrize("read", [load_file, baseline.read])
+@pytest.mark.parametrize(("indent", "line"), [(None, 2), (1, 4)])
+def test_another_encoding_is_refused_and_not_guessed(read, indent, line):
+    text = "\n" + json.dumps({"session_id": "a", "tool": "café"}, ensure_ascii=False, indent=indent)
+    Path("saved").write_bytes(text.encode("cp1252"))
+    with pytest.raises(FlowError, match=rf"saved is not UTF-8 \(line {line}\); save it as UTF-8"):
+        read("saved")
+
+
+def test_a_row_torn_inside_a_character_costs_only_that_row():
+    Path("events").write_bytes("\n".join([*LINES, '{"tool": "é']).encode()[:-1])
+    report = load_file("events")
+    assert facts(report) == facts(observe(ROWS))
+    assert [note["code"] for note in report["coverage"]["notes"]] == ["unreadable_row"]
 
 
 @pytest.mark.parametrize(

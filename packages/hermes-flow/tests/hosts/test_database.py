@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_flow import FlowError, load
-from hermes_flow.sources.outcome import outcome
+from hermes_flow.hosts.hermes_agent.outcome import outcome
 
 
 @pytest.fixture
