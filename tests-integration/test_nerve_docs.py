@@ -10,10 +10,11 @@ from guides import BLOCK, ROOT
 from nerve_rig import make_project
 from ruamel.yaml import YAML
 
-from hermes_nerve import cli, parse_card
-from hermes_nerve.host.tools import schemas
-from hermes_nerve.remote.hosts import RemoteHost
+from hermes_nerve import parse_card
+from hermes_nerve.cli import commands as cli
+from hermes_nerve.hosts.hermes_agent.tools import schemas
 from hermes_nerve.settings import Settings
+from hermes_nerve.settings.remote_host import RemoteHost
 
 PAGES = [*sorted(ROOT.glob("docs/nerve*.md")), ROOT / "packages" / "hermes-nerve" / "README.md"]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)

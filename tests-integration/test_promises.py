@@ -149,7 +149,7 @@ def test_what_counts_as_a_break(after, why):
 
 
 def test_a_renamed_flag_is_a_break(monkeypatch):
-    from hermes_nerve import cli
+    from hermes_nerve.cli import commands as cli
 
     def renamed(parser):
         commands = original(parser)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from mutators import NUMBERS, Change, words
 
-from hermes_nerve.contract import Contract
+from hermes_nerve.contract.criteria import Contract
+from hermes_nerve.contract.reading import parse_card
 from hermes_nerve.errors import ContractError
-from hermes_nerve.reading import parse_card
 
 VALUES = ("[]", "{}", "null", "true", "1979-05-27", "\\ud800", "\\u0000", "\r", "\t", "İ", "ſ", "K")  # noqa: RUF001
 

@@ -9,13 +9,14 @@ import pytest
 from decision_server import DecisionServer
 from hypothesis import settings as hypothesis_settings
 
-from hermes_nerve import completion, parse_card, verify
-from hermes_nerve.board import Card
+from hermes_nerve import parse_card, verify
 from hermes_nerve.reflex import Reflex
-from hermes_nerve.session import Act, Call, WorkerSession
 from hermes_nerve.settings import Settings
-from hermes_nerve.store import Store
-from hermes_nerve.supervisor import CardSupervisor
+from hermes_nerve.supervision import completion
+from hermes_nerve.supervision.board import Card
+from hermes_nerve.supervision.session import Act, Call, WorkerSession
+from hermes_nerve.supervision.store import Store
+from hermes_nerve.supervision.supervisor import CardSupervisor
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")

@@ -81,7 +81,7 @@ class SshServer:
 
     def close(self):
         """Also cancels the jobs that a failed test left running."""
-        from hermes_nerve.host.solo.folder import RunFolder
+        from hermes_nerve.hosts.hermes_agent.solo.folder import RunFolder
 
         self.stop()
         for folder in map(RunFolder, self.root.glob(".nerve/jobs/*")):

@@ -8,7 +8,7 @@ import sys
 import pytest
 from ssh_server import is_alive, wait_until
 
-from hermes_nerve.host import matrix_report
+from hermes_nerve.cli import matrix_report
 
 
 class Bench:

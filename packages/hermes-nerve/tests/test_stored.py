@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from hermes_nerve import NerveError, durable
-from hermes_nerve.baseline import Baseline
-from hermes_nerve.decisions.context import EVIDENCE
-from hermes_nerve.decisions.stats import stats
-from hermes_nerve.host import matrix, matrix_report
-from hermes_nerve.host.solo.folder import RunFolder
+from hermes_nerve import NerveError, durable, matrix
+from hermes_nerve.cli import matrix_report
+from hermes_nerve.control.decisions.context import EVIDENCE
+from hermes_nerve.control.decisions.stats import stats
+from hermes_nerve.hosts.hermes_agent.solo.folder import RunFolder
 from hermes_nerve.remote import seed
 from hermes_nerve.remote.record import jobs
-from hermes_nerve.store import Store
+from hermes_nerve.supervision.store import Store
+from hermes_nerve.workspace.baseline import Baseline
 
 STORED = Path(__file__).with_name("stored")
 

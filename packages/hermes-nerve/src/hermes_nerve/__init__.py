@@ -1,10 +1,10 @@
 """A Kanban worker's card closes only when its Definition of Done is proved."""
 
-from .contract import Contract, Criterion
+from .contract.criteria import Contract, Criterion
+from .contract.reading import parse_card, read_card
 from .errors import ContractError, NerveError
-from .proof import verify
-from .reading import parse_card, read_card
-from .report import Report, Standing, State
+from .proof.prover import verify
+from .proof.report import Report, Standing, State
 
 __version__ = "0.1.0+hermes"
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from .. import durable
+from ..contract.reading import parse_card
 from ..errors import NerveError
-from ..gitcopy import Checkout
-from ..reading import parse_card
 from ..settings import Settings
-from ..store import Store
-from ..supervisor import CardSupervisor
+from ..settings.remote_host import RemoteHost
+from ..supervision.store import Store
+from ..supervision.supervisor import CardSupervisor
+from ..supervision.trajectory import hold_notice
 from ..text import one_line, suggestion
-from ..trajectory import hold_notice
+from ..workspace.gitcopy import Checkout
 from . import seed
 from .collect import collect
-from .hosts import RemoteHost
 from .link import ClaimingBoard, Link, copy_folder
 from .record import ENDED, RemoteJob, jobs
 from .wire import Unreachable

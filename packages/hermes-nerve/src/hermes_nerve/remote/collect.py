@@ -7,11 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ..board import Review
-from ..completion import Gate, close
 from ..errors import NerveError
-from ..gitcopy import Tree
-from ..report import Report
+from ..proof.report import Report
+from ..supervision.board import Review
+from ..supervision.completion import Gate, close
+from ..workspace.gitcopy import Tree
 from .link import Link, is_commit
 from .seed import text
 

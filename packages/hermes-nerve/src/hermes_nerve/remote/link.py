@@ -12,13 +12,13 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
-from ..board import Board
 from ..errors import NerveError
-from ..gitcopy import Checkout, Copy, Tree, history_of
-from ..supervisor import CardSupervisor
+from ..settings.remote_host import RemoteHost
+from ..supervision.board import Board
+from ..supervision.supervisor import CardSupervisor
 from ..text import digest
+from ..workspace.gitcopy import Checkout, Copy, Tree, history_of
 from . import seed, ssh
-from .hosts import RemoteHost
 from .record import ENDED, RemoteJob, jobs
 from .wire import Unreachable
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from ..store import Store
+from ..supervision.store import Store
 
 KIND = "nerve-remote-job"
 REMOTE_LOCK = "nerve-remote:"

@@ -10,14 +10,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, replace
 from typing import Any
 
-from .. import git
-from ..baseline import Baseline
-from ..contract import Contract
+from ..contract.criteria import Contract
 from ..errors import NerveError
-from ..report import State, Verdict
-from ..store import Binding, Store
-from ..supervisor import CardSupervisor
+from ..proof.report import State, Verdict
+from ..supervision.store import Binding, Store
+from ..supervision.supervisor import CardSupervisor
 from ..text import clip, is_confidential, printable, redact
+from ..workspace import git
+from ..workspace.baseline import Baseline
 
 Json = dict[str, Any]
 _CREDENTIAL = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD)$")

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import NerveError
+from ..settings.remote_host import RemoteHost
 from ..text import one_line, redact
 from . import wire
-from .hosts import RemoteHost
 
 _EXCHANGE_SECONDS = 1800
 # All that ssh is given, so that no SendEnv rule can find a credential.

@@ -1,0 +1,1 @@
+"""A Definition of Done, and how it is read from a card."""

@@ -1,0 +1,1 @@
+"""What a controller can ask for, as plain JSON in and out."""

@@ -1,1 +1,0 @@
-"""Everything that knows Hermes Agent. The core imports nothing from here."""

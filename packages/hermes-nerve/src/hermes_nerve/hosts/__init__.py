@@ -1,0 +1,1 @@
+"""One folder for each host of agents. Nothing below this layer knows a host."""

@@ -1,0 +1,1 @@
+"""Hermes Agent: its boards, hooks and tools, and Nerve's installer for it."""

@@ -1,0 +1,1 @@
+"""Whether a contract holds in a workspace: the checks, their verdicts and the report."""
