@@ -69,5 +69,5 @@ def test_a_cached_run_imports_nothing_heavy(project):
     hermes_gate.fast(project)
     done = project.cli("fast", program=(sys.executable, "-X", "importtime", GATE))
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "hermes_gate.checking" in imported
+    assert "hermes_gate.judging.checking" in imported
     assert not imported & {"argparse", "subprocess", "dataclasses", "tempfile", "difflib"}

@@ -15,7 +15,7 @@ from hermes_gate import boundary, fast
 # Kills the gate just before its Nth file, lock or process operation, counted by an audit hook.
 KILLED_AT = """
 import os, sys
-import hermes_gate.checking, hermes_gate.receipts.earning, hermes_gate.cli, shutil, tempfile
+import hermes_gate.judging.checking, hermes_gate.judging.earning, hermes_gate.cli, shutil, tempfile
 left = int(sys.argv[1])
 def count(event, arguments):
     global left

@@ -7,7 +7,6 @@ import time
 import pytest
 from gate_project import STAGE, stage
 
-from hermes_gate.boundaries import has_receipt
 from hermes_gate.engine.content import Content, commit_content
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
@@ -15,6 +14,7 @@ from hermes_gate.engine.plan import Job
 from hermes_gate.engine.profile import Stage, build_profile, parse_toml
 from hermes_gate.engine.scope import Scope, scope_of
 from hermes_gate.engine.storage import digest, read_sealed, write_sealed
+from hermes_gate.judging.boundaries import has_receipt
 from hermes_gate.receipts import identity
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.reviewed import is_reviewed, review_key

@@ -8,10 +8,10 @@ import pytest
 
 from hermes_gate import doctor, repair
 from hermes_gate.agents.lifecycle import _baseline_path
-from hermes_gate.checking import last_surroundings
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.plan import Job
 from hermes_gate.engine.profile import load_profile
+from hermes_gate.judging.checking import last_surroundings
 from hermes_gate.receipts.store import Store
 
 STORED = Path(__file__).with_name("stored")

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 
 from hermes_gate import api
+from hermes_gate.envelope import enveloped, in_repository
 from hermes_gate.result import Result
 
 TYPE_CHECKING = False
@@ -62,20 +63,18 @@ def _dispatch(words: list[str]) -> int:
 
 def _run(command: str, options: dict[str, Any]) -> Result:
     if command.endswith("-codex"):
-        from hermes_gate.agents import codex
+        from hermes_gate.setup import codex
 
-        return api.enveloped(
-            command, codex.install if command == "install-codex" else codex.uninstall
-        )
+        return enveloped(command, codex.install if command == "install-codex" else codex.uninstall)
     if command.endswith("-git-hooks"):
         from hermes_gate.setup import git_hooks
 
         run = git_hooks.install if command == "install-git-hooks" else git_hooks.uninstall
-        return api.in_repository(command, None, run)
+        return in_repository(command, None, run)
     if command == "uninstall-repo":
         from hermes_gate.setup.adoption import uninstall
 
-        return api.in_repository(command, None, uninstall)
+        return in_repository(command, None, uninstall)
     result: Result = getattr(api, command)(**options)
     return result
 

@@ -4,22 +4,21 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hermes_gate.result import Result
-
 SHOWN_ELSEWHERE = frozenset(
     ("schema", "command", "status", "reason", "elapsed_ms", "receipt", "checks", "findings")
 ) | {"warnings", "cached", "tree"}
 
 
-def as_text(result: Result) -> str:
-    lines = [line for check in result.checks for line in _check_lines(check)]
+def as_text(result: Mapping[str, Any], checks: list[dict[str, Any]]) -> str:
+    lines = [line for check in checks for line in _check_lines(check)]
     lines += map(_finding_line, result.get("receipt", {}).get("findings", []))
     for key, value in result.items():
         if key not in SHOWN_ELSEWHERE and value not in (None, "", []):
             lines.append(f"{key}: {_plain(value)}")
     lines += (f"warning: {warning}" for warning in result.get("warnings", []))
-    summary = " ".join(filter(None, (result.get("command"), result.status)))
-    lines.append(summary + (" (cached)" * result.cached) + (result.reason and f": {result.reason}"))
+    summary = " ".join(filter(None, (result.get("command"), result["status"])))
+    cached, reason = bool(result.get("cached")), str(result.get("reason", ""))
+    lines.append(summary + (" (cached)" * cached) + (reason and f": {reason}"))
     return _harmless("\n".join(lines))
 
 

@@ -66,7 +66,7 @@ class Result(Mapping[str, Any]):
     def __str__(self) -> str:
         from hermes_gate.render import as_text
 
-        return as_text(self)
+        return as_text(self, self.checks)
 
     def _repr_html_(self) -> str:
         import html

@@ -14,7 +14,7 @@ from hermes_nerve import ContractError, NerveError, State, parse_card, verify
 from hermes_nerve.contract.reading import typed_contract
 from hermes_nerve.supervision.status import card_status
 from hermes_nerve.supervision.store import Store
-from hermes_nerve.workspace import snapshots as workspace
+from hermes_nerve.workspace import snapshots
 
 OK = "`grep -q ok a.txt` succeeds"
 
@@ -97,7 +97,7 @@ EDITS = {
 @pytest.mark.parametrize("in_git", [True, False])
 @pytest.mark.parametrize("edit", EDITS)
 def test_any_edit_voids_a_pass(kanban, project, monkeypatch, edit, in_git):
-    monkeypatch.setattr(workspace, "SETTLED_NS", 0)  # So that digests are cached.
+    monkeypatch.setattr(snapshots, "SETTLED_NS", 0)  # So that digests are cached.
     project.commit({"a.txt": "ok", "b.txt": "1"}) if in_git else project.write(
         {"a.txt": "ok", "b.txt": "1"}
     )
@@ -151,7 +151,7 @@ def test_an_ignore_rule_does_not_hide_an_edit(kanban, project, at_start, rule):
 
 def test_live_databases_inside_a_workspace_are_never_read(project):
     project.write({"a.txt": "", ".hermes/kanban.db": ""})
-    watched = workspace.Workspace(project.root, never_read=project.root.resolve() / ".hermes")
+    watched = snapshots.Workspace(project.root, never_read=project.root.resolve() / ".hermes")
     assert list(watched.snapshot(["."]).select(["."])) == ["a.txt"]
 
 

@@ -1,1 +1,1 @@
-"""Where coding agents meet the gate: lifecycle hooks, Codex and the delegate judge."""
+"""Where coding agents meet the gate: lifecycle hooks and the delegate judge."""

@@ -5,13 +5,13 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from hermes_gate import api
-from hermes_gate.checking import check
 from hermes_gate.engine.content import working_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.profile import PROFILE_PATH, Profile
 from hermes_gate.engine.scope import outgoing_base, scope_of
+from hermes_gate.envelope import with_profile
+from hermes_gate.judging.checking import check
 from hermes_gate.result import Result
 
 NULL = type(None)
@@ -78,7 +78,7 @@ def _judge(request: dict[str, Any]) -> tuple[str, str]:
         raise GateError("workspace unavailable: request has no workspace path")
     if not Path(workspace).is_dir():
         raise GateError("workspace unavailable: path is not a directory")
-    result = api.with_profile("fast", workspace, _check_all_work)
+    result = with_profile("fast", workspace, _check_all_work)
     if result.status == "NOT_APPLICABLE" and "checks" not in result:
         raise GateError("workspace is not a Git repository")
     if result:

@@ -67,14 +67,14 @@ def _session_start(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
 
 def _stop(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
     """Check what this session changed. It adds to the stored passes and replaces no receipt."""
-    from hermes_gate import api
     from hermes_gate.agents.judge import feedback
-    from hermes_gate.checking import check
     from hermes_gate.engine.git import Repository
     from hermes_gate.engine.profile import Profile
     from hermes_gate.engine.scope import Target, resolve_scope
     from hermes_gate.engine.storage import read_json
-    from hermes_gate.exemption import touches_code
+    from hermes_gate.envelope import with_profile
+    from hermes_gate.judging.checking import check
+    from hermes_gate.judging.exemption import touches_code
 
     def run(repo: Repository, profile: Profile) -> dict[str, Any]:
         before = read_json(_baseline_path(payload, repo.root)).get("dirty", {})
@@ -87,7 +87,7 @@ def _stop(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
 
     if not os.path.isdir(cwd):
         return {"continue": True}
-    result = api.with_profile("fast", cwd, run)
+    result = with_profile("fast", cwd, run)
     if result.status not in ("FAIL", "ERROR"):
         return {"continue": True}
     message = f"Hermes Gate {result.status}: {feedback(result)}\nFix it, then run hermes-gate fast."

@@ -9,12 +9,12 @@ from collections.abc import Iterator
 
 from hermes_gate.agents.invocations import Invocation, invocations
 from hermes_gate.agents.shell import UNKNOWN
-from hermes_gate.boundaries import is_adopted, judge, sent_base
-from hermes_gate.checking import last_surroundings
 from hermes_gate.engine.content import Content, commit_content, index_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import LOCATION_VARIABLES, Repository
 from hermes_gate.engine.scope import head_or_empty
+from hermes_gate.judging.boundaries import is_adopted, judge, sent_base
+from hermes_gate.judging.checking import last_surroundings
 
 READ_ONLY_PROGRAMS = frozenset(
     ("", "echo", "printf", "cat", "ls", "pwd", "true", "false", "test", "[", "[[", ":", "set")

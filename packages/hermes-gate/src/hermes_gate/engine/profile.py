@@ -1,7 +1,7 @@
 """Read `.hermes/gate.toml`."""
 
 # ruff: noqa: PTH118, PTH123 - pathlib is slow.
-import codecs
+import json
 import os
 import tomllib
 from collections.abc import Iterable
@@ -169,10 +169,8 @@ def _suggestion(word: str, choices: Iterable[str], template: str) -> str:
 
 def parse_toml(data: bytes) -> dict[str, Any]:
     """TOML as editors save it: with a byte-order mark, or as PowerShell's UTF-16."""
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16") if wide else data.removeprefix(codecs.BOM_UTF8).decode()
-        return tomllib.loads(text)
+        return tomllib.loads(data.decode(json.detect_encoding(data)))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise invalid_profile(f"line {line} is not UTF-8; save the file as UTF-8") from None

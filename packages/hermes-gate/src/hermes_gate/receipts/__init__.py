@@ -1,1 +1,1 @@
-"""What a PASS is bound to, where it is kept, and when it may be stored."""
+"""What a PASS is bound to, and where it is kept."""

@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from hermes_gate import __version__
-from hermes_gate.boundaries import UNINSTALLED_MARKER, WORKFLOW_PATH, manifest_path
 from hermes_gate.engine.content import changes_between, working_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.profile import DEFAULT_EXCLUSIONS, PROFILE_PATH, RUNNER_PATH
 from hermes_gate.engine.scope import head_or_empty
 from hermes_gate.engine.storage import file_digest, read_json, write_atomically, write_json
+from hermes_gate.judging.boundaries import UNINSTALLED_MARKER, WORKFLOW_PATH, manifest_path
 from hermes_gate.receipts.latest import repository_facts
 from hermes_gate.setup.bundling import runner_source
 from hermes_gate.setup.detection import detect

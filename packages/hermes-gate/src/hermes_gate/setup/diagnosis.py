@@ -9,8 +9,6 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from hermes_gate.agents import codex
-from hermes_gate.boundaries import has_receipt
 from hermes_gate.engine.content import index_content, working_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, neutral_environment
@@ -19,8 +17,10 @@ from hermes_gate.engine.profile import RUNNER_PATH, Profile, build_profile, load
 from hermes_gate.engine.redaction import redact
 from hermes_gate.engine.scope import scope_of
 from hermes_gate.engine.storage import file_digest
+from hermes_gate.judging.boundaries import has_receipt
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.latest import load_latest
+from hermes_gate.setup import codex
 from hermes_gate.setup.adoption import read_manifest
 from hermes_gate.setup.bundling import runner_source
 from hermes_gate.setup.git_hooks import HOOKS, hooks_folder, is_ours

@@ -7,9 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hermes_gate import api
-from hermes_gate.boundaries import is_adopted, judge
-from hermes_gate.checking import check
 from hermes_gate.engine.content import (
     Content,
     changes_between,
@@ -22,6 +19,9 @@ from hermes_gate.engine.git import Repository, neutral_environment
 from hermes_gate.engine.profile import PROFILE_PATH, Profile, load_profile
 from hermes_gate.engine.scope import Scope, head_or_empty, outgoing_base, scope_of
 from hermes_gate.engine.storage import write_atomically
+from hermes_gate.envelope import in_repository
+from hermes_gate.judging.boundaries import is_adopted, judge
+from hermes_gate.judging.checking import check
 
 HOOKS = ("pre-commit", "pre-push")
 SIGNATURE = b"# Written by `hermes-gate install-git-hooks`"
@@ -82,7 +82,7 @@ def _present(path: Path) -> bool:
 
 def serve(name: str) -> int:
     """Run what `fast` still lacks, then judge the boundary. Silent if all is well."""
-    result = api.in_repository(name, None, lambda repo: _guard(repo, name))
+    result = in_repository(name, None, lambda repo: _guard(repo, name))
     if not result or result.get("warnings"):
         print(f"Hermes Gate\n{result}", file=sys.stderr)
     return result.exit_code

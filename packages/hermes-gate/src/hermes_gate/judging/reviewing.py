@@ -3,16 +3,16 @@
 import time
 from typing import Any
 
-from hermes_gate.boundaries import has_receipt
-from hermes_gate.checking import check
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Scope, Target, outgoing_base, resolve_scope, scope_of
+from hermes_gate.judging.boundaries import has_receipt
+from hermes_gate.judging.checking import check
+from hermes_gate.judging.earning import disturbance
 from hermes_gate.providers.reviewers import Request, ask_reviewers
 from hermes_gate.receipts.budget import Budget
-from hermes_gate.receipts.earning import disturbance
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.latest import change_digest, make_receipt, save_latest
 from hermes_gate.receipts.reviewed import first_commit, review_key, review_stages

@@ -14,7 +14,7 @@ from hermes_gate.engine.plan import plan_jobs
 from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Scope, Target, head_or_empty, resolve_scope, scope_of
 from hermes_gate.engine.storage import read_sealed, write_sealed
-from hermes_gate.exemption import touches_code
+from hermes_gate.judging.exemption import touches_code
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.latest import change_digest, make_receipt, save_latest
 from hermes_gate.receipts.store import Store
@@ -45,7 +45,7 @@ def check(
     pending = [job for job, outcome in zip(jobs, stored, strict=True) if outcome is None]
     if not pending:
         return Run(combine(stored), bool(jobs), [])
-    from hermes_gate.receipts.earning import earn_passes
+    from hermes_gate.judging.earning import earn_passes
 
     earned, spoilt, warnings = earn_passes(repo, profile, kind, scope, pending, fresh=fresh)
     outcomes = [outcome or earned.pop(0) for outcome in stored]

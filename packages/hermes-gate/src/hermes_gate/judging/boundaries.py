@@ -10,7 +10,7 @@ from hermes_gate.engine.git import Repository
 from hermes_gate.engine.plan import plan_jobs
 from hermes_gate.engine.profile import DEFAULT_EXCLUSIONS, PROFILE_PATH, Profile, load_profile
 from hermes_gate.engine.scope import Scope, head_or_empty, named_commit, outgoing_base, scope_of
-from hermes_gate.exemption import is_prose, touches_code
+from hermes_gate.judging.exemption import is_prose, touches_code
 from hermes_gate.receipts.identity import Keys, Surroundings
 from hermes_gate.receipts.store import Store
 
