@@ -11,14 +11,17 @@ SECRET_WORD = (
 )
 SECRET_VARIABLE = rf"(?i){SECRET_WORD}(?:_|$)|(?:^|_)(?:key|pass|pat|auth|dsn)$"
 SECRET_OPTION = rf"(?i)--?[\w-]{{0,40}}{SECRET_WORD}"
-# In each pattern the first group stays and the rest is masked.
+# In each pattern the first group stays and the rest is masked. Nerve masks the same shapes.
 SECRET_SHAPES = (
-    r"(://)[^/\s'\"]{1,2000}(?=@)",
+    r"(://)(?:[^/\s'\"]{1,2000}|[^\s/:@]{1,100}:[^\s/@]{1,200})(?=@)",
     rf"(?i)({SECRET_WORD}=|\"\w{{0,40}}{SECRET_WORD}\": ?\")[^\s&'\"]+",
+    r"(?i)((?:api_?key|secret|token|password)[\"']?\s{0,3}[=:]\s{0,3}[\"']?)"
+    r"(?=[\w/+-]{0,200}\d)[\w/+-]{12,}",
     r"(?i)(authorization: ?(?:bearer |basic |token )?)[^\s'\"]+",
-    r"()\b(?:gh[pousr]_|github_pat_|glpat-|xox[abprs]-|sk-|npm_|pypi-|hf_)[\w-]{20,}",
-    r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
-    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[A-Za-z0-9+/=\s]+",
+    r"([Bb]earer )[\w.~+/=-]{12,}",
+    r"()\b(?:sk-|gh[pousr]_|github_pat_|xox[abprs]-|AKIA|AIza)[\w-]{16,}",
+    r"()\b(?:(?:glpat-|npm_|pypi-|hf_)[\w-]{20,}|ASIA[A-Z0-9]{16}\b)",
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]+",
 )
 
 

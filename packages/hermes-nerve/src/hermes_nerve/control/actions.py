@@ -9,11 +9,12 @@ from typing import Any
 from ..contract.criteria import Contract
 from ..contract.reading import parse_card, typed_contract
 from ..errors import ContractError, NerveError
+from ..redaction import redact
 from ..remote.record import REMOTE_LOCK
 from ..supervision.status import card_status
 from ..supervision.supervisor import CardSupervisor
 from ..supervision.trajectory import Watch
-from ..text import clip, printable, redact
+from ..text import clip, printable
 
 Arguments = Mapping[str, Any]
 Result = dict[str, Any]

@@ -10,7 +10,8 @@ from pathlib import Path
 from ..contract.criteria import Contract, Criterion
 from ..contract.reading import read_card
 from ..errors import Unprovable
-from ..text import digest, listing, printable, redact
+from ..redaction import redact
+from ..text import digest, listing, printable
 from ..workspace import git
 from ..workspace.baseline import Baseline
 from ..workspace.snapshots import Snapshot, Workspace, differences

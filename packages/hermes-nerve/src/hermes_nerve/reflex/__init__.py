@@ -11,8 +11,9 @@ from typing import Any
 
 from ..errors import BackendError, NerveError
 from ..job import Job, wait_for_all
+from ..redaction import redact
 from ..settings import Settings
-from ..text import digest, redact
+from ..text import digest
 from .chat import Chat, ChatBackend
 from .protocol import Backend, Question, Reply
 

@@ -13,9 +13,10 @@ from typing import Any
 from ..contract.criteria import Contract
 from ..errors import NerveError
 from ..proof.report import State, Verdict
+from ..redaction import is_confidential, redact
 from ..supervision.store import Binding, Store
 from ..supervision.supervisor import CardSupervisor
-from ..text import clip, is_confidential, printable, redact
+from ..text import clip, printable
 from ..workspace import git
 from ..workspace.baseline import Baseline
 

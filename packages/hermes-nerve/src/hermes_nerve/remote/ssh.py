@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import NerveError
+from ..redaction import redact
 from ..settings.remote_host import RemoteHost
-from ..text import one_line, redact
+from ..text import one_line
 from . import wire
 
 _EXCHANGE_SECONDS = 1800

@@ -10,7 +10,8 @@ from typing import Any
 from ..errors import BoardError, HandoffRejected, NerveError
 from ..job import Job
 from ..proof.report import CONTROLLER, Report, State
-from ..text import clip, listing, printable, redact
+from ..redaction import redact
+from ..text import clip, listing, printable
 from .judgement import judge_remainder
 from .store import Completion
 from .supervisor import CardSupervisor

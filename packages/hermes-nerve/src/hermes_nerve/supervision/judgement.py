@@ -7,8 +7,9 @@ import difflib
 from ..errors import BackendError, Unprovable
 from ..proof.checks import Scene
 from ..proof.report import CONTROLLER, Report, State
+from ..redaction import is_confidential, redact
 from ..reflex.protocol import Answer, yes_or_no
-from ..text import clip, is_confidential, redact
+from ..text import clip
 from .board import Card
 from .supervisor import CardSupervisor
 

@@ -12,7 +12,8 @@ from pathlib import Path
 from ..errors import BoardError, HandoffRejected
 from ..job import Job
 from ..proof.report import Report
-from ..text import clip, printable, redact
+from ..redaction import redact
+from ..text import clip, printable
 from .completion import Gate, Proposal, close, refusal
 from .signals import Step
 from .supervisor import CardSupervisor, outline

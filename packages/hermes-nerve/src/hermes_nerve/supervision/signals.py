@@ -6,7 +6,8 @@ import re
 from collections import Counter, deque
 from dataclasses import dataclass
 
-from ..text import digest, one_line, redact
+from ..redaction import redact
+from ..text import digest, one_line
 
 WINDOW = 10
 _TAIL_CHARS = 2000

@@ -14,9 +14,10 @@ from ..errors import ContractError, NerveError
 from ..proof.checks import Shell
 from ..proof.prover import Ledger, Prover
 from ..proof.report import Report
+from ..redaction import redact
 from ..reflex import Reflex
 from ..settings import Settings
-from ..text import clip, digest, printable, redact
+from ..text import clip, digest, printable
 from ..workspace.baseline import Baseline
 from ..workspace.snapshots import Workspace
 from .board import Board, Card, Review

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import NerveError
-from ..text import is_confidential, listing
+from ..redaction import is_confidential
+from ..text import listing
 from . import git
 from .snapshots import uncommitted
 

@@ -7,8 +7,9 @@ from collections import defaultdict, deque
 
 from ...errors import NerveError
 from ...job import Job, wait_for_all
+from ...redaction import redact
 from ...reflex.protocol import choice
-from ...text import clip, digest, one_line, redact
+from ...text import clip, digest, one_line
 from .calibration import label
 from .questions import Arguments, Desk, Result, as_text
 

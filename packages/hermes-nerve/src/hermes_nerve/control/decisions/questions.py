@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...errors import NerveError
+from ...redaction import redact
 from ...reflex import Reflex
 from ...reflex.protocol import Answer, Question, Reply, choice
 from ...settings import Settings
 from ...supervision.store import Store
-from ...text import redact
 
 Arguments = Mapping[str, Any]
 Result = dict[str, Any]

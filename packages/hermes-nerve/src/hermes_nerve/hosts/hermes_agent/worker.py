@@ -15,9 +15,10 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import BoardError, NerveError
+from ...redaction import redact
 from ...supervision.board import Review
 from ...supervision.session import Act, WorkerSession
-from ...text import one_line, redact
+from ...text import one_line
 from . import layout, translate
 from .guard import Guard
 from .services import Services

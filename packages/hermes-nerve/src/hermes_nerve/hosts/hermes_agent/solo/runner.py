@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from ....errors import NerveError
-from ....text import one_line, redact
+from ....redaction import redact
+from ....text import one_line
 from .. import layout
 from . import processes
 from .folder import FOLDER_VARIABLE, MARK_VARIABLE, POLL_SECONDS, RunFolder
