@@ -211,7 +211,7 @@ def test_a_report_shows_text_as_text_in_a_notebook(project):
 
 WRITER = """
 import itertools, pathlib, sys
-from hermes_nerve.store import Store
+from hermes_nerve.supervision.store import Store
 store = Store(pathlib.Path(sys.argv[1]))
 for n in itertools.count():
     with store.transaction():

@@ -42,7 +42,7 @@ def _add_commands(parser: argparse.ArgumentParser) -> None:
 
 def _run(services: Services, arguments: argparse.Namespace) -> None:
     from ..cli.commands import run
-    from ..hosts.hermes_agent.solo.stage import stage
+    from ..hosts.hermes_agent.staging import stage
 
     arguments.nerve_call = partial(handle, services)
     try:

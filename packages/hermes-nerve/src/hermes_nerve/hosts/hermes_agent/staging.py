@@ -9,11 +9,11 @@ import os
 from pathlib import Path
 from typing import NoReturn
 
-from ....errors import NerveError
-from ....remote.seed import plant
-from .. import layout
-from ..services import Services
-from .folder import RunFolder
+from ...errors import NerveError
+from ...remote.seed import plant
+from . import layout
+from .services import Services
+from .solo.folder import RunFolder
 
 _LOCK = "nerve-solo:1"
 
