@@ -122,7 +122,7 @@ def test_a_controller_gets_the_tools_and_its_completion_is_a_proposal_too(packag
 def test_the_local_last_reply_suits_each_of_the_hosts_providers(host):
     code = """
 from agent.transports import get_transport
-from hermes_nerve.host.translate import local_reply
+from hermes_nerve.hosts.hermes_agent.translate import local_reply
 for mode in ("chat_completions", "anthropic_messages", "codex_responses", "bedrock_converse"):
     transport, reply = get_transport(mode), local_reply("Closed.", mode, "model")
     read = transport.normalize_response(reply)
