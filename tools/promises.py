@@ -15,7 +15,6 @@ RECORD = "public-api.txt"
 NOT_YET_NARROWED = [
     "hermes-adas",
     "hermes-evidence",
-    "hermes-fleet",
     "hermes-sim",
     "hermes-workbench",
 ]

@@ -12,7 +12,7 @@ import numpy as np
 from hermes_evidence.encoding import sha256
 from hermes_fleet.arrays import Ints, Mask
 
-__all__ = ["COLUMNS", "DRIVING", "Event", "EventLog", "Moves", "Spells", "State"]
+__all__ = ["COLUMNS", "DRIVING", "Event", "EventLog", "State"]
 
 NONE = -1
 COLUMNS = (

@@ -1,7 +1,7 @@
 """Figures for notebooks and pages alike.
 
 The `*_figure` functions return Plotly figures and need the `plot` extra. The others give figures
-as plain data, which is what pages embed.
+as plain data, which is what pages embed. All take plain data, so that any result can call them.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from hermes_evidence import OperationalError
 from hermes_evidence.plugins import install_hint
-from hermes_fleet.metrics import Target
+from hermes_fleet.metrics.measures import Target
 from hermes_fleet.scenario.periods import HOUR_S, clock_time
 
 __all__ = [
@@ -140,7 +140,16 @@ def _clock_axis(start_s: int, end_s: int) -> Json:
 
 
 def day_tracks(rows: Rows, other: Rows = (), names: Sequence[str] = ("", "")) -> list[Track]:
-    """The TRACKS that a day's series has values for; or, with `other`, those of two days."""
+    """Draw a day's series, or two on one clock.
+
+    Args:
+        rows: A series, as `Day.series` gives it, with any of the columns of TRACKS.
+        other: That of a second day.
+        names: What to call the two days.
+
+    Returns:
+        A panel for each of TRACKS that has values.
+    """
     start_s, step_s = rows[0]["start_s"], rows[0]["end_s"] - rows[0]["start_s"]
 
     def line(name: str, values: list[float | None], look: tuple[str, str]) -> Json:

@@ -9,7 +9,7 @@ from scipy import stats
 from hermes_fleet.experiments import decision, statistics
 from hermes_fleet.experiments.power import seeds_for
 from hermes_fleet.experiments.statistics import Estimate
-from hermes_fleet.metrics import Target
+from hermes_fleet.metrics.measures import Target
 
 
 @pytest.mark.parametrize(

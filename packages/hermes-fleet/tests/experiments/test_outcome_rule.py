@@ -6,7 +6,7 @@ import pytest
 
 from hermes_fleet.experiments import decision
 from hermes_fleet.experiments.statistics import Estimate
-from hermes_fleet.metrics import Target
+from hermes_fleet.metrics.measures import Target
 
 
 @pytest.mark.parametrize(

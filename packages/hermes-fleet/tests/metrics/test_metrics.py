@@ -6,7 +6,8 @@ from fleet_cases import BATTERY, BUSY, line, scripted
 
 import hermes_fleet as fleet
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_fleet.metrics import METRICS, Measure, Target
+from hermes_fleet.metrics import METRICS, Measure
+from hermes_fleet.metrics.measures import Target
 
 # Three cars start at a with 16 kWh. Two carry riders to b and reach the yard there at 100 and
 # 110 s. The third drives to b for a rider, takes them to c, and is at the yard at 520 s.

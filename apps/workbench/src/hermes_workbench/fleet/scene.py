@@ -141,7 +141,7 @@ def _riders(day: Day) -> Json:
 def _streets(day: Day) -> Json:
     plan, clock = day.scenario.world.streets, day.scenario.settings.clock
     assert plan is not None
-    step_s = max(15, (clock.end_s - clock.start_s) * len(plan.roads) // MAX_QUEUE_CELLS)
+    step_s = max(15, (clock.end_s - clock.start_s) * len(plan.storage) // MAX_QUEUE_CELLS)
     queues = day.street_queues(step_s)
     return {
         "step_s": step_s,

@@ -33,7 +33,22 @@ def calibrate(
     hold_out: Sequence[str] = (),
     force: bool = False,
 ) -> Report:
-    """Fit on some days of imported trips and test on `hold_out`: by default, the last quarter."""
+    """Fit hourly speeds on some days of imported trips, and measure the error on the others.
+
+    Args:
+        demand: An imported trips file.
+        out: The calibration file to write.
+        network: Their map, if it is not in their folder.
+        hold_out: The dates to test on; by default, the last quarter.
+        force: Replace what is there.
+
+    Returns:
+        The speed factors and the held-out error.
+
+    Raises:
+        hermes_evidence.ConfigurationError: A file cannot be read.
+        hermes_evidence.UsageError: The trips have no durations or too few days, or `out` exists.
+    """
     demand, out = Path(demand), Path(out)
     trips = files.open_trips(demand)
     map_path = files.map_of(trips, demand, network)

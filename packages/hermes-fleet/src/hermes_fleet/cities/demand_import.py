@@ -97,10 +97,32 @@ def import_demand(
     snap_m: float = 500.0,
     force: bool = False,
 ) -> Report:
-    """Read CSV or Parquet, by coordinates or zone ids, and write a file of trips.
+    """Import trips, by coordinates or zone ids.
 
-    `columns` names the column of each role that is not recognised. `timezone` is the city's, and
-    `utc` says that times with no offset are in UTC. `scale` drops or repeats rows evenly.
+    Args:
+        source: A CSV or Parquet file.
+        out: The trips file to write.
+        network: An imported map to place them on.
+        zones: A shapefile, GeoJSON or a CSV list of zones.
+        zone_id: The field of `zones` that holds their ids.
+        columns: The column of each role that is not recognised. An empty name ignores a role.
+        timezone: The city's, such as `America/New_York`.
+        utc: Times with no offset are in UTC.
+        date_order: `mdy`, `dmy` or `ymd`, where no row proves it.
+        dates: Days to keep, such as `2024-01-17` or `2024-01-22..2024-01-26`.
+        weekdays: Likewise, such as `mon` or `weekend`.
+        scale: Drops or repeats rows evenly.
+        snap_m: How far from a junction a trip may start or end.
+        force: Replace what is there.
+
+    Returns:
+        Which column was taken for what, and why each dropped row was dropped.
+
+    Raises:
+        hermes_evidence.ConfigurationError: A file is ambiguous or cannot be read, or no row is
+            kept.
+        hermes_evidence.UsageError: An argument is out of range, or `out` exists.
+        hermes_evidence.OperationalError: The extra that reads this kind of file is not installed.
     """
     source, out, mapping = Path(source), Path(out), dict(columns or {})
     days = _checked_options(mapping, date_order, dates, weekdays, scale, snap_m)

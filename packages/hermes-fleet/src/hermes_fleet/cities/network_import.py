@@ -33,9 +33,21 @@ def import_network(
     max_places: int = MAX_PLACES,
     force: bool = False,
 ) -> Report:
-    """Read OpenStreetMap XML or PBF, or OSMnx GraphML or node-link JSON, and write a map.
+    """Import a map.
 
-    On a map of more than `max_places` junctions, vehicles stop at that many, evenly spread.
+    Args:
+        source: OpenStreetMap XML or PBF, or OSMnx GraphML or node-link JSON.
+        out: The map file to write.
+        max_places: On a map of more junctions, vehicles stop at this many, evenly spread.
+        force: Replace what is there.
+
+    Returns:
+        What was kept and what was dropped.
+
+    Raises:
+        hermes_evidence.ConfigurationError: The source cannot be read.
+        hermes_evidence.UsageError: An argument is out of range, or `out` exists.
+        hermes_evidence.OperationalError: The extra that reads this kind of file is not installed.
     """
     source, out = Path(source), Path(out)
     if not 10 <= max_places <= MAX_PLACES:

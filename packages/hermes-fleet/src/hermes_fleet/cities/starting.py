@@ -54,7 +54,27 @@ def init_scenario(
 ) -> Report:
     """Write a scenario, and an experiment beside it, for imported trips or for a map alone.
 
-    On a map alone, `per_hour` requests are made anywhere. `depots` are latitudes and longitudes.
+    Args:
+        out: The YAML file to write.
+        demand: An imported trips file.
+        network: An imported map.
+        calibration: A file that `calibrate` wrote.
+        per_hour: On a map alone, the requests to make anywhere on it.
+        vehicles: The size of the fleet; by default, enough for the busiest hour.
+        depots: Latitudes and longitudes; by default, one in the middle of the demand.
+        replay: Replay the trips as they were, rather than resample them.
+        dates: Days to keep, such as `2024-01-17` or `2024-01-22..2024-01-26`.
+        weekdays: Likewise, such as `mon` or `weekend`.
+        scale: A factor on all demand.
+        force: Replace what is there.
+
+    Returns:
+        The files that were written, and what they hold.
+
+    Raises:
+        hermes_evidence.ConfigurationError: A file cannot be read, or the scenario would not be
+            valid.
+        hermes_evidence.UsageError: The arguments do not fit together, or a file to write exists.
     """
     out, what = Path(out), "cannot write a scenario"
     if demand is None and (network is None or replay or dates or weekdays):

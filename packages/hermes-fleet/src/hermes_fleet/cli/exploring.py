@@ -37,7 +37,7 @@ Out = Annotated[
 @metrics_app.command("list")
 def list_metrics(output: options.OutputFormat = Format.TEXT) -> int:
     """List every registered metric."""
-    from hermes_fleet.metrics import METRICS, REGISTRY_VERSION
+    from hermes_fleet.metrics.registry import METRICS, REGISTRY_VERSION
 
     fields = ("name", "unit", "direction", "description")
     rows = [{name: getattr(metric, name) for name in fields} for metric in METRICS.values()]
@@ -75,7 +75,7 @@ def simulate(
 ) -> int:
     """Run one day, and write it as CSV files."""
     from hermes_fleet.days.day import resolve, steps
-    from hermes_fleet.metrics import Target
+    from hermes_fleet.metrics.measures import Target
 
     loaded = fleet.load_scenario(scenario).with_presets(*presets or ())
     loaded = loaded.with_values(arguments.parse_values(values))

@@ -20,8 +20,9 @@ from hermes_fleet.days.rows import request_rows, vehicle_rows
 from hermes_fleet.events import EventLog
 from hermes_fleet.loading.scenarios import Scenario, located
 from hermes_fleet.loading.sources import respelt
-from hermes_fleet.metrics import METRICS, Measure, Target
 from hermes_fleet.metrics.history import History, Scope
+from hermes_fleet.metrics.measures import Measure, Target
+from hermes_fleet.metrics.registry import METRICS
 from hermes_fleet.reporting import ABSENT, labelled, labels, provenance, write_rows
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.world.tape import Requests
@@ -54,7 +55,13 @@ class Alarm:
 
 @frozen(eq=False, repr=False)
 class Day:
-    """One seed of one scenario: exploration, not evidence."""
+    """One seed of one scenario: exploration, not evidence.
+
+    Attributes:
+        scenario: What was simulated.
+        seed: Which of its days this is.
+        log: Everything that happened.
+    """
 
     scenario: Scenario
     seed: int
@@ -74,7 +81,18 @@ class Day:
         return self._requests.digest
 
     def metric(self, measure: str | Measure) -> float | None:
-        """Such as `wait.p90_s[area=downtown]`. None if there was nothing to measure."""
+        """The value of one metric.
+
+        Args:
+            measure: Such as `wait.p90_s` or `wait.p90_s[area=downtown]`.
+
+        Returns:
+            None if there was nothing to measure.
+
+        Raises:
+            hermes_evidence.ConfigurationError: There is no such metric, area or depot, or the
+                window is off the clock.
+        """
         return self._produce(*resolve(measure, self.scenario))
 
     def metrics(self, also: Iterable[str | Measure] = ()) -> dict[str, float | None]:
@@ -90,7 +108,20 @@ class Day:
     def series(
         self, *measures: str | Measure, step_s: int = DEFAULT_STEP_S
     ) -> list[dict[str, Any]]:
-        """A row for each step of time; by default, with every metric."""
+        """Metrics over time.
+
+        Args:
+            measures: The metrics; by default, all of them.
+            step_s: The length of a step.
+
+        Returns:
+            A row for each step, with `start_s`, `end_s` and each metric.
+
+        Raises:
+            hermes_evidence.ConfigurationError: There is no such metric, area or depot, or the
+                window is off the clock.
+            hermes_evidence.UsageError: The step gives more than 10,000 rows.
+        """
         rows: dict[tuple[int, int], dict[str, Any]] = {}
         for measure, scope in (resolve(m, self.scenario) for m in measures or METRICS):
             for start_s, end_s in steps(self.scenario, step_s):
@@ -103,7 +134,20 @@ class Day:
         return list(rows.values())
 
     def watch(self, threshold: str | Target, *, step_s: int = DEFAULT_STEP_S) -> Alarm:
-        """When a threshold such as `wait.p90_s<=300` first failed to hold."""
+        """Find when a threshold first failed to hold.
+
+        Args:
+            threshold: Such as `wait.p90_s<=300`.
+            step_s: The length of a step.
+
+        Returns:
+            The first such step, whose `start_s` is None if there was none.
+
+        Raises:
+            hermes_evidence.ConfigurationError: The threshold cannot be read, or names nothing in
+                the scenario.
+            hermes_evidence.UsageError: The step gives more than 10,000 rows.
+        """
         target = Target.parse(threshold) if isinstance(threshold, str) else threshold
         rows = (tuple(row.values()) for row in self.series(target.measure, step_s=step_s))
         measured = [row for row in rows if row[2] is not None]
@@ -120,12 +164,29 @@ class Day:
         return vehicle_rows(self.log, self.scenario.world)
 
     def movements(self, *, routes: bool = True) -> Movements:
-        """Key frames for a replay. Without `routes`, only those at which a state changes."""
+        """Key frames for a replay.
+
+        Args:
+            routes: Follow the roads. Without it, a frame is made only where a state changes.
+
+        Returns:
+            An array for each property of a frame.
+        """
         world, party_size = self.scenario.world, self._requests.party_size
         return movements(self.log, world, party_size, routes=routes)
 
     def street_queues(self, step_s: int = 30) -> StreetQueues:
-        """How many cars are on each link, and how many of them are held up, over time."""
+        """How many cars are on each link, and how many of them are held up, over time.
+
+        Args:
+            step_s: The time between counts.
+
+        Returns:
+            The counts, with a row for each time and a column for each link that was used.
+
+        Raises:
+            hermes_evidence.UsageError: The scenario has no street queues, or the step is too short.
+        """
         return street_queues(self.log, self.scenario.world, step_s)
 
     def export(
@@ -151,11 +212,25 @@ class Day:
         return [*written, *(folder / name for name in files)]
 
     def plot(self, *measures: str | Measure, step_s: int = DEFAULT_STEP_S) -> Any:
-        """A Plotly figure of time series."""
+        """Plot metrics over time.
+
+        Args:
+            measures: The metrics; by default, the wait, the unserved share and utilisation.
+            step_s: The length of a step.
+
+        Returns:
+            A Plotly figure with a panel for each.
+
+        Raises:
+            hermes_evidence.ConfigurationError: There is no such metric, area or depot, or the
+                window is off the clock.
+            hermes_evidence.OperationalError: Plotly is not installed.
+        """
         chosen = measures or ("wait.p90_s", "unserved.fraction", "fleet.utilization_fraction")
         return figures.series_figure(self.series(*chosen, step_s=step_s), self._title())
 
     def to_rows(self, also: Iterable[str | Measure] = ()) -> list[dict[str, Any]]:
+        """A row for every registered metric, and then for the scoped ones in `also`."""
         return [
             {"metric": key, "value": value, "unit": METRICS[key.partition("[")[0]].unit}
             for key, value in self.metrics(also).items()
@@ -164,6 +239,7 @@ class Day:
     def to_dict(
         self, also: Iterable[str | Measure] = (), alarms: Iterable[Alarm] = ()
     ) -> dict[str, Any]:
+        """What `hermes fleet simulate` writes as day.json, with these metrics and alarms too."""
         metrics = self.metrics(also)
         return {
             "kind": "hermes.fleet-day",

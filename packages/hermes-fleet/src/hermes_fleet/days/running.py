@@ -15,9 +15,20 @@ from hermes_fleet.world.tape import Requests, Tape, draw_tape
 
 
 def simulate(scenario: Source | Scenario, seed: int = 1, *, replay: bool = False) -> Day:
-    """Run one day, or raise InvariantError. `replay` runs it twice to check that it repeats.
+    """Run one day. It is the day that this seed gives this scenario in any experiment or sweep.
 
-    It is the same day that this seed gives this scenario in any experiment or sweep.
+    Args:
+        scenario: A Scenario, or anything that `load_scenario` reads.
+        seed: Decides every random draw.
+        replay: Run it twice, to check that it repeats.
+
+    Returns:
+        The day, with its invariants checked.
+
+    Raises:
+        hermes_evidence.ConfigurationError: The scenario is not valid.
+        hermes_evidence.OperationalError: One of your policies failed.
+        InvariantError: A day broke an invariant.
     """
     scenario = load_scenario(scenario)
     return play(scenario, draw_tape([scenario.world], seed), seed, replay=replay)

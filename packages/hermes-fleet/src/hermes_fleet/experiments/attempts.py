@@ -64,6 +64,7 @@ class Attempts:
     problems: tuple[str, ...]
 
     def to_rows(self) -> list[dict[str, Any]]:
+        """A row for each attempt, question by question."""
         return [row for question in self.questions for row in _rows(question)]
 
     def to_dict(self) -> dict[str, Any]:
@@ -145,7 +146,15 @@ def register(root: Path, bundle: str, experiment: Experiment, spec_digest: str) 
 def list_attempts(
     artifact_root: str | os.PathLike[str] = "artifacts", *, like: Record | None = None
 ) -> Attempts:
-    """Every attempt, each record verified. `like` keeps only those at that record's question."""
+    """List every attempt in the registry, and verify its record.
+
+    Args:
+        artifact_root: The folder of the records and the registry.
+        like: Keep only the attempts at this record's question.
+
+    Returns:
+        The attempts. Damage is not raised: it shows in their status, or in `problems`.
+    """
     root, attempts, problems = Path(artifact_root), [], []
     numbered = _numbered(root)
     if removed := max(numbered, default=0) - len(numbered):

@@ -31,9 +31,22 @@ class Case:
 
 @frozen
 class Casebook:
+    """The shipped lessons. Its `cases` are in order of theme."""
+
     cases: tuple[Case, ...]
 
     def case(self, name: str) -> Case:
+        """Find a case.
+
+        Args:
+            name: As `hermes fleet casebook list` gives it.
+
+        Returns:
+            The case, whose `load()` gives its experiment.
+
+        Raises:
+            hermes_evidence.ConfigurationError: There is no such case.
+        """
         by_name = {case.name: case for case in self.cases}
         if name not in by_name:
             fix = f"{suggest(name, by_name)} (`hermes fleet casebook list` shows them all)"

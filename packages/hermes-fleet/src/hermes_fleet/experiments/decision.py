@@ -12,7 +12,7 @@ from hermes_fleet.experiments.design import Design, Guardrail, Judged
 from hermes_fleet.experiments.replication import Failure, Results
 from hermes_fleet.experiments.spec import ARMS, Experiment
 from hermes_fleet.experiments.statistics import METHODS, Estimate, deviation, mean, quantile
-from hermes_fleet.metrics import Target
+from hermes_fleet.metrics.measures import Target
 from hermes_fleet.reporting import labels
 from hermes_fleet.scenario.calibration import HeldOutError
 

@@ -20,7 +20,7 @@ from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.running import run_seeds
 from hermes_fleet.loading.scenarios import show_value
 from hermes_fleet.loading.sources import code_location
-from hermes_fleet.metrics import REGISTRY_VERSION
+from hermes_fleet.metrics.registry import REGISTRY_VERSION
 from hermes_fleet.reporting import ABSENT
 
 _RANKS = {

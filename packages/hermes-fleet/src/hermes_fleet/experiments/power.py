@@ -86,7 +86,25 @@ def estimate_power(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> PowerEstimate:
-    """`effect` is the true delta of the primary metric to plan for; by default, the pilot's."""
+    """Estimate how many seeds an experiment needs, from pilot seeds that it does not use.
+
+    Args:
+        experiment: An Experiment, or anything that `load_experiment` reads.
+        pilot_seeds: How many to run.
+        power: The wanted chance of a clear answer.
+        effect: The true delta of the primary metric to plan for; by default, the pilot's.
+        executor: Runs the seeds. With none, they run one after another.
+        progress: Called with the seeds done and their total. It may raise to cancel the work.
+
+    Returns:
+        The seeds that the primary metric and each guardrail need.
+
+    Raises:
+        hermes_evidence.ConfigurationError: The experiment is not valid.
+        hermes_evidence.UsageError: An argument is out of range.
+        hermes_evidence.OperationalError: One of your policies failed.
+        InvariantError: A day broke an invariant.
+    """
     experiment = load_experiment(experiment)
     if not (3 <= pilot_seeds <= MAX_SEEDS and 0.5 <= power < 1 and math.isfinite(effect or 0)):
         fix = f"use 3 to {MAX_SEEDS} pilot seeds, a power from 0.5 to below 1 and a finite effect"

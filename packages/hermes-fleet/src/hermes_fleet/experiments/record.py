@@ -38,7 +38,15 @@ def input_path(digest: str) -> str:
 
 @frozen(kw_only=True, repr=False)
 class Record:
-    """A decision with the experiment and replications that it follows from."""
+    """A decision with the experiment and replications that it follows from.
+
+    Attributes:
+        path: Its folder.
+        experiment: What was run.
+        preregistration: The fields of experiment.json.
+        results: The fields of replications.json.
+        decision: The fields of decision.json.
+    """
 
     path: Path
     experiment: Experiment
@@ -55,22 +63,27 @@ class Record:
 
     @property
     def validity(self) -> str:
+        """VALID or INVALID_EXPERIMENT."""
         return self.decision.validity
 
     @property
     def outcome(self) -> str | None:
+        """IMPROVED, REGRESSED, UNCHANGED or INCONCLUSIVE; None if it is invalid."""
         return self.decision.outcome
 
     @property
     def recommendation(self) -> str | None:
+        """What the outcome, guardrails and targets together advise; None if it is invalid."""
         return self.decision.recommendation
 
     @property
     def record_digest(self) -> str:
+        """The SHA-256 of decision.json, which binds all else in the record."""
         return sha256(stored(self.decision))
 
     @property
     def headline(self) -> str:
+        """The outcome and the recommendation, or else why it is invalid."""
         failure = self.decision.failure
         return (
             f"{self.validity}, {failure.reason}"
@@ -131,16 +144,41 @@ class Record:
         return [dict(zip(("seed", *ARMS, "delta"), row, strict=True)) for row in rows]
 
     def plot(self) -> Any:
-        """A Plotly figure of the interval against the margin."""
+        """Plot the interval against the margin.
+
+        Returns:
+            A Plotly figure.
+
+        Raises:
+            hermes_evidence.UsageError: The experiment is invalid, and so has no result.
+            hermes_evidence.OperationalError: Plotly is not installed.
+        """
         title = f"{self.name}: {self.headline} (SIMULATION_ONLY)"
         return figures.interval_figure(self._difference(), title)
 
     def interval_data(self) -> dict[str, Any]:
-        """The figure of `plot` as Plotly's plain `data` and `layout`, which need no Plotly."""
+        """The figure of `plot`, with no need of Plotly.
+
+        Returns:
+            Its `data` and `layout`, as plain values.
+
+        Raises:
+            hermes_evidence.UsageError: The experiment is invalid, and so has no result.
+        """
         return figures.interval_data(self._difference())
 
     def pairs_data(self, metric: str) -> dict[str, Any] | None:
-        """`metric` in both arms, seed by seed, as plain data. None if some run lacks it."""
+        """A figure of one metric in both arms, seed by seed.
+
+        Args:
+            metric: One of those in `metric_rows`.
+
+        Returns:
+            Its `data` and `layout`, as plain values; None if some run had nothing to measure.
+
+        Raises:
+            KeyError: The record does not hold that metric.
+        """
         before, after = (self.results.values(arm, metric) for arm in ARMS)
         seeds = self.experiment.seeds
         return figures.pairs_data(seeds, before, after) if before and after else None
@@ -228,7 +266,19 @@ class Record:
 
 
 def open_record(path: str | os.PathLike[str] | Bundle) -> Record:
-    """Open a record and derive its decision again, or raise InvalidEvidenceError. Nothing runs."""
+    """Open a record and derive its decision again. Nothing runs.
+
+    Args:
+        path: Its folder, or a bundle that was just verified, which is not derived a second time.
+
+    Returns:
+        The record.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: It is damaged, or its decision does not follow.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+        hermes_evidence.UsageError: It is another kind of evidence.
+    """
     bundle = path if isinstance(path, Bundle) else open_bundle(path)
     if bundle.manifest.evidence_kind != KIND:
         why = f"it is a {bundle.manifest.evidence_kind}, not a {KIND}"

@@ -24,9 +24,21 @@ def run_experiment(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Record:
-    """A broken invariant is a result, INVALID_EXPERIMENT, and gets its record too.
+    """Freeze an experiment, enter it in the registry, run it and seal its record.
 
-    `progress` is called with the seeds done and their total; it may raise to cancel the run.
+    Args:
+        experiment: An Experiment, or anything that `load_experiment` reads.
+        artifact_root: The folder of the records and the registry.
+        run_id: The name of the record. By default it is a new one.
+        executor: Runs the seeds. With none, they run one after another.
+        progress: Called with the seeds done and their total. It may raise to cancel the work.
+
+    Returns:
+        The record. A broken invariant is a result, INVALID_EXPERIMENT, and gets one too.
+
+    Raises:
+        hermes_evidence.ConfigurationError: The experiment is not valid.
+        hermes_evidence.OperationalError: The name is taken, or one of your policies failed.
     """
     experiment = load_experiment(experiment)
     preregistration = experiment.freeze()

@@ -26,8 +26,7 @@ from hermes_fleet.loading.scenarios import (
     show_value,
 )
 from hermes_fleet.loading.sources import Sources
-from hermes_fleet.metrics import REGISTRY_VERSION
-from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
+from hermes_fleet.metrics.registry import REGISTRY_VERSION, UNSERVED_METRICS, counts_survivors_only
 from hermes_fleet.reporting import labelled, provenance
 from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
@@ -51,7 +50,13 @@ class Preregistration:
 
 @frozen(repr=False)
 class Experiment:
-    """A checked experiment. Its `design` holds the whole scenario and lists every seed."""
+    """A checked experiment. Make one with `load_experiment`.
+
+    Attributes:
+        design: Every field of the spec, with the whole scenario and every seed.
+        baseline: The scenario of one arm.
+        candidate: That of the other.
+    """
 
     design: Design
     baseline: Scenario
@@ -103,6 +108,15 @@ class Experiment:
         )
 
     def validate(self) -> Validation:
+        """Check that it can run, without simulating. This loads your policies.
+
+        Returns:
+            The result, whose `spec_digest` the record will carry.
+
+        Raises:
+            hermes_evidence.ConfigurationError: A policy is missing, or of the wrong interface.
+            hermes_evidence.OperationalError: One of your policies failed.
+        """
         return Validation(self, sha256(stored(self.freeze())))
 
     def with_sources(self, **changes: Any) -> Experiment:
@@ -142,6 +156,7 @@ class Experiment:
         }
 
     def claim(self) -> dict[str, str]:
+        """What is claimed, as lines of text by their labels."""
         primary = self.design.primary_metric
         guardrails = (f"{g.key} (max harm {show(g.max_harm)})" for g in self.design.guardrails)
         return self.summary() | {
@@ -184,9 +199,18 @@ def stored(document: object) -> bytes:
 
 
 def load_experiment(source: Source | Experiment) -> Experiment:
-    """Read a YAML or JSON file, a shipped experiment by name, or a mapping.
+    """Read and check an experiment. No policy is loaded.
 
-    A mapping's `scenario` may be a Scenario. No policy is loaded.
+    Args:
+        source: A YAML or JSON file, the name of a shipped experiment, or a mapping, whose
+            `scenario` may be a Scenario.
+
+    Returns:
+        The experiment, with both arms built.
+
+    Raises:
+        hermes_evidence.ConfigurationError: It cannot be read or is not valid. The error names the
+            field.
     """
     if isinstance(source, Experiment):
         return source

@@ -33,7 +33,7 @@ from hermes_fleet.loading.scenarios import (
     show_value,
 )
 from hermes_fleet.loading.sources import respelt
-from hermes_fleet.metrics import Measure, Target
+from hermes_fleet.metrics.measures import Measure, Target
 from hermes_fleet.metrics.registry import counts_survivors_only
 from hermes_fleet.reporting import labelled, labels, write_rows
 
@@ -66,6 +66,14 @@ class Cell:
 
 @frozen(repr=False)
 class Sweep:
+    """A grid of settings, each run on the same days: exploration, not evidence.
+
+    Attributes:
+        scenario: What was varied.
+        seeds: The days that every setting met.
+        targets: The limits that a setting had to meet.
+    """
+
     scenario: Scenario
     seeds: tuple[int, ...]
     targets: tuple[Target, ...]
@@ -85,6 +93,7 @@ class Sweep:
 
     @property
     def answer(self) -> str:
+        """A sentence that names the first setting to meet every target, if one does."""
         if not self.targets:
             return "No target was given."
         if self.choice is None:
@@ -103,7 +112,11 @@ class Sweep:
         ]
 
     def draft(self) -> dict[str, Any] | None:
-        """An experiment on fresh seeds: the choice against its neighbour on the first parameter."""
+        """Draft the experiment that sets the choice against its neighbour, on fresh seeds.
+
+        Returns:
+            A mapping for `run_experiment`, or None if no setting met every target.
+        """
         if (chosen := self.choice) is None:
             return None
         line = [cell for cell in self.cells if cell.line == chosen.line]
@@ -158,7 +171,14 @@ class Sweep:
         return [table, *(folder / name for name in files)]
 
     def plot(self) -> Any:
-        """A Plotly figure of the intervals and targets."""
+        """Plot the intervals and targets.
+
+        Returns:
+            A Plotly figure with a panel for each metric.
+
+        Raises:
+            hermes_evidence.OperationalError: Plotly is not installed.
+        """
         return figures.sweep_figure(
             [figures.Point(cell.position, cell.line, cell.estimates) for cell in self.cells],
             self.targets,
@@ -168,6 +188,7 @@ class Sweep:
         )
 
     def to_rows(self) -> list[dict[str, Any]]:
+        """A row for each setting, with its intervals and how it meets each target."""
         rows = []
         for cell in self.cells:
             row = {
@@ -256,7 +277,27 @@ def sweep(
     executor: Executor | None = None,
     progress: Progress | None = None,
 ) -> Sweep:
-    """Run every combination of `vary` on the same tapes. List the values that you prefer first."""
+    """Run every combination of some values on the same days.
+
+    Args:
+        scenario: A Scenario, or anything that `load_scenario` reads.
+        vary: The values to try for each dotted path, those that you prefer first.
+        targets: Limits such as `wait.p90_s<=300`.
+        metrics: Others to measure.
+        seeds: How many days each setting meets.
+        executor: Runs the seeds. With none, they run one after another.
+        progress: Called with the seeds done and their total. It may raise to cancel the work.
+
+    Returns:
+        The intervals of every setting, and the first that meets every target.
+
+    Raises:
+        hermes_evidence.ConfigurationError: A setting, target or metric is not valid.
+        hermes_evidence.UsageError: The grid is empty or too large, or its settings cannot share
+            days.
+        hermes_evidence.OperationalError: One of your policies failed.
+        InvariantError: A day broke an invariant.
+    """
     scenario = load_scenario(scenario)
     goals = tuple(map(Target.parse, [targets] if isinstance(targets, str) else targets))
     measures = [*(goal.measure for goal in goals), *map(Measure.parse, metrics)]

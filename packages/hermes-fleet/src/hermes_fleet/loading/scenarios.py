@@ -30,7 +30,12 @@ Source = str | os.PathLike[str] | Mapping[str, Any]
 
 @frozen(repr=False)
 class Scenario:
-    """A checked scenario with the files that it names. Make one with `load_scenario`."""
+    """A checked scenario with the files that it names. Make one with `load_scenario`.
+
+    Attributes:
+        settings: Every field of the file, defaults included, in SI units.
+        world: Its network, vehicles and depots, numbered as the event log numbers them.
+    """
 
     settings: Settings
     sources: Sources
@@ -52,11 +57,13 @@ class Scenario:
 
     @property
     def digest(self) -> str:
+        """The SHA-256 of its settings and data files."""
         files = {name: sha256(self.sources.files[name]) for name in self.settings.data_files}
         return digest_of([self.to_dict(), files])
 
     @property
     def calibration(self) -> str:
+        """The label that says how much of it was fitted to observations."""
         if self.world.calibration:
             return "TRAVEL_TIMES_CALIBRATED"
         synthetic = isinstance(self.settings.demand, Rates)
@@ -78,9 +85,17 @@ class Scenario:
         return len(draw_tape([self.world], seed).requests(self.world).time_s)
 
     def with_values(self, values: Mapping[str, Any], *, folder: Path | None = Path()) -> Scenario:
-        """A copy with these parameters changed, checked as strictly as a file.
+        """Change parameters, checked as strictly as a file.
 
-        Files and policies that the values name are found from `folder`; None allows no new ones.
+        Args:
+            values: The new value for each dotted path, such as `depots.*.chargers`.
+            folder: Where the files and policies that they name are. None allows no new ones.
+
+        Returns:
+            A changed copy.
+
+        Raises:
+            hermes_evidence.ConfigurationError: A path does not exist, or the result is not valid.
         """
         if not values:
             return self
@@ -92,9 +107,18 @@ class Scenario:
     def with_presets(
         self, *presets: str | os.PathLike[str] | Preset, folder: Path | None = Path()
     ) -> Scenario:
-        """A copy with each of these applied in turn: shipped ones by name, or files.
+        """Apply presets, each in turn.
 
-        With no `folder`, only shipped presets and Preset objects are allowed.
+        Args:
+            presets: Names of shipped ones, files, or Preset objects.
+            folder: Where the files are. None allows no files.
+
+        Returns:
+            A changed copy.
+
+        Raises:
+            hermes_evidence.ConfigurationError: A preset cannot be read, or does not fit this
+                scenario.
         """
         scenario = self
         for preset in (load_preset(source, folder) for source in presets):
@@ -119,7 +143,18 @@ class Scenario:
 
 
 def load_scenario(source: Source | Scenario) -> Scenario:
-    """Read a YAML or JSON file, a shipped scenario by name, or a mapping. No policy is loaded."""
+    """Read and check a scenario. No policy is loaded.
+
+    Args:
+        source: A YAML or JSON file, the name of a shipped scenario, or a mapping.
+
+    Returns:
+        The scenario, with the data files that it names.
+
+    Raises:
+        hermes_evidence.ConfigurationError: It cannot be read or is not valid. The error names the
+            field.
+    """
     if isinstance(source, Scenario):
         return source
     document, folder = read_document(source, shipped.SCENARIOS, "the scenario")

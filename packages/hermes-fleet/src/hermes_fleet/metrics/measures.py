@@ -35,6 +35,17 @@ class Measure:
 
     @staticmethod
     def parse(text: str) -> Measure:
+        """Read a metric and its scope.
+
+        Args:
+            text: Such as `wait.p90_s[area=downtown,start_s=7h]`.
+
+        Returns:
+            The measure. Its area and depot are not yet checked against any scenario.
+
+        Raises:
+            hermes_evidence.ConfigurationError: It is malformed, or there is no such metric.
+        """
         match = re.fullmatch(r"([^\[\]]+)(?:\[([^\[\]]*)\])?", text.strip())
         pairs = [part.partition("=") for part in match[2].split(",")] if match and match[2] else []
         if not match or not all(equals for _, equals, _ in pairs):
