@@ -41,6 +41,11 @@ def test_nothing_binds_when_everything_is_ample():
     assert view_of(fleet.simulate(town, 1)).bottleneck.headline == "No bottleneck binds"
 
 
+def test_a_day_with_no_riders_is_not_called_good_service():
+    town = fleet.load_scenario(TOWN).with_values({"demand.scale": 1e-9})
+    assert view_of(fleet.simulate(town, 1)).bottleneck.reason.startswith("No one asked for a ride")
+
+
 def test_cars_out_of_reach_are_blamed_and_moving_them_helps():
     one_way = {"demand.per_hour": {"centre": 20}, "vehicles.cars.count": 40}
     near_only = {"policies.dispatch": {"name": "nearest", "params": {"max_pickup_s": 200}}}
