@@ -9,7 +9,7 @@ from lab import assess, body, edit, failed, start_time, trace
 from scenariogeneration import xodr, xosc
 
 from hermes_evidence import ConfigurationError
-from hermes_sim import load_scenario
+from hermes_sim import load_scenario, run_suite
 from hermes_sim.scenario.loading import dump_scenario
 from hermes_sim.suites import validate
 
@@ -415,3 +415,18 @@ def test_a_monitor_that_is_set_false_fails_the_run(write, at_s, unmet):
     declared = '<MonitorDeclarations><MonitorDeclaration name="fine" value="true"/>'
     edit(path, "<CatalogLocations>", f"{declared}</MonitorDeclarations><CatalogLocations>")
     assert failed(trace(load_scenario(path))) == unmet
+
+
+def test_a_template_that_a_folder_leaves_out_bars_a_pass(write, tmp_path):
+    path = write(trigger=at_time(0.2), end=1)
+    (tmp_path / "variations").mkdir()
+    (tmp_path / "variations" / "only.xosc").write_text(
+        '<OpenSCENARIO><ParameterValueDistribution><ScenarioFile filepath="../test.xosc"/>'
+        "<Deterministic/></ParameterValueDistribution></OpenSCENARIO>"
+    )
+    options = {"policy": "cruise", "jobs": 1, "artifact_root": tmp_path / "out"}
+    assert run_suite(tmp_path, **options).verdict == "PASS"
+    (tmp_path / "forgotten.xosc").write_bytes(path.read_bytes())
+    result = run_suite(tmp_path, **options)
+    assert result.verdict == "CONDITIONAL"
+    assert "forgotten.xosc, which was not run" in result.reason

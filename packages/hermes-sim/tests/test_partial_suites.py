@@ -99,3 +99,17 @@ def test_names_that_are_not_utf8(folder):
     file = folder / os.fsdecode(b"Fu\xdf.yaml")
     assert hermes_sim.run_suite(file, jobs=1, artifact_root=folder).verdict == "PASS"
     assert hermes_sim.run(file, artifact_root=folder).facts["scenario"] == r"Fu\xdf"
+
+
+def test_a_folder_that_cannot_be_read_is_an_error(folder, monkeypatch):
+    (folder / "locked").mkdir()
+    scan = os.scandir
+
+    def guarded(path):
+        if Path(path).name == "locked":
+            raise PermissionError(13, "Permission denied", path)
+        return scan(path)
+
+    monkeypatch.setattr(os, "scandir", guarded)
+    with pytest.raises(evidence.ConfigurationError, match="locked: permission denied"):
+        run_folder(folder)
