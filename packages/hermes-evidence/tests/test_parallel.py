@@ -5,6 +5,7 @@ import pytest
 from distributed import LocalCluster
 from oven_log import bake
 
+from hermes_evidence import OperationalError
 from hermes_evidence.parallel import JobFailure, as_finished, in_order, open_executor
 
 
@@ -52,3 +53,15 @@ def test_no_worker_outlives_its_executor():
 
 def test_without_an_executor_jobs_run_here():
     assert list(in_order(bake, ["pid"])) == [os.getpid()]
+
+
+@pytest.mark.parametrize("collect", [as_finished, in_order])
+def test_a_cluster_with_no_workers_says_so_and_gives_up(collect, monkeypatch, capsys):
+    monkeypatch.setenv("HERMES_WORKER_WAIT_S", "1")
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=0, dashboard_address=None) as cluster,
+        open_executor(scheduler=cluster.scheduler_address) as executor,
+        pytest.raises(OperationalError, match="has had no workers for 1 s"),
+    ):
+        list(collect(bake, [1], executor))
+    assert "Waiting up to 1 s" in capsys.readouterr().err

@@ -7,17 +7,19 @@ import os
 import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
-from hermes_evidence.errors import OperationalError, UsageError
-from hermes_evidence.parallel.isolation import JobFailure, WorkerThreads, run_isolated
-from hermes_evidence.plugins import install_hint
+from hermes_evidence.errors import UsageError
+from hermes_evidence.parallel.cluster import ClusterWatch, open_cluster
+from hermes_evidence.parallel.isolation import WorkerThreads, run_isolated
+from hermes_evidence.parallel.worker import JobFailure
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _IN_FLIGHT = 256
+_WATCH_INTERVAL_S = 1.0
 
 
 def available_cores() -> int:
@@ -35,25 +37,16 @@ def open_executor(jobs: int | None = None, scheduler: str | None = None) -> Iter
             yield executor
         finally:
             executor.shutdown(wait=False, cancel_futures=True)
-            threads.stop_workers()
+            threads.interrupt()
             executor.shutdown()
+            threads.close()
         return
     if jobs is not None:
         raise UsageError(
             "cannot start", "--jobs and --scheduler exclude each other", fix="drop one"
         )
-    what = f"cannot use the scheduler {scheduler}"
-    try:
-        from distributed import Client
-    except ImportError:
-        fix = install_hint("hermes-evidence", "dask")
-        raise OperationalError(what, "Dask is not installed", fix=fix) from None
-    try:
-        client = Client(scheduler, timeout=15, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError) as error:
-        raise OperationalError(what, str(error), fix="check the address") from None
-    with client:
-        yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+    with open_cluster(scheduler) as cluster:
+        yield cluster
 
 
 def as_finished(
@@ -74,10 +67,16 @@ def as_finished(
         return
     running: dict[Future[Result | JobFailure], Job] = {}
     finished: queue.SimpleQueue[Future[Result | JobFailure]] = queue.SimpleQueue()
+    watch = ClusterWatch(executor)
 
     def next_finished() -> tuple[Job, Result | JobFailure]:
-        future = finished.get()
-        return running.pop(future), future.result()
+        while True:
+            try:
+                future = finished.get(timeout=_WATCH_INTERVAL_S)
+            except queue.Empty:
+                watch.check()
+            else:
+                return running.pop(future), future.result()
 
     try:
         for job in jobs:
@@ -105,13 +104,20 @@ def in_order(
         yield from (JobFailure.catch(function, job) for job in jobs)
         return
     running: deque[Future[Result | JobFailure]] = deque()
+    watch = ClusterWatch(executor)
+
+    def oldest() -> Result | JobFailure:
+        while wait([running[0]], _WATCH_INTERVAL_S).not_done:
+            watch.check()
+        return running.popleft().result()
+
     try:
         for job in jobs:
             running.append(executor.submit(run_isolated, function, job, timeout_s))
             if len(running) >= _IN_FLIGHT:
-                yield running.popleft().result()
+                yield oldest()
         while running:
-            yield running.popleft().result()
+            yield oldest()
     finally:
         for future in running:
             future.cancel()

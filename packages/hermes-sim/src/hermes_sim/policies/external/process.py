@@ -15,6 +15,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from hermes_evidence.parallel.processes import kill_tree, tethered
 from hermes_evidence.tables import printable
 
 MAX_REPLY_BYTES = 2**20
@@ -23,10 +24,6 @@ LOG_END_BYTES = 256 * 2**10
 _CHUNK_BYTES = 2**16
 _POLL_MS = 50
 _LAST_WORDS_S = 1.0
-
-# The child has its own process group, so that its descendants can be killed with it. That hides
-# it from whoever kills us, so this script waits for our end of a pipe to close and then cleans up.
-_WATCHDOG = 'read group; read _; kill -s KILL -- "-$group"; rm -rf -- "$1"'
 
 
 class ControllerError(Exception):
@@ -73,16 +70,18 @@ class Child:
 
     def start(self, command: Sequence[str], folder: Path) -> int:
         """Returns the process id."""
-        watchdog = self._spawn(
-            ["/bin/sh", "-c", _WATCHDOG, "hermes-watchdog", str(self.scratch)], subprocess.DEVNULL
-        )
-        self._cleanup.callback(watchdog.kill)
-        self._process = process = self._spawn(command, subprocess.PIPE, folder)
-        assert watchdog.stdin and process.stdin and process.stdout and process.stderr  # noqa: PT018
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        try:
+            self._process = process = self._cleanup.enter_context(
+                tethered(command, scratch=self.scratch, bufsize=0, cwd=folder, **pipes)
+            )
+        except OSError as error:
+            fix = "build it for this machine; a script needs a #! line that names its interpreter"
+            raise ControllerError(f"cannot execute {command[0]}: {error.strerror}", fix) from None
+        assert process.stdin and process.stdout and process.stderr  # noqa: PT018
         self._stdin = process.stdin
         self._stdout, self._stderr = process.stdout.fileno(), process.stderr.fileno()
         self._cleanup.callback(self._kill_group)
-        watchdog.stdin.write(b"%d\n" % process.pid)
         os.set_blocking(self._stdin.fileno(), False)
         for descriptor in (self._stdout, self._stderr):
             self._open.add(descriptor)
@@ -123,28 +122,8 @@ class Child:
         self.stopped = True
         self._cleanup.close()
 
-    def _spawn(
-        self, command: Sequence[str], output: int, folder: Path | None = None
-    ) -> subprocess.Popen[bytes]:
-        try:
-            process = subprocess.Popen(
-                command,
-                bufsize=0,
-                stdin=subprocess.PIPE,
-                stdout=output,
-                stderr=output,
-                cwd=folder,
-                start_new_session=True,
-            )
-        except OSError as error:
-            fix = "build it for this machine; a script needs a #! line that names its interpreter"
-            raise ControllerError(f"cannot execute {command[0]}: {error.strerror}", fix) from None
-        return self._cleanup.enter_context(process)
-
     def _kill_group(self) -> None:
-        with contextlib.suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
-        self._process.wait()
+        kill_tree(self._process)
         self._unsent = b""
         end = time.monotonic() + _LAST_WORDS_S
         while self._open and time.monotonic() < end:
