@@ -2,6 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
+from controllers import write_lab
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -16,3 +17,11 @@ def public():
     if not data.is_dir():
         pytest.skip("set HERMES_PUBLIC_DATA to the public scenario sets; see docs/openscenario.md")
     return data.resolve() / "driving"
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """The working folder, with a scenario in which only a car that brakes passes."""
+    write_lab(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

@@ -298,7 +298,7 @@ def test_the_identity_follows_arguments_and_their_files_but_no_folder(tmp_path):
         return load_policy(f"exec:{script} {words}").identity
 
     first = identity("a")
-    assert first.name == "exec:controller --table=t.csv -Iinc out --gain 2"
+    assert first.name == "exec:controller"
     assert identity("b") == first
     assert identity("c", table="3").sha256 != first.sha256
     assert identity("d", gain="3").sha256 != first.sha256

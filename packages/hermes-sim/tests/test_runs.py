@@ -106,9 +106,9 @@ def write_policy(folder, body):
         ("return -3.0", "returned float"),
     ],
 )
-def test_a_failing_policy_is_an_error_and_never_a_verdict(tmp_path, capsys, body, shown):
+def test_a_failing_policy_is_an_error_and_never_a_verdict(tmp_path, capfd, body, shown):
     assert run(tmp_path / "out", "nominal.yaml", "--policy", write_policy(tmp_path, body)) == 40
-    printed = capsys.readouterr()
+    printed = capfd.readouterr()
     assert "[OPERATIONAL_ERROR]" in printed.err
     assert shown in printed.err
     assert "closed" in printed.err

@@ -79,8 +79,8 @@ def search(
     with BundleWriter(artifact_root, name, kind=RUN_KIND):
         pass  # A name that is taken, or a root that cannot be written, fails before any run.
     folder = Path(artifact_root) / name
-    with executor_for(options, jobs, executor) as pool:
-        track = _Track(scenario, axes, fixed, options, exam, pool, case_timeout_s)
+    with executor_for(options, jobs, executor) as (pool, sent):
+        track = _Track(scenario, axes, fixed, sent, exam, pool, case_timeout_s)
         if progress:
             track.on_trial = lambda done: progress(done, budget)
         hunt = Hunt(axes, track.evaluate, budget, options.seed)

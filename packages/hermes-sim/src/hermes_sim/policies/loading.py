@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
 import functools
 import os
 import sys
-from collections.abc import Callable, Mapping
-from pathlib import Path
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
 import attrs
-from attrs import field, frozen
+from attrs import frozen
 
-from hermes_evidence import documents
+from hermes_evidence import documents, user_code
 from hermes_evidence.errors import ConfigurationError, suggest
-from hermes_evidence.plugins import installed, load_user_code, source_digest
+from hermes_evidence.plugins import installed, source_digest
+from hermes_evidence.user_code import Code, CodeIdentity, InMemoryCode, PinnedCode, Started
+from hermes_evidence.user_code.places import is_hermes
 from hermes_sim.policies.external.command import load_command
 from hermes_sim.policies.external.controller import Controller, External
 from hermes_sim.policies.external.fmu import load_fmu
@@ -30,39 +32,45 @@ _EXTERNAL = {"exec": load_command, "fmu": load_fmu}
 
 @frozen
 class PolicySpec:
-    """It can be pickled. `source` is a policy file's bytes, so that workers need no shared disk."""
+    """It can be pickled, unless its code is in memory. A bare class is one of Hermes's own.
+
+    `native_simulator` is the one whose inner state an installed policy reads.
+    """
 
     identity: PolicyIdentity
-    reference: PolicyLike | External
-    source: bytes | None = field(default=None, repr=False)
+    code: Code | External | type[Any]
+    native_simulator: str | None = None
 
-    @property
-    def factory(self) -> Callable[[], Policy]:
-        reference = self.reference
-        if isinstance(reference, External):
-            return functools.partial(Controller, reference)
-        cls: Callable[[], Policy] = (
-            _resolve(reference, self.source)[0] if isinstance(reference, str) else reference
-        )
-        return cls
+    @contextlib.contextmanager
+    def started(self, seed: int) -> Iterator[tuple[Callable[[], Policy], Started]]:
+        """What makes the policy of one run, with nothing left from any other."""
+        code = self.code
+        if isinstance(code, PinnedCode | InMemoryCode):
+            with user_code.started([code], seed, timed=True) as start:
+                yield start.classes[0], start
+        else:
+            yield (
+                functools.partial(Controller, code) if isinstance(code, External) else code,
+                Started(),
+            )
 
-    @property
-    def native_simulator(self) -> str | None:
-        """The simulator whose inner state an installed policy reads instead of the observation."""
-        return getattr(self.factory, "native_simulator", None) if self.identity.version else None
+    def for_workers(self) -> PolicySpec | None:
+        """None for a class that no other process can load as it is here."""
+        if not isinstance(self.code, InMemoryCode):
+            return self
+        twin = user_code.twin_on_disk(self.code)
+        return attrs.evolve(self, code=twin) if twin else None
 
-    @property
-    def portable(self) -> bool:
-        """Whether another process can load it. A class defined in a notebook or function is not."""
-        cls = self.reference
-        return isinstance(cls, str | External) or (
-            cls.__module__ != "__main__" and "<" not in cls.__qualname__
-        )
-
-    def config(self) -> Any:
+    def config(self, factory: object) -> Any:
         """A fresh copy for one run."""
-        cls, plain = _config_class(self.factory), self.identity.config
+        cls, plain = _config_class(factory), self.identity.config
         return copy.deepcopy(plain) if cls is None else documents.structure(plain, cls)
+
+
+class _Declared(NamedTuple):
+    config: dict[str, Any]
+    version: int
+    native_simulator: str | None
 
 
 def _config_class(factory: object) -> type[Any] | None:
@@ -74,57 +82,66 @@ def load_policy(policy: PolicyLike, config: ConfigLike = None) -> PolicySpec:
     """`policy` is a class, or text: an installed policy's name, `file.py:Class`, `module:Class`,
     `exec:COMMAND` or `fmu:FILE`.
     """
-    source = None
-    if isinstance(policy, str):
-        scheme, colon, target = policy.partition(":")
-        if colon and scheme.lower() in _EXTERNAL:
-            external = _EXTERNAL[scheme.lower()](target, _document(config))
-            stored = external.settings.stored()
-            identity = PolicyIdentity(name=external.name, sha256=external.sha256, config=stored)
-            return PolicySpec(identity, external)
-        file = policy.rpartition(":")[0]
-        if file.lower().endswith(".py"):
-            source = documents.read_file(file)
-            policy = f"{Path(file).absolute()}:{policy.rpartition(':')[2]}"
-        factory, identity = _resolve(policy, source)
-    else:
-        module = sys.modules.get(getattr(policy, "__module__", ""))
-        name = f"{getattr(module, '__name__', '')}:{getattr(policy, '__qualname__', policy)}"
-        factory, identity = policy, PolicyIdentity(name=name, sha256=source_digest(module))
-    if not isinstance(factory, type) or not all(hasattr(factory, m) for m in ("reset", "act")):
-        why = "it is not a class with reset(context) and act(observation)"
-        raise ConfigurationError(
-            f"cannot use the policy {identity.name}", why, fix="add what is missing"
-        )
-    return PolicySpec(attrs.evolve(identity, config=_read_config(factory, config)), policy, source)
+    document = _document(config)
+    if not isinstance(policy, str):
+        return _from_class(policy, document)
+    scheme, colon, target = policy.partition(":")
+    if not colon:
+        return _from_entry_point(policy, document)
+    if scheme.lower() in _EXTERNAL:
+        external = _EXTERNAL[scheme.lower()](target, document)
+        identity = _identity(external.name, external.identity, external.settings.stored())
+        return PolicySpec(identity, external)
+    code, declared = _pin(policy, document)
+    return PolicySpec(_identity(code.name, code.identity, declared.config), code)
 
 
-def _resolve(reference: str, source: bytes | None) -> tuple[Any, PolicyIdentity]:
-    if ":" in reference:
-        code = _load_file(reference, source) if source is not None else load_user_code(reference)
-        return code.target, PolicyIdentity(name=code.name, sha256=code.sha256)
-    points, name = installed("policies"), reference.lower()
+def _identity(name: str, code: CodeIdentity, config: dict[str, Any]) -> PolicyIdentity:
+    return PolicyIdentity(name=name, config=config, **attrs.asdict(code))
+
+
+def _pin(reference: str, document: documents.Document) -> tuple[PinnedCode, _Declared]:
+    sent = attrs.evolve(document, lines=functools.partial(dict, document.lines()))
+    inspect = functools.partial(_inspect, reference, sent)
+    return user_code.pin(reference, inspect, document.data)
+
+
+def _from_class(cls: type[Any], document: documents.Document) -> PolicySpec:
+    module = getattr(cls, "__module__", "")
+    name = f"{module}:{getattr(cls, '__qualname__', cls)}"
+    config = _inspect(name, document, cls).config
+    if is_hermes(module):
+        digest = source_digest(sys.modules.get(module))
+        return PolicySpec(PolicyIdentity(name=name, sha256=digest, config=config), cls)
+    held = user_code.hold(cls)
+    return PolicySpec(_identity(name, held.identity, config), held)
+
+
+def _from_entry_point(given: str, document: documents.Document) -> PolicySpec:
+    points, name = installed("policies"), given.lower()
     if name not in points:
         fix = f"{suggest(name, points)}; or write file.py:Class, exec:COMMAND or fmu:FILE"
-        raise ConfigurationError(
-            f"cannot use the policy {reference}", "it is not installed", fix=fix
-        )
-    cls = points[name].load()
-    return cls, PolicyIdentity(name=name, version=getattr(cls, "version", 1))
+        raise ConfigurationError(f"cannot use the policy {given}", "it is not installed", fix=fix)
+    point = points[name]
+    if is_hermes(point.module):
+        code = point.load()
+        declared, files = _inspect(name, document, code), CodeIdentity()
+    else:
+        code, declared = _pin(f"{point.module}:{point.attr}", document)
+        files = code.identity
+    identity = attrs.evolve(_identity(name, files, declared.config), version=declared.version)
+    return PolicySpec(identity, code, declared.native_simulator)
 
 
-_load_file = functools.lru_cache(maxsize=16)(load_user_code)
+def _inspect(name: str, document: documents.Document, cls: Any) -> _Declared:
+    if not isinstance(cls, type) or not all(hasattr(cls, m) for m in ("reset", "act")):
+        why = "it is not a class with reset(context) and act(observation)"
+        raise ConfigurationError(f"cannot use the policy {name}", why, fix="add what is missing")
+    config = documents.to_plain(documents.structure(document, _config_class(cls) or dict[str, Any]))
+    return _Declared(config, getattr(cls, "version", 1), getattr(cls, "native_simulator", None))
 
 
 def _document(config: ConfigLike) -> documents.Document:
     if config is None or isinstance(config, Mapping):
         return documents.Document(dict(config or {}), "the policy's configuration")
     return documents.read_document(config)
-
-
-def _read_config(factory: Any, config: ConfigLike) -> dict[str, Any]:
-    document = _document(config)
-    if cls := _config_class(factory):
-        plain: dict[str, Any] = documents.to_plain(documents.structure(document, cls))
-        return plain
-    return documents.structure(document, dict[str, Any])

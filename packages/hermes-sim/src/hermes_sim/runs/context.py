@@ -7,6 +7,7 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 from hermes_evidence.documents import limits
+from hermes_evidence.user_code.identity import CodeIdentity
 from hermes_sim.faults.config import Faults
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.vehicle import Vehicle
@@ -29,12 +30,11 @@ class SimulatorIdentity:
 
 
 @frozen(kw_only=True)
-class PolicyIdentity:
-    """An installed policy is known by its `version`, and the user's own by its `sha256`."""
+class PolicyIdentity(CodeIdentity):
+    """An installed policy is known by its `version`, and the user's own by its code."""
 
     name: str
     version: int | None = None
-    sha256: str | None = None
     config: dict[str, Any] = field(factory=dict)
 
 

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import io
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from attrs import frozen
+from attrs import field, frozen
 
 from hermes_evidence.chain import ChainWriter
 from hermes_evidence.documents import to_plain
 from hermes_evidence.encoding import encode_document, sha256
 from hermes_evidence.errors import ConfigurationError, HermesError, OperationalError, suggest
 from hermes_evidence.plugins import user_code_error, user_code_errors
+from hermes_evidence.user_code import PinnedCode, Started, apart
 from hermes_sim import storyboard
 from hermes_sim.faults.config import combine
 from hermes_sim.observation import Action, Observation
@@ -59,18 +61,40 @@ def setup_fields(options: RunOptions, simulator: SimulatorIdentity) -> dict[str,
 class Played:
     """`files` are the inputs and the trace root, as a bundle stores them.
 
-    `log` is the start and end of an external controller's standard error. It is not evidence.
+    `log` is the start and end of an external controller's standard error, and `files_read` has the
+    digests, by path, of the data files that a Python controller read. Neither is evidence.
     """
 
     trace: Trace
     files: dict[str, bytes]
     log: bytes = b""
+    files_read: dict[str, str] = field(factory=dict)
 
 
 def play(
     scenario: Scenario, options: RunOptions, write: Callable[[bytes], object] | None = None
 ) -> Played:
-    """Run to the end, passing each line of the event log to `write`. It judges nothing."""
+    """Run to the end, passing the event log to `write`. It judges nothing.
+
+    Code that was named by its file or module runs in a worker process.
+    """
+    if not isinstance(options.policy.code, PinnedCode):
+        return _play(scenario, options, write)
+    played, events = apart(_play_job, (scenario, options, bool(write)), what="the policy failed")
+    if write:
+        write(events)
+    return played
+
+
+def _play_job(job: tuple[Scenario, RunOptions, bool]) -> tuple[Played, bytes]:
+    scenario, options, wants_events = job
+    events = io.BytesIO()
+    return _play(scenario, options, events.write if wants_events else None), events.getvalue()
+
+
+def _play(
+    scenario: Scenario, options: RunOptions, write: Callable[[bytes], object] | None
+) -> Played:
     stage = set_stage(scenario, options.vehicle)
     _check(stage, options)
     board = storyboard.Storyboard(scenario, stage.network, stage.boxes, stage.wheelbase_m)
@@ -85,11 +109,15 @@ def play(
         stored_context = encode_document(to_plain(context))
         chain = ChainWriter(sha256(stored_context), write)
         simulator.place(board.bodies, ego_too=True)
-        with _started_policy(stage, options, simulator) as policy:
-            trace = _loop(stage, board, simulator, policy, Pipeline(stage, context), chain)
+        with (
+            options.policy.started(options.seed) as (factory, start),
+            _running_policy(factory, stage, options, simulator) as policy,
+        ):
+            trace = _loop(stage, board, simulator, policy, start, Pipeline(stage, context), chain)
     root = f"{trace.sha256}\n".encode()
     files = {SCENARIO_FILE: resolved, CONTEXT_FILE: stored_context, TRACE_FILE: root}
-    return Played(trace, files, policy.log if isinstance(policy, Controller) else b"")
+    log = policy.log if isinstance(policy, Controller) else b""
+    return Played(trace, files, log, start.files_read)
 
 
 def _check(stage: Stage, options: RunOptions) -> None:
@@ -115,17 +143,19 @@ def _check(stage: Stage, options: RunOptions) -> None:
 
 
 @contextlib.contextmanager
-def _started_policy(stage: Stage, options: RunOptions, simulator: Simulator) -> Iterator[Policy]:
+def _running_policy(
+    factory: Callable[[], Policy], stage: Stage, options: RunOptions, simulator: Simulator
+) -> Iterator[Policy]:
     spec = options.policy
     context = PolicyContext(
         step_s=stage.scenario.step_s,
         seed=options.seed,
         vehicle=stage.vehicle,
-        config=spec.config(),
+        config=spec.config(factory),
         simulator=simulator if spec.native_simulator else None,
     )
     with user_code_errors("the policy failed to start"):
-        policy = spec.factory()
+        policy = factory()
     close = getattr(policy, "close", lambda: None)
     try:
         with user_code_errors("the policy failed to start"):
@@ -158,6 +188,7 @@ def _loop(
     board: storyboard.Storyboard,
     simulator: Simulator,
     policy: Policy,
+    start: Started,
     pipeline: Pipeline,
     chain: ChainWriter,
 ) -> Trace:
@@ -178,6 +209,7 @@ def _loop(
             chain.append(to_event(step, names, end_to_json(end, pipeline.never_fired())))
             return pipeline.trace(end, chain.root)
         step = pipeline.complete(_ask(policy, observation), tuple(board.started))
+        start.answered()
         chain.append(to_event(step, names))
 
         executed = step.executed

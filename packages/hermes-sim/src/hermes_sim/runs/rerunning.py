@@ -13,6 +13,7 @@ from hermes_evidence.bundle import Bundle
 from hermes_evidence.encoding import decode
 from hermes_evidence.errors import IncompatibleEvidenceError, UsageError
 from hermes_evidence.kinds import Rerun, RerunOptions
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.plugins import installed
 from hermes_sim.policies.loading import PolicySpec, load_policy
 from hermes_sim.runs.context import (
@@ -67,13 +68,28 @@ def _policy(stored: PolicyIdentity, named: Sequence[str]) -> PolicySpec:
     spec = load_policy(named[0] if named else stored.name, stored.config)
     found = spec.identity
     same_class = found.name.rpartition(":")[2] == stored.name.rpartition(":")[2]
-    if found.sha256 != stored.sha256 or not (
-        same_class or found.name.startswith(("exec:", "fmu:"))
-    ):
-        then, now = (f"{policy.name} (sha256 {policy.sha256})" for policy in (stored, found))
-        why = f"it was run with {then}, not {now}"
+    # An installed policy may have been recorded by its version alone.
+    recorded = attrs.evolve(
+        stored, sha256=stored.sha256 or (stored.version and found.sha256) or None
+    )
+    differences = list(recorded.differences(found))
+    if differences or not (same_class or found.name.startswith(("exec:", "fmu:"))):
+        why = f"it was run with {stored.name}, not {found.name} as it is now"
+        why += f": {'; '.join(differences[:5])}" if differences else ""
         raise IncompatibleEvidenceError(_WHAT, why, fix="name the policy exactly as it was then")
-    return attrs.evolve(spec, identity=attrs.evolve(found, name=stored.name))
+    return attrs.evolve(spec, identity=attrs.evolve(stored, version=found.version))
+
+
+def require_same_code(policy: PolicyIdentity, difference: str) -> None:
+    """Another result speaks against a bundle only if the same code is known to have run."""
+    if policy.version is None and not policy.is_complete:
+        unrecorded = (
+            "was a class in memory, which may have differed from its file"
+            if policy.in_memory_sha256
+            else "was recorded without the files and packages that it loaded"
+        )
+        why = f"{difference}; but {policy.name} {unrecorded}, so this may be other code"
+        raise IncompatibleEvidenceError(_WHAT, why, fix="run it anew, and keep the new bundle")
 
 
 def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
@@ -81,9 +97,9 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
         raise UsageError(_WHAT, "--case and --sample are for suites", fix="leave them out")
     context = bundle.load(CONTEXT_FILE, ExecutionContext)
     log = io.BytesIO()
-    played = play(
-        bundle.load(SCENARIO_FILE, Scenario), options_for(context, options.policies), log.write
-    )
+    with sharing_a_worker():
+        again = options_for(context, options.policies)
+        played = play(bundle.load(SCENARIO_FILE, Scenario), again, log.write)
     stored, fresh = stored_root(bundle), played.trace.sha256
     facts: dict[str, Any] = {
         "stored_trace_sha256": stored,
@@ -96,6 +112,7 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
         )
     events = (decode(line, file=EVENTS_FILE)["event"] for line in log.getvalue().splitlines())
     facts["first_differing_step"], difference = _first_difference(stored_events(bundle), events)
+    require_same_code(context.policy, difference)
     return Rerun(
         summary="running it again gave another trace", differences=(difference,), facts=facts
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -13,6 +14,7 @@ from hermes_evidence import Review, UsageError
 from hermes_evidence.assessment import Assessment
 from hermes_evidence.bundle import ATTACHMENTS, BundleWriter, new_name, open_bundle, write_new_file
 from hermes_evidence.gates import Gate, load_gate
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.judging import DEFAULT_GATE, judge
 from hermes_sim.runs.context import EVENTS_FILE, RUN_KIND
@@ -79,9 +81,10 @@ def run(
             "the scenario is already loaded",
             fix="give them to load_scenario",
         )
-    options, exam = run_options(**choices), load_gate(gate or DEFAULT_GATE)
     name = new_name(scenario.name) if run_id is None else run_id
-    trace, assessment = record(scenario, options, exam, Path(artifact_root), name)
+    with sharing_a_worker():
+        options, exam = run_options(**choices), load_gate(gate or DEFAULT_GATE)
+        trace, assessment = record(scenario, options, exam, Path(artifact_root), name)
     bundle = open_bundle(Path(artifact_root) / name)
     return _with_trace(review_of(bundle, conclude(trace, assessment)), trace)
 
@@ -90,11 +93,13 @@ def record(
     scenario: Scenario, options: RunOptions, gate: Gate, root: Path, name: str
 ) -> tuple[Trace, Assessment]:
     gate.require_kind(RUN_KIND)
+    # The folder is tried first, but nothing is staged until the end, so a kill leaves nothing.
+    with BundleWriter(root, name, kind=RUN_KIND):
+        events = io.BytesIO()
+    played = play(scenario, options, events.write)
+    assessment = judge(played.trace, gate)
     with BundleWriter(root, name, kind=RUN_KIND) as writer:
-        with writer.open(EVENTS_FILE) as events:
-            played = play(scenario, options, events.write)
-        assessment = judge(played.trace, gate)
-        writer.write(played.files | assessment.files())
+        writer.write(played.files | assessment.files() | {EVENTS_FILE: events.getvalue()})
         if played.log:
             with write_new_file(root / f"{name}{ATTACHMENTS}" / LOG_FILE) as stream:
                 stream.write(played.log)

@@ -6,7 +6,7 @@ import functools
 import io
 from collections.abc import Iterable, Iterator, Mapping
 
-from attrs import frozen
+from attrs import field, frozen
 
 from hermes_evidence.encoding import sha256
 from hermes_evidence.gates import GATE_FILE, parse_gate
@@ -46,6 +46,7 @@ class CaseOutcome:
     row: CaseRow
     files: dict[str, bytes] | None = None
     log: bytes = b""
+    files_read: dict[str, str] = field(factory=dict)
 
 
 def run_case(job: CaseJob) -> CaseOutcome:
@@ -57,10 +58,9 @@ def run_case(job: CaseJob) -> CaseOutcome:
     assessment = judge(played.trace, _gate(job.gate, GATE_FILE))
     row = job.row.judged(assessment, sha256(played.files[SCENARIO_FILE]), played.trace.sha256)
     if row.verdict not in job.keep:
-        return CaseOutcome(row)
-    return CaseOutcome(
-        row, played.files | assessment.files() | {EVENTS_FILE: events.getvalue()}, played.log
-    )
+        return CaseOutcome(row, files_read=played.files_read)
+    files = played.files | assessment.files() | {EVENTS_FILE: events.getvalue()}
+    return CaseOutcome(row, files, played.log, played.files_read)
 
 
 def blank_row(plan: Plan, case: Case) -> CaseRow:

@@ -4,19 +4,22 @@ from __future__ import annotations
 
 import contextlib
 import fcntl
+import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from hermes_evidence.bundle import PARTIAL, BundleWriter
+from hermes_evidence.bundle import PARTIAL, BundleWriter, write_new_file
 from hermes_evidence.errors import InvalidEvidenceError, OperationalError, UsageError
+from hermes_evidence.user_code.places import file_digest
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.suites.jobs import CaseOutcome
 from hermes_sim.suites.rows import CaseRow, parse_row
 
 _INPUTS = "inputs.sha256"
+_FILES_READ = "files-read.json"
 # Held cases are kept before conditional ones, and earlier cases before later.
 _KEEP_ORDER = {"HOLD": 0, "CONDITIONAL": 1, "PASS": 2}
 KEEP_MODES = {"none": (), "failures": ("HOLD", "CONDITIONAL"), "all": tuple(_KEEP_ORDER)}
@@ -66,7 +69,26 @@ class Journal:
         self._verdicts, self._limit = verdicts, limit
         self._offsets: dict[int, int] = {}
         self._kept: dict[str, tuple[int, int]] = {}
+        self._files_read: dict[str, str] = {}
+        if (folder / _FILES_READ).exists():
+            self._files_read = json.loads((folder / _FILES_READ).read_bytes())
+            self._require_unchanged({path: file_digest(path) for path in self._files_read})
         self._recover()
+
+    def _require_unchanged(self, files: Mapping[str, str | None]) -> None:
+        for path, digest in files.items():
+            if digest not in (None, self._files_read.get(path, digest)):
+                why = f"the policy reads {path}, which has changed since earlier cases read it"
+                raise UsageError(
+                    "cannot go on with the suite", why, fix="put it back, or use a new id"
+                )
+
+    def _note_files_read(self, files: Mapping[str, str]) -> None:
+        self._require_unchanged(files)
+        if files.keys() - self._files_read.keys():
+            self._files_read |= files
+            with write_new_file(self.folder / _FILES_READ, replace=True) as stream:
+                stream.write(json.dumps(self._files_read).encode())
 
     def _recover(self) -> None:
         """A torn last line is dropped, and cases that were errors are tried again."""
@@ -104,6 +126,7 @@ class Journal:
 
     def add(self, outcome: CaseOutcome) -> None:
         row = outcome.row
+        self._note_files_read(outcome.files_read)
         if outcome.files is not None and row.verdict in self.wanted(row.case):
             with BundleWriter(self.folder / "cases", row.case, kind=RUN_KIND) as writer:
                 writer.write(outcome.files)

@@ -16,6 +16,7 @@ from hermes_evidence.errors import invalid
 from hermes_evidence.exporting import export_bundle
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.runs.context import RUN_KIND
+from hermes_sim.runs.rerunning import require_same_code
 from hermes_sim.runs.results import Run, open_run
 from hermes_sim.suites.concluding import conclude
 from hermes_sim.suites.jobs import run_case
@@ -77,7 +78,9 @@ class SuiteResult(Review):
         with BundleWriter(artifact_root, name, kind=RUN_KIND) as writer:
             outcome = run_case(attrs.evolve(job, keep=frozenset(KEEP_MODES["all"])))
             if row.trace_sha256 not in (None, outcome.row.trace_sha256):
-                raise invalid(f"case {row.case} gives another trace root than its row")
+                difference = f"case {row.case} gives another trace root than its row"
+                require_same_code(job.options.policy.identity, difference)
+                raise invalid(difference)
             writer.write(outcome.files or {})
             writer.publish()
         return open_run(writer.path)

@@ -19,6 +19,7 @@ from hermes_evidence.encoding import digest_of, encode_document, sha256
 from hermes_evidence.errors import suggest
 from hermes_evidence.gates import Gate
 from hermes_evidence.parallel import JobFailure, as_finished, open_executor
+from hermes_sim.policies.external.controller import External
 from hermes_sim.runs.context import CONTEXT_FILE, SimulatorIdentity
 from hermes_sim.runs.options import RunChoices, RunOptions, run_options
 from hermes_sim.runs.playing import setup_fields
@@ -26,6 +27,7 @@ from hermes_sim.simulators import simulator_class
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S, CaseOutcome, jobs_for, run_case
 from hermes_sim.suites.journal import KEEP_MODES, Journal, find_unfinished, open_journal
 from hermes_sim.suites.planning import Planned, ReadChoices, Sources, StrPath, make_plan
+from hermes_sim.suites.redaction import redacted
 from hermes_sim.suites.results import SuiteResult, fresh_result
 from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, SUITE_KIND, CaseRows
 from hermes_sim.suites.stored import SuiteContext, gate_path
@@ -79,8 +81,8 @@ def run_suite(
     writer = BundleWriter(root, name, kind=SUITE_KIND)
     writer.require_new()
     with open_journal(root, name, inputs, resume=resume, keep=keep, keep_limit=limit) as journal:
-        with executor_for(options, jobs, executor) as pool:
-            _run_cases(planned, options, journal, pool, case_timeout_s, progress)
+        with executor_for(options, jobs, executor) as (pool, sent):
+            _run_cases(planned, sent, journal, pool, case_timeout_s, progress)
         rows = CaseRows(journal.rows)
         assessment = judge_suite(rows, planned.suite_gate, planned.plan)
         with writer:
@@ -117,17 +119,19 @@ def _link(source: str, target: str) -> None:
 @contextlib.contextmanager
 def executor_for(
     options: RunOptions, jobs: int | None, executor: Executor | None
-) -> Iterator[Executor | None]:
-    if executor is not None and not options.policy.portable:
-        why = "its class is defined where workers cannot import it"
+) -> Iterator[tuple[Executor | None, RunOptions]]:
+    """With the options to send to it. A class that only this process knows gets no executor."""
+    policy = options.policy.for_workers()
+    if policy is None and executor is not None:
+        why = "its class was defined or changed where workers cannot import it"
         raise UsageError(
             "cannot send the policy to workers", why, fix="put it in a file, and pass file.py:Class"
         )
-    if executor is not None or not options.policy.portable:
-        yield executor
-    else:
-        with open_executor(jobs) as pool:
-            yield pool
+    if policy is None:
+        yield None, options
+        return
+    with contextlib.nullcontext(executor) if executor else open_executor(jobs) as pool:
+        yield pool, attrs.evolve(options, policy=policy)
 
 
 def _input_files(planned: Planned, options: RunOptions) -> dict[str, bytes]:
@@ -151,7 +155,8 @@ def _run_cases(
     timeout_s: float | None,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    plan, tracebacks = planned.plan, 0
+    plan, tracebacks, code = planned.plan, 0, options.policy.code
+    private_words = code.private_words if isinstance(code, External) else []
     gates = {digest: gate.resolved for digest, gate in planned.gates.items()}
     remaining = (case for case in plan.cases() if case.number not in journal)
     jobs = (
@@ -161,9 +166,10 @@ def _run_cases(
     for job, outcome in as_finished(run_case, jobs, executor, timeout_s=timeout_s):
         if isinstance(outcome, JobFailure):
             error = outcome.error
-            if error.details and (tracebacks := tracebacks + 1) <= _MAX_TRACEBACKS:
-                journal.attach(f"{job.row.case}.error.txt", error.details.encode(errors="replace"))
-            message = str(error)[:1000].encode(errors="replace").decode()
+            message = redacted(str(error), private_words)
+            details = error.details or (str(error) if message != str(error) else None)
+            if details and (tracebacks := tracebacks + 1) <= _MAX_TRACEBACKS:
+                journal.attach(f"{job.row.case}.error.txt", details.encode(errors="replace"))
             outcome = CaseOutcome(attrs.evolve(job.row, error=message))
         journal.add(outcome)
         if progress:

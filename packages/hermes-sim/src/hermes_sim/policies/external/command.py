@@ -14,15 +14,19 @@ from attrs import frozen
 from hermes_evidence.documents import Document, to_plain
 from hermes_evidence.encoding import digest_of
 from hermes_evidence.errors import ConfigurationError, suggest
+from hermes_evidence.user_code import CodeIdentity
+from hermes_evidence.user_code.places import by_name, file_digest
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile
+from hermes_sim.policies.external.neighbours import code_named_by
 from hermes_sim.policies.external.process import ControllerError
 from hermes_sim.policies.external.settings import Settings, read_settings
 from hermes_sim.policies.interface import PolicyContext
 
 PROTOCOL = 1
 
+_READY: tuple[Json, ...] = ({}, {"resettable": True}, {"resettable": False})
 _ACTION_KEYS = tuple(attrs.fields_dict(Action))
 _OPTION_AND_VALUE = re.compile(r"([\w.-]+=|-\w(?=/)|)(.*)", re.DOTALL)
 _SHELL_OPERATORS = {"|", "||", "&", "&&", "<", ">", ">>", "2>", "2>&1"}
@@ -57,8 +61,16 @@ class Command(External):
     program: PinnedFile
     arguments: tuple[_Argument, ...]
     folder: Path
+    loaded: dict[str, str]
+
+    @property
+    def private_words(self) -> list[str]:
+        return [argument.value for argument in self.arguments]
 
     def launch(self, scratch: Path) -> tuple[list[str], Path]:
+        for path, digest in self.loaded.items():
+            if file_digest(path) not in (digest, None):
+                raise ControllerError(f"{Path(path).name} has changed since the policy was loaded")
         folder = self.folder if self.folder.is_dir() else scratch
         words = (argument.word(folder, scratch) for argument in self.arguments)
         return [str(self.program.place(scratch)), *words], folder
@@ -76,7 +88,7 @@ class Command(External):
         }
 
     def check_ready(self, reply: Json) -> None:
-        if reply != {"protocol": PROTOCOL}:
+        if reply not in [{"protocol": PROTOCOL} | more for more in _READY]:
             fix = f'answer the reset message with {{"protocol": {PROTOCOL}}}'
             raise ControllerError(f"its first reply is {str(reply)[:200]}", fix)
 
@@ -126,9 +138,16 @@ def load_command(command: str, config: Document) -> Command:
     program = _program(words[0], what)
     arguments = tuple(map(_argument, words[1:]))
     fingerprints = [program.sha256, *(argument.fingerprint for argument in arguments)]
+    files = [program.path, *(each.file.path for each in arguments if each.file)]
+    loaded = {path: file_digest(path) or "" for path in code_named_by(files, words)}
     return Command(
-        name=f"exec:{shlex.join([program.path.name, *(each.label for each in arguments)])}",
-        sha256=digest_of(fingerprints) if arguments else program.sha256,
+        # Without the arguments, which may be secrets.
+        name=f"exec:{shlex.quote(program.path.name)}",
+        identity=CodeIdentity(
+            sha256=digest_of(fingerprints) if arguments else program.sha256,
+            imports=by_name((Path(path).name, digest) for path, digest in loaded.items()),
+        ),
+        loaded=loaded,
         settings=read_settings(config, Settings),
         program=program,
         arguments=arguments,

@@ -9,12 +9,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from attrs import frozen
+from attrs import define, frozen
 
 from hermes_evidence.encoding import decode, encode
 from hermes_evidence.errors import InvalidEvidenceError, OperationalError
+from hermes_evidence.parallel.worker import in_pool
+from hermes_evidence.user_code import CodeIdentity
 from hermes_sim.observation import NO_ACTION, Action, Observation
-from hermes_sim.policies.external.process import Child, ControllerError
+from hermes_sim.policies.external.process import Child, ControllerError, Log
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.interface import PolicyContext
 from hermes_sim.scenario.model import time_at
@@ -29,8 +31,13 @@ class External(abc.ABC):
     """How to start one kind of controller and talk to it. It can be pickled, and holds no state."""
 
     name: str
-    sha256: str
+    identity: CodeIdentity
     settings: Settings
+
+    @property
+    def private_words(self) -> list[str]:
+        """What must not be sealed, even if the controller repeats it in an error."""
+        return []
 
     @abc.abstractmethod
     def launch(self, scratch: Path) -> tuple[list[str], Path]:
@@ -50,36 +57,66 @@ class External(abc.ABC):
         """Raises ControllerError, or whatever `Action` raises."""
 
 
+@define
+class _Kept:
+    """A worker's resettable program, between cases. No `child` means that it cannot be reset."""
+
+    external: External | None = None
+    child: Child | None = None
+
+
+_kept = _Kept()
+
+
 class Controller:
     """Sample and hold: a cycle sees the last step's observation, and acts from the next step on."""
 
     def __init__(self, external: External) -> None:
         self._external, self._settings = external, external.settings
-        self._child = Child(echo=self._settings.lifted)
+        if _kept.child and (_kept.external != external or not _kept.child.is_idle):
+            _kept.child.stop()
+            _kept.external = _kept.child = None
+        self._reused, self._resettable = _kept.child is not None, False
+        self._child, _kept.child = _kept.child or Child(echo=self._settings.lifted), None
+        self._log = self._child.log = Log()
+        self._said: list[tuple[Json, Json]] = []
         self._step = self._cycle = 0
         self._held = NO_ACTION
 
     @property
     def log(self) -> bytes:
         """What it wrote to standard error."""
-        return self._child.log.ends()
+        return self._log.ends()
 
     def reset(self, context: PolicyContext) -> None:
         self._step_s = context.step_s
         self._cycle_s = self._settings.cycle_s or context.step_s
         with self._stopping_on_failure("to start"):
-            pid = self._child.start(*self._external.launch(self._child.scratch))
-            if self._settings.wait_for_debugger:
-                print(f"Attach to process {pid}, then press Enter.", file=sys.stderr, flush=True)
-                sys.stdin.readline()
-            self._external.check_ready(self._ask(self._external.greeting(context, self._cycle_s)))
+            if not self._reused:
+                self._start()
+            greeting = self._external.greeting(context, self._cycle_s)
+            self._external.check_ready(reply := self._ask(greeting))
+        distrusted = not self._reused and _kept.external == self._external
+        self._resettable = bool(reply.get("resettable")) and in_pool() and not distrusted
+        self._note(greeting, reply)
+
+    def _start(self) -> None:
+        pid = self._child.start(*self._external.launch(self._child.scratch))
+        if self._settings.wait_for_debugger:
+            print(f"Attach to process {pid}, then press Enter.", file=sys.stderr, flush=True)
+            sys.stdin.readline()
+
+    def _note(self, message: Json, reply: Json) -> None:
+        if self._resettable and not self._reused:
+            self._said.append((message, reply))
 
     def act(self, observation: Observation) -> Action:
         now_s = time_at(self._step, self._step_s)
         while (due_s := time_at(self._cycle, self._cycle_s)) <= now_s:
             seen = observation if due_s == now_s else self._aged(due_s)
             with self._stopping_on_failure(f"at {due_s:g} s"):
-                reply = self._ask(self._external.question(self._cycle, seen))
+                reply = self._ask(question := self._external.question(self._cycle, seen))
+                self._note(question, reply)
                 try:
                     self._held = self._external.action(self._cycle, reply)
                 except (TypeError, ValueError) as error:
@@ -90,10 +127,27 @@ class Controller:
         return self._held
 
     def close(self) -> None:
-        if not self._child.stopped:
+        if self._child.stopped:
+            return
+        if self._resettable and self._child.is_idle:
+            _kept.external = self._external
+            if self._reused or self._repeats_itself():
+                _kept.child = self._child
+                return
+            notice = f"{self._external.name} answers differently after a reset, so it is restarted."
+            print(notice, file=sys.stderr)
+        else:
             with self._stopping_on_failure("to close"):
                 self._child.finish(self._deadline_s())
-            self._child.stop()
+        self._child.stop()
+
+    def _repeats_itself(self) -> bool:
+        """A program's word is not enough: its first run is put to it again."""
+        self._child.log, self._cycle = Log(), 0
+        try:
+            return all(self._ask(message) == reply for message, reply in self._said)
+        except ControllerError:
+            return False
 
     def _aged(self, time_s: float) -> Observation:
         waited_s = time_s - time_at(self._step - 1, self._step_s)
@@ -128,6 +182,8 @@ class Controller:
             yield
         except BaseException as error:
             self._child.stop()
+            if self._reused:
+                _kept.external = None
             if not isinstance(error, ControllerError):
                 raise
             said = self._child.log.ends(_QUOTED_LOG_BYTES).decode(errors="replace")

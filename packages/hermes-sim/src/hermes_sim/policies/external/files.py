@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import functools
-import hashlib
 import os
 from pathlib import Path
 from typing import Self
@@ -12,6 +10,7 @@ from attrs import field, frozen
 
 from hermes_evidence.encoding import sha256
 from hermes_evidence.errors import ConfigurationError, OperationalError
+from hermes_evidence.user_code.places import file_digest
 
 MAX_CARRIED_BYTES = 32 * 2**20
 
@@ -29,16 +28,14 @@ class PinnedFile:
             if carry and path.stat().st_size <= MAX_CARRIED_BYTES:
                 content = path.read_bytes()
                 return cls(path, sha256(content), content)
-            return cls(path, _digest(path), None)
+            path.open("rb").close()  # It says why, if the file cannot be read.
+            return cls(path, file_digest(path) or "", None)
         except OSError as error:
             why = error.strerror or str(error)
             raise ConfigurationError(f"cannot read {path}", why, fix="check the path") from None
 
     def is_at(self, path: Path) -> bool:
-        try:
-            return _digest(path) == self.sha256
-        except OSError:
-            return False
+        return file_digest(path) == self.sha256
 
     def place(self, scratch: Path) -> Path:
         """The file itself if this machine has it unchanged, or else a copy under `scratch`."""
@@ -57,14 +54,3 @@ class PinnedFile:
         copy.write_bytes(self.content)
         copy.chmod(0o700)
         return copy
-
-
-def _digest(path: Path) -> str:
-    status = path.stat()
-    return _digest_once(path, (status.st_ino, status.st_size, status.st_ctime_ns))
-
-
-@functools.lru_cache(maxsize=64)
-def _digest_once(path: Path, _version: tuple[int, ...]) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -13,6 +13,7 @@ from attrs import frozen
 from hermes_evidence.documents import Document, read_file
 from hermes_evidence.errors import ConfigurationError, OperationalError
 from hermes_evidence.plugins import install_hint
+from hermes_evidence.user_code import CodeIdentity
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile
@@ -74,7 +75,7 @@ def load_fmu(path: str, config: Document) -> Fmu:
     }
     return Fmu(
         name=f"fmu:{location.name}",
-        sha256=file.sha256,
+        identity=CodeIdentity(sha256=file.sha256, imports={}),
         settings=settings,
         file=file,
         signal_map=connect(settings, variables, config),

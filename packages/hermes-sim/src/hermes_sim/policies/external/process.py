@@ -118,6 +118,12 @@ class Child:
         if self._process.returncode:
             raise ControllerError(self._how_it_ended())
 
+    @property
+    def is_idle(self) -> bool:
+        """Whether it is alive, and has said nothing that was not asked for."""
+        self._read(0)
+        return self._process.poll() is None and not self._received
+
     def stop(self) -> None:
         self.stopped = True
         self._cleanup.close()

@@ -11,8 +11,8 @@ from attrs import field, frozen
 
 from hermes_evidence import documents
 from hermes_evidence.documents import Document, limits
+from hermes_evidence.user_code.starting import DEADLINE_VARIABLE
 
-DEADLINE_VARIABLE = "HERMES_CONTROLLER_DEADLINE_S"
 MIN_CYCLE_S, MAX_CYCLE_S = 1e-4, 10.0
 
 # These are about wall time. They decide whether a run finishes, never what it records.

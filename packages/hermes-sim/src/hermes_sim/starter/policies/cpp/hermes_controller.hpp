@@ -258,9 +258,12 @@ inline std::string reply_to(std::int64_t cycle, const Action& action) {
 
 }  // namespace detail
 
+// With `once`, one process serves many of a suite's cases, each with a new Controller.
+enum class Start { afresh, once };
+
 // Answers Hermes until the run ends. From here on, whatever the controller prints goes to its log.
 template <class Controller>
-int serve() {
+int serve(Start start = Start::afresh) {
   std::FILE* const replies = fdopen(dup(STDOUT_FILENO), "w");
   if (!replies || dup2(STDERR_FILENO, STDOUT_FILENO) < 0) return 1;
   std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
@@ -270,17 +273,22 @@ int serve() {
   };
   try {
     std::string line;
-    if (!std::getline(std::cin, line)) return 0;
-    const Json reset = Json::parse(line);
-    if (reset["protocol"].integer() != 1) throw std::runtime_error("it speaks protocol 1 only");
-    const Context context{reset["cycle_s"].number(), reset["seed"].integer(), reset["vehicle"],
-                          reset["parameters"]};
-    Controller controller(context);
-    send("{\"protocol\":1}");
+    std::optional<Context> context;
+    std::optional<Controller> controller;
     while (std::getline(std::cin, line)) {
-      const Json step = Json::parse(line);
-      const Action action = controller.act(detail::observation_from(step));
-      send(detail::reply_to(step["cycle"].integer(), action));
+      const Json message = Json::parse(line);
+      if (message["type"].text() == "reset") {
+        if (message["protocol"].integer() != 1)
+          throw std::runtime_error("it speaks protocol 1 only");
+        controller.reset();
+        context.emplace(Context{message["cycle_s"].number(), message["seed"].integer(),
+                                message["vehicle"], message["parameters"]});
+        controller.emplace(*context);
+        send(start == Start::once ? "{\"protocol\":1,\"resettable\":true}" : "{\"protocol\":1}");
+      } else {
+        const Action action = controller.value().act(detail::observation_from(message));
+        send(detail::reply_to(message["cycle"].integer(), action));
+      }
     }
     return 0;
   } catch (const std::exception& error) {
