@@ -77,8 +77,9 @@ def test_reproduce_and_compare_go_by_the_helper(here):
     write(here, {"tuning.py": COASTS})
     with pytest.raises(evidence.IncompatibleEvidenceError, match=r"tuning\.py has changed"):
         evidence.reproduce(first, policy="ctl.py:C")
-    with pytest.raises(evidence.IncompatibleEvidenceError, match=r"policy\.imports\.tuning"):
-        evidence.compare(first, run().path)
+    comparison = evidence.compare(first, run().path)
+    assert comparison.status == "INCOMPATIBLE_EVIDENCE"
+    assert "policy.imports.tuning.py" in comparison.problems[0].why
 
 
 def test_reproduce_goes_by_a_packages_version(here, monkeypatch):

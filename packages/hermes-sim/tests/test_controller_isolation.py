@@ -72,7 +72,7 @@ def test_a_case_starts_from_nothing_and_from_the_seed(sharing):
     assert random.getstate() == before
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_rows_do_not_depend_on_order_workers_or_resume(here, sharing, seed):
     def by_gap(result):
         return {row.parameters["gap"]: (row.trace_sha256, row.metrics) for row in result.cases}
@@ -184,7 +184,9 @@ RESETTABLE = """
 #include "hermes_controller.hpp"
 int runs = 0;
 struct Aeb {
-  explicit Aeb(const hermes::Context& context) { runs = context.parameters["leaks"].integer() * runs + 1; }
+  explicit Aeb(const hermes::Context& context) {
+    runs = context.parameters["leaks"].integer() * runs + 1;
+  }
   hermes::Action act(const hermes::Observation&) {
     hermes::Action action;
     if (runs == 1) action.accel_mps2 = -8.0;

@@ -65,6 +65,7 @@ class EventLog:
     """One read-only array for each of COLUMNS, in the order in which things happened."""
 
     def __init__(self, data: bytes, moves: bytes = b"") -> None:
+        self._stored = data, moves
         self.digest = sha256(data + moves)
         self.moves = Moves(moves)
         self.table = np.frombuffer(data, "<i8").reshape(-1, len(COLUMNS))
@@ -78,6 +79,9 @@ class EventLog:
         self.odometer_m: Ints = self.table[:, 6]
         self.energy_j: Ints = self.table[:, 7]
         self.value: Ints = self.table[:, 8]
+
+    def __reduce__(self) -> tuple[type, tuple[bytes, bytes]]:
+        return EventLog, self._stored
 
     def __len__(self) -> int:
         return len(self.table)

@@ -9,7 +9,7 @@ import pytest
 import hermes_fleet as fleet
 from hermes_fleet.engine.simulation import Simulation
 from hermes_fleet.events import Event, State
-from hermes_fleet.loading.policies import build_policies
+from hermes_fleet.loading.policies import fresh_policies
 from hermes_fleet.world.tape import draw_tape
 
 SIZES = [(10, 12), pytest.param(60, 24, marks=pytest.mark.full)]
@@ -63,8 +63,8 @@ def test_patient_riders_wait_as_erlang_c_says(days, seeds):
     for seed in range(seeds):
         requests = draw_tape([scenario.world], seed).requests(scenario.world)
         pace = np.random.default_rng(seed).exponential(size=len(requests.pace))
-        policies = build_policies(scenario.settings, scenario.sources)
-        log = Simulation(scenario.world, requests._replace(pace=pace), policies, seed).run()
+        with fresh_policies(scenario.settings, scenario.sources, seed) as policies:
+            log = Simulation(scenario.world, requests._replace(pace=pace), policies, seed).run()
         rows = log.rows(State.TO_PICKUP)
         made_s = requests.time_s[log.request[rows]]
         waits.append((log.time_s[rows] - made_s)[made_s >= 2 * 86400])

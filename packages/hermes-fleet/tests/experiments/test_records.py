@@ -173,12 +173,12 @@ def test_a_policy_file_is_read_once_so_that_workers_need_no_copy(tmp_path):
     assert record.validity == "VALID"
 
 
-def test_a_policy_module_edited_during_the_run_stops_it(tmp_path, monkeypatch):
+def test_a_policy_module_edited_during_the_run_does_not_reach_it(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     module = Path(shutil.copy(POLICIES, tmp_path / "edited_policies.py"))
     design = spec(axis=axis("policies.dispatch", "nearest", "edited_policies:Seeded"))
-    with pytest.raises(evidence.OperationalError, match="when the experiment was frozen"):
-        fleet.run_experiment(design, progress=lambda *_: module.write_text("# Changed"))
+    record = fleet.run_experiment(design, progress=lambda *_: module.write_text("# Changed"))
+    assert evidence.reproduce(record.path, policy=f"{POLICIES}:Seeded").reproduced
 
 
 def test_an_invalid_experiment_is_sound_evidence_of_its_failure():

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
+from hermes_evidence.errors import IncompatibleEvidenceError
+
 
 @frozen(kw_only=True)
 class CodeIdentity:
@@ -21,10 +23,19 @@ class CodeIdentity:
     packages: dict[str, str] | None = None
     in_memory_sha256: str | None = None
 
-    @property
-    def is_complete(self) -> bool:
-        """Whether loading the same files is sure to give the same code."""
-        return self.imports is not None and self.in_memory_sha256 is None
+    def require_complete(self, name: str, difference: str) -> None:
+        """Another result speaks against a bundle only if the same code is known to have run."""
+        if self.in_memory_sha256:
+            gap = "was a class in memory, which may have differed from its file"
+        elif self.imports is None and self.sha256:
+            gap = "was recorded without the files and packages that it loaded"
+        else:
+            return
+        raise IncompatibleEvidenceError(
+            "cannot reproduce the bundle",
+            f"{difference}; but {name} {gap}, so this may be other code",
+            fix="run it anew, and keep the new bundle",
+        )
 
     def differences(self, now: CodeIdentity) -> Iterator[str]:
         """How the files and packages of `now` differ from those that this one recorded."""

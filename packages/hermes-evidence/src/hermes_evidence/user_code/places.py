@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import hashlib
 import importlib.metadata
+import importlib.util
 import os
 import site
 import sys
@@ -35,6 +36,8 @@ def is_reserved(module: str) -> bool:
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
+    for spec in filter(None, map(importlib.util.find_spec, _HERMES)):  # They may be editable.
+        folders += (spec.origin and spec.submodule_search_locations) or ()
     # On Windows, `site` lists the environment itself.
     return tuple(os.path.realpath(each) + os.sep for each in folders if each != sys.prefix)
 
@@ -42,7 +45,9 @@ def _library_folders() -> tuple[str, ...]:
 def is_installed(path: str | Path) -> bool:
     real = os.path.realpath(path)
     parts = real.split(os.sep)  # noqa: PTH206 - it runs for every file that a case opens
-    return real.startswith(_library_folders()) or "site-packages" in parts
+    return (
+        real.startswith(_library_folders()) or "site-packages" in parts or "dist-packages" in parts
+    )
 
 
 def package_versions(modules: Iterable[str]) -> dict[str, str]:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from attrs import evolve
+
 from hermes_evidence import HermesError, OperationalError
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.plugins import user_code_error
 from hermes_fleet.checks.invariants import InvariantError, check_log, check_replay
 from hermes_fleet.days.day import Day
 from hermes_fleet.engine.simulation import Simulation
 from hermes_fleet.events import EventLog
-from hermes_fleet.loading.policies import build_policies
-from hermes_fleet.loading.scenarios import Scenario, Source, load_scenario
+from hermes_fleet.loading.policies import fresh_policies, where_policies_run
+from hermes_fleet.loading.scenarios import Scenario, Source, load_scenario, with_code
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.world.tape import Requests, Tape, draw_tape
 
@@ -31,14 +34,19 @@ def simulate(scenario: Source | Scenario, seed: int = 1, *, replay: bool = False
         InvariantError: A day broke an invariant.
     """
     scenario = load_scenario(scenario)
-    return play(scenario, draw_tape([scenario.world], seed), seed, replay=replay)
+    with sharing_a_worker():
+        (ready,) = with_code({"": scenario}).values()
+        day = play(ready, draw_tape([scenario.world], seed), seed, replay=replay)
+    # The scenario as it was given, so that running it again reads the policies again.
+    return day if ready is scenario else evolve(day, scenario=scenario)
 
 
 def play(scenario: Scenario, tape: Tape, seed: int, *, replay: bool) -> Day:
     requests = tape.requests(scenario.world)
-    log, refused_order = _run(scenario, requests, seed)
+    job = scenario, requests, seed
+    log, refused_order = where_policies_run(scenario.sources, _run, job)
     if replay:
-        check_replay(log, _run(scenario, requests, seed)[0])
+        check_replay(log, where_policies_run(scenario.sources, _run, job)[0])
     try:
         check_log(log, scenario.world, requests.party_size)
     except InvariantError as error:
@@ -47,15 +55,16 @@ def play(scenario: Scenario, tape: Tape, seed: int, *, replay: bool) -> Day:
     return Day(scenario, seed, log, requests)
 
 
-def _run(scenario: Scenario, requests: Requests, seed: int) -> tuple[EventLog, str | None]:
-    policies = build_policies(scenario.settings, scenario.sources)
-    simulation = Simulation(scenario.world, requests, policies, seed)
-    try:
-        return simulation.run(), simulation.refused_order
-    except (Exception, SystemExit) as error:
-        if isinstance(error, HermesError) or not scenario.user_policies:
-            raise
-        raise _policy_failure(error, simulation) from None
+def _run(job: tuple[Scenario, Requests, int]) -> tuple[EventLog, str | None]:
+    scenario, requests, seed = job
+    with fresh_policies(scenario.settings, scenario.sources, seed) as policies:
+        simulation = Simulation(scenario.world, requests, policies, seed)
+        try:
+            return simulation.run(), simulation.refused_order
+        except (Exception, SystemExit) as error:
+            if isinstance(error, HermesError) or not scenario.user_policies:
+                raise
+            raise _policy_failure(error, simulation) from None
 
 
 def _policy_failure(error: BaseException, simulation: Simulation) -> OperationalError:

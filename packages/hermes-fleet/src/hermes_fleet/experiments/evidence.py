@@ -12,14 +12,16 @@ from hermes_evidence.documents import to_plain
 from hermes_evidence.draws import Draws
 from hermes_evidence.gates import Gate
 from hermes_evidence.kinds import Change, Conclusion, EvidenceKind, Outcome, Rerun, RerunOptions
-from hermes_evidence.plugins import load_user_code
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.tables import write_csv
+from hermes_evidence.user_code import CodeIdentity
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.record import Record, read_record
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.running import run_seeds
+from hermes_fleet.experiments.spec import Experiment
 from hermes_fleet.loading.scenarios import show_value
-from hermes_fleet.loading.sources import code_location
+from hermes_fleet.loading.sources import code_location, read_code
 from hermes_fleet.metrics.registry import REGISTRY_VERSION
 from hermes_fleet.reporting import ABSENT
 
@@ -76,12 +78,15 @@ class DecisionKind(EvidenceKind):
             )
             fix = "install the release that its manifest names"
             raise IncompatibleEvidenceError(f"cannot reproduce {bundle.path}", why, fix=fix)
-        experiment = record.experiment.with_sources(locations=_named_code(record, options.policies))
+        experiment = _with_named_code(record, options.policies)
         seeds = _chosen_seeds(record, options)
         again = run_seeds(experiment, seeds, options.executor)
+        differences = tuple(_differences(record.results, again))[:20]
+        for name in record.preregistration.code if differences else ():
+            record.preregistration.identity_of(name).require_complete(name, differences[0])
         return Rerun(
             summary=f"ran {len(seeds)} of {len(experiment.seeds)} paired seeds again",
-            differences=tuple(_differences(record.results, again))[:20],
+            differences=differences,
             facts={"record_digest": record.record_digest, "seeds": seeds},
         )
 
@@ -113,12 +118,14 @@ class DecisionKind(EvidenceKind):
         write_csv(stream, list(rows[0]) if rows else ["seed", "arm"], rows)
 
 
-def _named_code(record: Record, references: Sequence[str]) -> dict[str, str]:
-    """Where each of the record's policies is, among those that the user named."""
-    named = {}
+@sharing_a_worker()
+def _with_named_code(record: Record, references: Sequence[str]) -> Experiment:
+    """The record's experiment, with each of its policies found among those that the user named."""
+    named: dict[tuple[str, str | None], list[tuple[str, CodeIdentity]]] = {}
     for reference in references:
-        code = load_user_code(reference)
-        named[code.name.rpartition(":")[2], code.sha256] = code_location(reference, Path())
+        found = read_code(reference).identity
+        versions = named.setdefault((reference.rpartition(":")[2], found.sha256), [])
+        versions.append((code_location(reference, Path()), found))
     what, locations = f"cannot reproduce {record.path}", {}
     for name, digest in record.preregistration.code.items():
         cls = name.rpartition(":")[2]
@@ -128,8 +135,16 @@ def _named_code(record: Record, references: Sequence[str]) -> dict[str, str]:
         if (cls, digest) not in named:
             why = f"the source of {cls} is not the one that ran (sha256 {digest})"
             raise IncompatibleEvidenceError(what, why, fix="name that version of the file")
-        locations[name] = named[cls, digest]
-    return locations
+        # Two arms may have the same file, each with a helper of its own.
+        stored = record.preregistration.identity_of(name)
+        nearest = min(named[cls, digest], key=lambda each: len(list(stored.differences(each[1]))))
+        locations[name] = nearest[0]
+    experiment = record.experiment.with_sources(locations=locations).with_code()
+    for name, found in experiment.code.items():
+        if differences := list(record.preregistration.identity_of(name).differences(found)):
+            why = f"{name} is not the one that ran: {'; '.join(differences[:5])}"
+            raise IncompatibleEvidenceError(what, why, fix="name the policy exactly as it was then")
+    return experiment
 
 
 def _chosen_seeds(record: Record, options: RerunOptions) -> tuple[int, ...]:

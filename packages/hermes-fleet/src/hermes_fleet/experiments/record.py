@@ -333,12 +333,16 @@ def _stored_experiment(bundle: Bundle, frozen_spec: Preregistration) -> Experime
         if bundle.digest(input_path(digest)) != digest:
             raise invalid("it is not the file that was registered", file=input_path(digest))
     files = {name: bundle.read(input_path(digest)) for name, digest in frozen_spec.files.items()}
-    sources = Sources(files=files, code_digests=frozen_spec.code)
+    sources = Sources(files=files)
     try:
         experiment = resolve_design(frozen_spec.design, Document(None, SPEC), sources, None)
     except ConfigurationError as error:
         raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
-    if set(frozen_spec.code) != set(experiment.user_policies):
+    loaded = {name: each.sha256 for name, each in (frozen_spec.loads or {}).items()}
+    if set(frozen_spec.code) != set(experiment.user_policies) or loaded not in (
+        {},
+        frozen_spec.code,
+    ):
         raise invalid("it does not give the digest of each policy that it names", file=SPEC)
     return experiment
 

@@ -6,12 +6,14 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Literal
 
-from attrs import evolve, field, frozen
+from attrs import field, frozen
 
-from hermes_evidence.parallel import JobFailure, in_order
+from hermes_evidence import UsageError
+from hermes_evidence.parallel import JobFailure, in_order, sharing_a_worker
 from hermes_fleet.checks.invariants import InvariantError
 from hermes_fleet.days.running import play
-from hermes_fleet.loading.scenarios import Scenario
+from hermes_fleet.loading.policies import can_leave_this_process
+from hermes_fleet.loading.scenarios import Scenario, with_code
 from hermes_fleet.metrics import Measure
 from hermes_fleet.world.tape import draw_tape
 
@@ -73,6 +75,7 @@ class _Job:
     replay: bool
 
 
+@sharing_a_worker()
 def replicate(
     arms: Mapping[str, Scenario],
     seeds: Sequence[int],
@@ -81,10 +84,13 @@ def replicate(
     progress: Progress | None,
 ) -> Results:
     """The first seed runs twice, to check replay. Results are taken in order, whoever is faster."""
-    arms = {
-        name: evolve(arm, sources=arm.sources.carrying(arm.user_policies))
-        for name, arm in arms.items()
-    }
+    arms = with_code(arms)
+    if executor and not all(can_leave_this_process(arm.sources) for arm in arms.values()):
+        why, fix = (
+            "workers cannot import a class of __main__",
+            "put it in a file, or pass no executor",
+        )
+        raise UsageError("cannot send the policy to workers", why, fix=fix)
     jobs = (_Job(arms, seed, measures, replay=seed == seeds[0]) for seed in seeds)
     replications = []
     for result in in_order(_run_seed, jobs, executor):

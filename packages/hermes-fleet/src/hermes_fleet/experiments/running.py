@@ -8,6 +8,7 @@ from pathlib import Path
 
 from hermes_evidence.bundle import BundleWriter, new_name
 from hermes_evidence.encoding import sha256
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_fleet.experiments import attempts
 from hermes_fleet.experiments.decision import decide, incomparability
 from hermes_fleet.experiments.record import DECISION, KIND, REPLICATIONS, SPEC, Record, input_path
@@ -41,9 +42,9 @@ def run_experiment(
         hermes_evidence.OperationalError: The name is taken, or one of your policies failed.
     """
     experiment = load_experiment(experiment)
-    preregistration = experiment.freeze()
-    if preregistration.code:
-        experiment = experiment.with_sources(code_digests=preregistration.code)
+    with sharing_a_worker():
+        ready = experiment.with_code()
+        preregistration = ready.freeze()
     spec = stored(preregistration)
     with BundleWriter(
         artifact_root, run_id or new_name(experiment.design.name), kind=KIND
@@ -51,7 +52,7 @@ def run_experiment(
         writer.write({SPEC: spec})
         writer.write({input_path(sha256(data)): data for data in experiment.files.values()})
         attempts.register(Path(artifact_root), writer.path.name, experiment, sha256(spec))
-        results = run_seeds(experiment, experiment.seeds, executor, progress)
+        results = run_seeds(ready, experiment.seeds, executor, progress)
         replications = stored(results)
         decision = decide(experiment, results, sha256(spec), sha256(replications))
         writer.write({REPLICATIONS: replications, DECISION: stored(decision)})

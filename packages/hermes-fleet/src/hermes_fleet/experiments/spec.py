@@ -11,11 +11,13 @@ from attrs import evolve, frozen
 from hermes_evidence import ConfigurationError, documents
 from hermes_evidence.documents import Document, FieldError, to_plain
 from hermes_evidence.encoding import digest_of, encode_document, sha256
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.tables import html_table, show
+from hermes_evidence.user_code import CodeIdentity
 from hermes_fleet import shipped
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.design import Design, listed
-from hermes_fleet.loading.policies import build_policies
+from hermes_fleet.loading.policies import check_policies
 from hermes_fleet.loading.scenarios import (
     Scenario,
     Source,
@@ -24,6 +26,7 @@ from hermes_fleet.loading.scenarios import (
     located,
     read_document,
     show_value,
+    with_code,
 )
 from hermes_fleet.loading.sources import Sources
 from hermes_fleet.metrics.registry import REGISTRY_VERSION, UNSERVED_METRICS, counts_survivors_only
@@ -37,15 +40,22 @@ FEW_SEEDS = 20
 
 @frozen(kw_only=True)
 class Preregistration:
-    """experiment.json. `files` and `code` give the SHA-256 of what the design names."""
+    """experiment.json. `files` and `code` give the SHA-256 of what the design names.
+
+    `loads` is all that each of the user's policies loads. Records of the first release lack it.
+    """
 
     kind: Literal["hermes.fleet-preregistration"] = "hermes.fleet-preregistration"
     schema_version: Literal[1] = 1
     design: Design
     files: dict[str, str]
     code: dict[str, str | None]
+    loads: dict[str, CodeIdentity] | None = None
     engine_version: int
     registry_version: int
+
+    def identity_of(self, policy: str) -> CodeIdentity:
+        return (self.loads or {}).get(policy) or CodeIdentity(sha256=self.code[policy])
 
 
 @frozen(repr=False)
@@ -93,16 +103,25 @@ class Experiment:
         """The code that freezing or running this experiment would load."""
         return tuple(sorted({*self.baseline.user_policies, *self.candidate.user_policies}))
 
+    def with_code(self) -> Experiment:
+        return Experiment(self.design, *with_code(self.arms).values())
+
+    @property
+    def code(self) -> dict[str, CodeIdentity]:
+        """Empty before `with_code`."""
+        return {k: c.identity for arm in self.arms.values() for k, c in arm.sources.code.items()}
+
     def freeze(self) -> Preregistration:
         """Everything that the result may depend on. It loads the user's policies to check them."""
-        code: dict[str, str | None] = {}
-        for arm in self.arms.values():
-            build_policies(arm.settings, arm.sources)
-            code |= {name: arm.sources.load_code(name).sha256 for name in arm.user_policies}
+        with sharing_a_worker():
+            ready = self.with_code()
+            for arm in ready.arms.values():
+                check_policies(arm.settings, arm.sources)
         return Preregistration(
             design=self.design,
             files={name: sha256(data) for name, data in self.files.items()},
-            code=code,
+            code={name: identity.sha256 for name, identity in ready.code.items()},
+            loads=ready.code or None,
             engine_version=ENGINE_VERSION,
             registry_version=REGISTRY_VERSION,
         )

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import copy
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import FieldError, structure
 from hermes_evidence.errors import suggest
 from hermes_evidence.plugins import user_code_errors
+from hermes_evidence.user_code import PinnedCode, apart, started
 from hermes_fleet.loading.sources import Sources
 from hermes_fleet.policies import built_in, interfaces
 from hermes_fleet.scenario.settings import PolicyChoice, PolicySet, Settings
+
+Job = TypeVar("Job")
+Result = TypeVar("Result")
 
 _BUILT_IN: dict[str, dict[str, type]] = {
     "dispatch": {"nearest": built_in.NearestVehicle, "batched_optimal": built_in.BatchedOptimal},
@@ -49,14 +55,41 @@ def _check_threshold(settings: Settings, below_fraction: float) -> None:
                 raise FieldError(why, "vehicles", name, "battery", level, fix=fix)
 
 
-def build_policies(settings: Settings, sources: Sources) -> interfaces.Policies:
-    built = {
-        role: _user_policy(role, choice, sources)
-        if choice.is_user_code
-        else _built_in(role, choice)
-        for role, choice in settings.active_policies.by_role().items()
-    }
-    return interfaces.Policies(**built)
+@contextlib.contextmanager
+def fresh_policies(
+    settings: Settings, sources: Sources, seed: int
+) -> Iterator[interfaces.Policies]:
+    """For one day, with nothing left from any other. Call it under `where_policies_run`."""
+    choices = settings.active_policies.by_role()
+    own = [role for role, choice in choices.items() if choice.is_user_code]
+    built = {role: _built_in(role, c) for role, c in choices.items() if role not in own}
+    if not own:
+        yield interfaces.Policies(**built)
+        return
+    with started([sources.code[choices[role].name] for role in own], seed, timed=False) as start:
+        for role, cls in zip(own, start.classes, strict=True):
+            built[role] = _user_policy(role, choices[role], cls)
+        yield interfaces.Policies(**built)
+
+
+def can_leave_this_process(sources: Sources) -> bool:
+    return all(isinstance(code, PinnedCode) for code in sources.code.values())
+
+
+def where_policies_run(sources: Sources, function: Callable[[Job], Result], job: Job) -> Result:
+    """The user's files run in a worker process, so that their exit or crash is an error."""
+    if sources.code and can_leave_this_process(sources):
+        return apart(function, job, what="a policy failed")
+    return function(job)
+
+
+def check_policies(settings: Settings, sources: Sources) -> None:
+    where_policies_run(sources, _build, (settings, sources))
+
+
+def _build(job: tuple[Settings, Sources]) -> None:
+    with fresh_policies(*job, seed=0):
+        pass
 
 
 def _built_in(role: str, choice: PolicyChoice, *path: str) -> Any:
@@ -71,8 +104,8 @@ def _built_in(role: str, choice: PolicyChoice, *path: str) -> Any:
         raise FieldError(problem.why, *path, "params", *inside, fix=problem.fix) from None
 
 
-def _user_policy(role: str, choice: PolicyChoice, sources: Sources) -> Any:
-    cls, interface = sources.load_code(choice.name).target, _INTERFACES[role]
+def _user_policy(role: str, choice: PolicyChoice, cls: object) -> Any:
+    interface = _INTERFACES[role]
     what = f"cannot use {choice.name} for {role}"
     if not (isinstance(cls, type) and issubclass(cls, interface)):
         fix = f"subclass hermes_fleet.policies.{interface.__name__}"

@@ -8,11 +8,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from hermes_evidence import ConfigurationError, documents
 from hermes_evidence.documents import Document, FieldError, to_plain
 from hermes_evidence.encoding import digest_of, sha256
+from hermes_evidence.parallel import sharing_a_worker
 from hermes_evidence.tables import html_table
 from hermes_fleet import shipped
 from hermes_fleet.loading.policies import check_built_ins
@@ -201,3 +202,17 @@ def show_value(value: Any) -> str:
 
 def describe_values(values: Mapping[str, Any]) -> str:
     return ", ".join(f"{path}={show_value(value)}" for path, value in values.items())
+
+
+def with_code(arms: Mapping[str, Scenario]) -> dict[str, Scenario]:
+    """Variants of one scenario, with the user's policies read once for all of them."""
+    waiting = {k: arm for k, arm in arms.items() if set(arm.user_policies) - set(arm.sources.code)}
+    locations = {k: v for arm in waiting.values() for k, v in arm.sources.locations.items()}
+    with sharing_a_worker():
+        code = Sources(locations=locations).with_code(*(a.settings for a in waiting.values())).code
+    return dict(arms) | {
+        name: Scenario(
+            arm.settings, evolve(arm.sources, code={n: code[n] for n in arm.user_policies})
+        )
+        for name, arm in waiting.items()
+    }

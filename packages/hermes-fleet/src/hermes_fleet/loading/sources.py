@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve, field, frozen
 
-from hermes_evidence import ConfigurationError, OperationalError
+from hermes_evidence import ConfigurationError
 from hermes_evidence.documents import read_file
-from hermes_evidence.plugins import UserCode, load_user_code
+from hermes_evidence.user_code import Code, hold, pin
 from hermes_fleet.scenario.settings import Settings
 
 MAX_DATA_BYTES = 256 * 2**20
@@ -23,8 +24,7 @@ class Sources:
 
     files: Mapping[str, bytes] = field(factory=dict, repr=False)
     locations: Mapping[str, str] = field(factory=dict)
-    code_digests: Mapping[str, str | None] = field(factory=dict)
-    code_files: Mapping[str, bytes] = field(factory=dict, repr=False)
+    code: Mapping[str, Code] = field(factory=dict, repr=False)
 
     def including(self, settings: Settings, folder: Path | None) -> Sources:
         """With what `settings` newly names, found from `folder`. None finds nothing new."""
@@ -40,20 +40,19 @@ class Sources:
                     locations.setdefault(choice.name, code_location(choice.name, folder))
         return evolve(self, files=files, locations=locations)
 
-    def carrying(self, names: Iterable[str]) -> Sources:
-        """With these policies' files read now, for workers that may not see them."""
-        paths = {name: _code_file(self.locations.get(name, "")) for name in names}
-        return evolve(self, code_files={n: read_file(path) for n, path in paths.items() if path})
-
-    def load_code(self, name: str) -> UserCode:
-        if name not in self.locations:
-            why = "a record never chooses the code that runs"
-            raise ConfigurationError(f"cannot load {name}", why, fix="name it with --policy")
-        code = load_user_code(self.locations[name], self.code_files.get(name))
-        if code.sha256 != self.code_digests.get(name, code.sha256):
-            why = "its source is not what it was when the experiment was frozen"
-            raise OperationalError(f"cannot run {name}", why, fix="use the same file throughout")
-        return code
+    def with_code(self, *used_by: Settings) -> Sources:
+        """With the user's policies read now, so that a later edit cannot reach any replication."""
+        choices = [c for each in used_by for c in each.active_policies.by_role().values()]
+        code = dict(self.code)
+        for name in (choice.name for choice in choices if choice.is_user_code):
+            if name in code:
+                continue
+            if name not in self.locations:
+                why = "a record never chooses the code that runs"
+                raise ConfigurationError(f"cannot load {name}", why, fix="name it with --policy")
+            params = [choice.params for choice in choices if choice.name == name]
+            code[name] = read_code(self.locations[name], params)
+        return evolve(self, code=code)
 
     def seen_from(self, folder: Path) -> dict[str, str]:
         """How a document in `folder` must spell each name."""
@@ -62,6 +61,15 @@ class Sources:
             for name, location in self.locations.items()
             if Path(location).is_absolute()
         }
+
+
+def read_code(reference: str, params: object = None) -> Code:
+    module, _, name = reference.rpartition(":")
+    if module != "__main__":
+        return pin(reference, callable, params)[0]
+    if not isinstance(cls := getattr(sys.modules[module], name, None), type):
+        raise ConfigurationError(f"cannot load {reference}", f"{module} defines no class {name}")
+    return hold(cls)
 
 
 def code_location(name: str, folder: Path) -> str:

@@ -80,18 +80,6 @@ def _policy(stored: PolicyIdentity, named: Sequence[str]) -> PolicySpec:
     return attrs.evolve(spec, identity=attrs.evolve(stored, version=found.version))
 
 
-def require_same_code(policy: PolicyIdentity, difference: str) -> None:
-    """Another result speaks against a bundle only if the same code is known to have run."""
-    if policy.version is None and not policy.is_complete:
-        unrecorded = (
-            "was a class in memory, which may have differed from its file"
-            if policy.in_memory_sha256
-            else "was recorded without the files and packages that it loaded"
-        )
-        why = f"{difference}; but {policy.name} {unrecorded}, so this may be other code"
-        raise IncompatibleEvidenceError(_WHAT, why, fix="run it anew, and keep the new bundle")
-
-
 def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
     if options.cases or options.sample:
         raise UsageError(_WHAT, "--case and --sample are for suites", fix="leave them out")
@@ -112,7 +100,7 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
         )
     events = (decode(line, file=EVENTS_FILE)["event"] for line in log.getvalue().splitlines())
     facts["first_differing_step"], difference = _first_difference(stored_events(bundle), events)
-    require_same_code(context.policy, difference)
+    context.policy.require_complete(context.policy.name, difference)
     return Rerun(
         summary="running it again gave another trace", differences=(difference,), facts=facts
     )
