@@ -7,10 +7,11 @@ import sys
 
 import pytest
 from controllers import controller, run, stop_after, suite, write
-from external_support import compile_with
+from external_support import SCRIPTED, compile_with
 
 import hermes_evidence as evidence
 from hermes_sim import Action
+from hermes_sim.policies import loading
 from hermes_sim.policies.loading import load_policy
 
 TUNED = controller("import tuning", act="return Action(accel_mps2=tuning.BRAKE)")
@@ -113,6 +114,24 @@ def test_a_resume_cannot_mix_two_controllers(here, source, file, why):
         suite(here, run_id="s", resume=True)
     write(here, {file: BRAKES})
     assert len(suite(here, run_id="s", resume=True).to_rows()) == 3
+
+
+def test_a_resume_cannot_mix_two_folders_of_one_name(here):
+    with pytest.raises(KeyboardInterrupt):
+        suite(here, f"{SCRIPTED} {here}/v1/model", run_id="s", progress=stop_after(1))
+    with pytest.raises(evidence.UsageError, match="not those that it began with"):
+        suite(here, f"{SCRIPTED} {here}/v2/model", run_id="s", resume=True)
+
+
+def test_another_packages_installed_policy_is_isolated_and_identified(here, monkeypatch):
+    source = controller("runs = []", "runs.append(0); assert len(runs) == 1")
+    points = {"acme.dist-info/entry_points.txt": "[hermes.policies]\nacme = acme:C"}
+    files = {"acme.py": source, "acme.dist-info/METADATA": "Name: acme\nVersion: 1", **points}
+    write(here / "site-packages", files)
+    monkeypatch.syspath_prepend(here / "site-packages")
+    monkeypatch.setattr(loading, "installed", loading.installed.__wrapped__)
+    assert load_policy("acme").identity.sha256 == hashlib.sha256(source.encode()).hexdigest()
+    assert [row.error for row in suite(here, "acme").cases] == [None] * 3
 
 
 def test_a_resume_cannot_mix_two_versions_of_a_notebooks_class(here):

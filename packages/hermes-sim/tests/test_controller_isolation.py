@@ -101,6 +101,15 @@ def test_a_library_is_loaded_once_and_may_refuse_a_second_registration(here, mon
     assert [row.error for row in suite(here).cases] == [None] * 3
 
 
+def test_a_log_handler_is_not_added_again_for_each_case(here):
+    top = (
+        "import logging; log = logging.getLogger('aeb'); log.addHandler(logging.FileHandler('log'))"
+    )
+    write(here, {"ctl.py": controller(top, "log.warning('reset')")})
+    suite(here)
+    assert (here / "log").read_text() == "reset\n" * 3
+
+
 def test_state_in_the_users_c_library_does_not_survive(here):
     write(here, {"aeb.c": "static int runs; int start(void) { return ++runs; }"})
     compile_with("gcc", "-shared", "-fPIC", "-o", "libaeb.so", "aeb.c")

@@ -47,3 +47,21 @@ def test_an_unfinished_suite_and_its_sources(stored, tmp_path):
     assert counts == [1, 2], "a row that an older verifier judged is not mixed with today's"
     (line,) = (tmp_path / "unfinished.partial" / "rows.jsonl").read_bytes().splitlines()
     assert parse_row(line).parameters == next(iter(suite.cases)).parameters
+
+    assert (suite.path.name, len(suite.to_rows())) == ("unfinished", 2)
+    assert counts == [2], "the first case was read back, so only the second ran"
+
+
+def test_a_users_policy_that_was_recorded_by_one_file(stored, here):
+    """Its helper is not in the bundles, and the suite's second case ran on the first's state."""
+    run, suite = stored / "own-policy" / "run", stored / "own-policy" / "suite"
+    assert evidence.verify(run).valid
+    assert evidence.verify(suite).valid
+    shutil.copy(stored / "own-policy" / "counting.py.txt", "counting.py")
+    Path("tuning.py").write_text("BRAKE = -8")
+    assert evidence.reproduce(run, policy="counting.py:C").reproduced
+    with pytest.raises(evidence.IncompatibleEvidenceError, match=r"case 000001 .* other code"):
+        evidence.reproduce(suite, policy="counting.py:C")
+    Path("tuning.py").write_text("BRAKE = -7")
+    with pytest.raises(evidence.IncompatibleEvidenceError, match="recorded without the files"):
+        evidence.reproduce(run, policy="counting.py:C")

@@ -26,7 +26,7 @@ from hermes_evidence.user_code.places import (
 )
 from hermes_evidence.user_code.scanning import Module, Scan, texts_in
 from hermes_evidence.user_code.starting import apart, load, watching_files
-from hermes_evidence.user_code.surroundings import seeded_surroundings
+from hermes_evidence.user_code.surroundings import own_log_handlers, seeded_surroundings
 
 Found = TypeVar("Found")
 
@@ -67,7 +67,7 @@ def _learn(
     code, inspect, texts = job
     importlib.invalidate_caches()
     importer, scan = Importer([code], learning=True), Scan(top_level(code.module))
-    with seeded_surroundings(0), importer.installed():
+    with seeded_surroundings(0), importer.installed(), own_log_handlers():
         with watching_files([code]) as watch:
             found = inspect(load(code))
         scan.add(dict(importer.modules))  # Here, since the code may have added to `sys.path`.

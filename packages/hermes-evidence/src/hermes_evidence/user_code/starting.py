@@ -22,7 +22,7 @@ from hermes_evidence.user_code.in_memory import InMemoryCode
 from hermes_evidence.user_code.pinned import Importer, PinnedCode
 from hermes_evidence.user_code.places import file_digest
 from hermes_evidence.user_code.scanning import NATIVE_FILE
-from hermes_evidence.user_code.surroundings import seeded_surroundings
+from hermes_evidence.user_code.surroundings import own_log_handlers, seeded_surroundings
 from hermes_evidence.user_code.watching import Watch, watching
 
 Code = PinnedCode | InMemoryCode
@@ -131,7 +131,7 @@ def _only_pinned_code(codes: Sequence[PinnedCode], read: dict[str, str]) -> Iter
             raise OperationalError(what, why, fix="leave its files alone while it runs")
     gc.collect(0)  # The classes of the start before this one.
     importer, threads = Importer(codes), set(threading.enumerate())
-    with importer.installed(), watching_files(codes) as watch:
+    with importer.installed(), own_log_handlers(), watching_files(codes) as watch:
         try:
             yield
         finally:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import decimal
 import importlib
+import logging
 import os
 import random
 import sys
@@ -65,6 +66,28 @@ def seeded_surroundings(seed: int) -> Iterator[None]:
             sys.meta_path.insert(0, finder := _SeedOnImport(seed))
             undo.callback(sys.meta_path.remove, finder)
         yield
+
+
+@contextlib.contextmanager
+def own_log_handlers() -> Iterator[None]:
+    """A module that adds a handler as it loads would otherwise add one more for each case."""
+    before = _log_handlers()
+    try:
+        yield
+    finally:
+        for logger, handler in _log_handlers() - before:
+            if not isinstance(handler, logging.NullHandler):
+                logger.removeHandler(handler)
+                handler.close()
+
+
+def _log_handlers() -> set[tuple[logging.Logger, logging.Handler]]:
+    named = (
+        each
+        for each in logging.root.manager.loggerDict.values()
+        if isinstance(each, logging.Logger)
+    )
+    return {(logger, handler) for logger in (logging.root, *named) for handler in logger.handlers}
 
 
 def _restore_environment(before: dict[str, str]) -> None:

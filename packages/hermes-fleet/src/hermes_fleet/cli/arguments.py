@@ -59,7 +59,7 @@ def policies_print_to_stderr() -> contextlib.AbstractContextManager[object]:
 
 @contextlib.contextmanager
 def workers(jobs: int | None, scheduler: str | None) -> Iterator[dict[str, Any]]:
-    """The `executor` and `progress` arguments. One job runs here, where a debugger can see it."""
+    """The `executor` and `progress` arguments. One job can read a debugger's commands."""
     here = jobs == 1 and scheduler is None
     with (
         contextlib.nullcontext() if here else open_executor(jobs, scheduler) as executor,

@@ -25,7 +25,7 @@ class PolicyContext:
 
 
 class Policy(Protocol):
-    """A class that takes no arguments; each run gets a new instance.
+    """A class that takes no arguments; each run gets a new instance of a newly loaded class.
 
     It may also have `close()`, and a frozen attrs class `Config` to check its configuration.
     An installed one has a `version`, which rises with any change of behaviour.

@@ -18,7 +18,7 @@ from hermes_evidence.errors import ConfigurationError, suggest
 from hermes_evidence.plugins import installed, source_digest
 from hermes_evidence.user_code import Code, CodeIdentity, InMemoryCode, PinnedCode, Started
 from hermes_evidence.user_code.places import is_hermes
-from hermes_sim.policies.external.command import load_command
+from hermes_sim.policies.external.command import Command, load_command
 from hermes_sim.policies.external.controller import Controller, External
 from hermes_sim.policies.external.fmu import load_fmu
 from hermes_sim.policies.interface import Policy
@@ -53,6 +53,12 @@ class PolicySpec:
                 functools.partial(Controller, code) if isinstance(code, External) else code,
                 Started(),
             )
+
+    @property
+    def private_words(self) -> list[str]:
+        """A program's arguments as they were typed. They decide a resume, and are never sealed."""
+        arguments = self.code.arguments if isinstance(self.code, Command) else ()
+        return [argument.value for argument in arguments]
 
     def for_workers(self) -> PolicySpec | None:
         """None for a class that no other process can load as it is here."""

@@ -74,7 +74,7 @@ def _policy(stored: PolicyIdentity, named: Sequence[str]) -> PolicySpec:
     )
     differences = list(recorded.differences(found))
     if differences or not (same_class or found.name.startswith(("exec:", "fmu:"))):
-        why = f"it was run with {stored.name}, not {found.name} as it is now"
+        why = f"it was run with {stored.name}, and this {found.name} is not the same policy"
         why += f": {'; '.join(differences[:5])}" if differences else ""
         raise IncompatibleEvidenceError(_WHAT, why, fix="name the policy exactly as it was then")
     return attrs.evolve(spec, identity=attrs.evolve(stored, version=found.version))

@@ -19,7 +19,6 @@ from hermes_evidence.encoding import digest_of, encode_document, sha256
 from hermes_evidence.errors import suggest
 from hermes_evidence.gates import Gate
 from hermes_evidence.parallel import JobFailure, as_finished, open_executor
-from hermes_sim.policies.external.controller import External
 from hermes_sim.runs.context import CONTEXT_FILE, SimulatorIdentity
 from hermes_sim.runs.options import RunChoices, RunOptions, run_options
 from hermes_sim.runs.playing import setup_fields
@@ -73,6 +72,7 @@ def run_suite(
             planned.suite_gate.sha256,
             keep,
             limit,
+            *options.policy.private_words,
         ]
     )
     root = Path(artifact_root)
@@ -155,8 +155,7 @@ def _run_cases(
     timeout_s: float | None,
     progress: Callable[[int, int], None] | None,
 ) -> None:
-    plan, tracebacks, code = planned.plan, 0, options.policy.code
-    private_words = code.private_words if isinstance(code, External) else []
+    plan, tracebacks = planned.plan, 0
     gates = {digest: gate.resolved for digest, gate in planned.gates.items()}
     remaining = (case for case in plan.cases() if case.number not in journal)
     jobs = (
@@ -166,7 +165,7 @@ def _run_cases(
     for job, outcome in as_finished(run_case, jobs, executor, timeout_s=timeout_s):
         if isinstance(outcome, JobFailure):
             error = outcome.error
-            message = redacted(str(error), private_words)
+            message = redacted(str(error), options.policy.private_words)
             details = error.details or (str(error) if message != str(error) else None)
             if details and (tracebacks := tracebacks + 1) <= _MAX_TRACEBACKS:
                 journal.attach(f"{job.row.case}.error.txt", details.encode(errors="replace"))

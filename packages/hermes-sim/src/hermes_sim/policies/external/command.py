@@ -63,10 +63,6 @@ class Command(External):
     folder: Path
     loaded: dict[str, str]
 
-    @property
-    def private_words(self) -> list[str]:
-        return [argument.value for argument in self.arguments]
-
     def launch(self, scratch: Path) -> tuple[list[str], Path]:
         for path, digest in self.loaded.items():
             if file_digest(path) not in (digest, None):

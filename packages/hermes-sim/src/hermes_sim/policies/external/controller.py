@@ -34,11 +34,6 @@ class External(abc.ABC):
     identity: CodeIdentity
     settings: Settings
 
-    @property
-    def private_words(self) -> list[str]:
-        """What must not be sealed, even if the controller repeats it in an error."""
-        return []
-
     @abc.abstractmethod
     def launch(self, scratch: Path) -> tuple[list[str], Path]:
         """The command and its working folder. `scratch` lasts as long as the run."""

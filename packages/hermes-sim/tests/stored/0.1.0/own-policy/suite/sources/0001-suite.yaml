@@ -1,0 +1,2 @@
+kind: hermes.suite
+scenarios: [{path: s.yaml, grid: {gap: [1, 0.5]}}]
