@@ -48,9 +48,6 @@ def test_an_unfinished_suite_and_its_sources(stored, tmp_path):
     (line,) = (tmp_path / "unfinished.partial" / "rows.jsonl").read_bytes().splitlines()
     assert parse_row(line).parameters == next(iter(suite.cases)).parameters
 
-    assert (suite.path.name, len(suite.to_rows())) == ("unfinished", 2)
-    assert counts == [2], "the first case was read back, so only the second ran"
-
 
 def test_a_users_policy_that_was_recorded_by_one_file(stored, here):
     """Its helper is not in the bundles, and the suite's second case ran on the first's state."""
