@@ -1,5 +1,6 @@
 import itertools
 import os
+from concurrent.futures import CancelledError, Executor, Future
 
 import pytest
 from distributed import LocalCluster
@@ -65,3 +66,15 @@ def test_a_cluster_with_no_workers_says_so_and_gives_up(collect, monkeypatch, ca
     ):
         list(collect(bake, [1], executor))
     assert "Waiting up to 1 s" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("collect", [as_finished, in_order])
+def test_a_job_that_was_cancelled_before_it_began_is_not_waited_for(collect):
+    class Closing(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.cancel()
+            return future
+
+    with pytest.raises(CancelledError):
+        list(collect(bake, [1], Closing()))

@@ -7,7 +7,7 @@ import os
 import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from hermes_evidence.errors import UsageError
@@ -107,8 +107,11 @@ def in_order(
     watch = ClusterWatch(executor)
 
     def oldest() -> Result | JobFailure:
-        while wait([running[0]], _WATCH_INTERVAL_S).not_done:
-            watch.check()
+        while not running[0].done():
+            try:  # Not `wait`, which never wakes for a future that a shutdown has cancelled.
+                running[0].exception(_WATCH_INTERVAL_S)
+            except TimeoutError:
+                watch.check()
         return running.popleft().result()
 
     try:
