@@ -32,13 +32,12 @@ def with_siblings(name):
 class Environment:
     def __init__(self, folder):
         self.folder, self.python = folder, folder / "venv" / "bin" / "python"
-        run("uv", "venv", "-q", "--python", sys.executable, folder / "venv", cwd=folder)
+        run(sys.executable, "-m", "venv", folder / "venv", cwd=folder)
 
     def install_command(self, installer, *requirements):
         if installer == "uv":
             return "uv", "pip", "install", "-q", "--python", self.python, *requirements
-        pip = sys.executable, "-m", "pip", "--python", self.python
-        return *pip, "install", "-q", "--no-compile", *requirements
+        return self.python, "-m", "pip", "install", "-q", "--no-compile", *requirements
 
     def install(self, installer, *requirements):
         run(*self.install_command(installer, *requirements), cwd=self.folder)
