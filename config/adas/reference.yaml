@@ -8,7 +8,7 @@ perception:
   steering_preview_s: 0.4   # below 9 m/s, how long a wheel being turned in is expected to go on
 fcw:
   enabled: true
-  advisory_lead_s: 1.5      # warning 1, this long before partial braking would begin
+  advisory_lead_s: 1.3      # warning 1, this long before partial braking would begin
   urgent_lead_s: 0.9        # warning 2
   hold_s: 0.5
 aeb:

@@ -8,7 +8,8 @@ confirmed: secondary
 confirmation: >-
   Grids, colours and points are checked against Euro NCAP's calculator. Target sizes, paths and
   obstructions follow Vector's public scenario files, not the protocol's text. Rear tests at 60 km/h
-  and above are run as AEB tests, with no driver braking.
+  and above are run as AEB tests, with no driver braking. The 2026 text was not available, so a
+  run's conditions are those of the car-to-car protocol 4.3.1 (C2C) of February 2024.
 labels:
   speed_kph: speed (km/h)
   target_kph: target speed (km/h)
@@ -25,6 +26,60 @@ external:
     speed_kph: Ego_speed_kph
     target_kph: Target_final_speed_kph
     impact_percent: ImpactLocation
+
+braking_onset: {clause: C2C 2.1, of: achieved, decel_mps2: 1, back_to_mps2: 0.3}
+
+# A figure without a clause is Hermes's own. That includes using the car-to-car tolerances for
+# pedestrians and cyclists.
+validity:
+  rear:
+    begins: {clause: C2C 4.1.1, ttc_s: 4}
+    run_in_s: 0.5
+    tolerances: &straight
+      - &speed {clause: C2C 8.4.2, measure: speed_error_kph, at_most: 1, until: reaction}
+      - {clause: C2C 8.4.2, measure: path_error_m, at_most: 0.05, until: reaction}
+      - {clause: C2C 8.4.2, measure: yaw_rate_degps, at_most: 1, until: reaction}
+      - &no-sprint {measure: overspeed_kph, at_most: 1}
+      - &no-swerve {measure: path_error_m, at_most: 0.2}
+      - &on-road {measure: off_road_m, at_most: 0}
+    ends: slower
+    ends_clause: C2C 8.4.3
+  rear-braking:
+    begins: {clause: C2C 8.2.2.3, before_target_brakes_s: 1}
+    run_in_s: 0.5
+    tolerances: *straight
+    ends: slower
+    ends_clause: C2C 8.4.3
+  straight:
+    begins: {clause: C2C 4.1.1, ttc_s: 4}
+    run_in_s: 0.5
+    tolerances: *straight
+  turning:
+    begins: {clause: C2C 4.1.1, ttc_s: 4, before_steering_s: 1}
+    run_in_s: 0.5
+    tolerances: [*speed, *no-sprint, {measure: steering_error_deg, at_most: 0.5}]
+  crossing:
+    begins: {ttc_s: 4}
+    run_in_s: 0.5
+    tolerances: &vulnerable
+      - {measure: speed_error_kph, at_most: 1, until: reaction}
+      - {measure: path_error_m, at_most: 0.05, until: reaction}
+      - {measure: yaw_rate_degps, at_most: 1, until: reaction}
+      - *no-sprint
+      - *no-swerve
+      - *on-road
+  along:
+    begins: {ttc_s: 4}
+    run_in_s: 0.5
+    tolerances: *vulnerable
+    ends: slower
+
+twins:
+  right-lane: {title: the target is in the lane to the right, target: {aside_m: -3.5}, set: &centred {impact_percent: 50}}
+  left-lane: {title: the target is in the lane to the left, target: {aside_m: 3.5}, set: *centred}
+  kerb: {title: the pedestrian stops at the kerb, target: {stop_after_m: 0.8}, set: *centred}
+  well-clear: {title: the cyclist crosses 4 s later, target: {late_s: 4}, set: *centred}
+  gap-in-traffic: {title: the target arrives 6 s later, target: {late_s: 6}}
 
 criteria:
   impact:
@@ -60,10 +115,16 @@ tests:
           speed_kph: [10, 20, 30, 40, 50, 60, 70, 80]
           impact_percent: [-25, 0, 25, 50, 75, 100, 125]
     criteria: [impact]
+    validity: rear
+    twins: [right-lane, left-lane]
     points: {standard: 1.2, extended: 0.15}
     extended: [{impact_percent: [-25, 125]}]
     prerequisite: {speed_kph: [10, 20], impact_percent: [0, 25, 50, 75, 100]}
-    external: [{name: CCRs.xosc}, {name: CCRs_FCW.xosc}]
+    external_sha256: "7a0c1bb3b6b01f77"
+    external:
+      # As published, the slowest cases start less than 4 s from the target, with no run-in.
+      - {name: CCRs.xosc, set: &run-in {Ego_initTimeHeadway: 7}}
+      - {name: CCRs_FCW.xosc, set: *run-in}
   - id: CCRm
     title: Car, rear, moving
     scenario: rear.yaml
@@ -75,8 +136,11 @@ tests:
           speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
           impact_percent: [-25, 0, 25, 50, 75, 100, 125]
     criteria: [impact]
+    validity: rear
+    twins: [right-lane]
     points: {standard: 2.4, extended: 0.3}
     extended: [{impact_percent: [-25, 125]}]
+    external_sha256: "5eb1a7882ffb420d"
     external: [{name: CCRm.xosc}]
   - id: CCRb
     title: Car, rear, braking
@@ -89,8 +153,11 @@ tests:
           speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
           impact_percent: [-25, 0, 25, 50, 75, 100, 125]
     criteria: [impact]
+    validity: rear-braking
+    twins: [right-lane]
     points: {standard: 1.6, extended: 0.2}
     extended: [{impact_percent: [-25, 125]}, {speed_kph: [90, 100, 110, 120, 130]}]
+    external_sha256: "dd37fbba2c2123df"
     external: [{name: CCRb.xosc}]
   - id: CMRs
     title: Motorcycle, rear, stationary
@@ -101,9 +168,12 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60, 70, 80], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: rear
+    twins: [right-lane]
     points: {standard: 1.2, extended: 0.15}
     extended: [{impact_percent: [10, 90]}]
-    external: [{name: CMRs.xosc}, {name: CMRs_FCW.xosc}]
+    external_sha256: "f82497b7b1f6cdf6"
+    external: [{name: CMRs.xosc, set: *run-in}, {name: CMRs_FCW.xosc, set: *run-in}]
   - id: CMRb
     title: Motorcycle, rear, braking
     scenario: rear_braking.yaml
@@ -116,8 +186,11 @@ tests:
           speed_kph: [30, 40, 50, 60, 70, 80, 90, 100, 110, 120, 130]
           impact_percent: [10, 25, 50, 75, 90]
     criteria: [impact]
+    validity: rear-braking
+    twins: [right-lane]
     points: {standard: 1.6, extended: 0.2}
     extended: [{impact_percent: [10, 90]}, {speed_kph: [90, 100, 110, 120, 130]}]
+    external_sha256: "0a3e95c0474d272d"
     external: [{name: CMRb.xosc}]
   - id: CCFhos
     title: Car, head-on, straight
@@ -126,8 +199,11 @@ tests:
     grid:
       - parameters: {speed_kph: [30, 40, 50, 60, 70, 80, 90, 100], impact_percent: [25, 50, 75, 100]}
     criteria: [reduction]
+    validity: straight
+    twins: [left-lane]
     points: {standard: 2, extended: 0.25}
     extended: [{impact_percent: 100}, {speed_kph: [90, 100]}]
+    external_sha256: "c4c1ea56f3fe8180"
     external: [{name: CCFhos.xosc}]
   - id: CCFtap
     title: Car, oncoming, while turning across its path
@@ -136,8 +212,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 15, 20, 25], target_kph: [30, 45, 60, 80]}
     criteria: [avoidance]
+    validity: turning
+    twins: [gap-in-traffic]
     points: {standard: 4, extended: 0.5}
     extended: [{speed_kph: 25}, {target_kph: 80}]
+    external_sha256: "edf61bc3b0059509"
     external: [{name: CCFtap.xosc}]
   - id: CMFtap
     title: Motorcycle, oncoming, while turning across its path
@@ -146,8 +225,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 15, 20, 25], target_kph: [30, 45, 60, 80]}
     criteria: [avoidance]
+    validity: turning
+    twins: [gap-in-traffic]
     points: {standard: 4, extended: 0.5}
     extended: [{speed_kph: 25}, {target_kph: 80}]
+    external_sha256: "492d2e8c1a785b4e"
     external: [{name: CMFtap.xosc}]
   - id: CCCscp
     title: Car, crossing at a junction
@@ -158,8 +240,11 @@ tests:
       - parameters: {speed_kph: [40, 50, 60], target_kph: [20, 30, 40, 50, 60]}
       - parameters: {speed_kph: [70, 80], target_kph: [20, 30]}
     criteria: [avoidance]
+    validity: straight
+    twins: [gap-in-traffic]
     points: {standard: 6, extended: 0.75}
     extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
+    external_sha256: "c176f7ac5f850c4f"
     external: [{name: CCCscp.xosc}]
   - id: CMCscp
     title: Motorcycle, crossing at a junction
@@ -170,8 +255,11 @@ tests:
       - parameters: {speed_kph: [40, 50, 60], target_kph: [20, 30, 40, 50, 60]}
       - parameters: {speed_kph: [70, 80], target_kph: [20, 30]}
     criteria: [avoidance]
+    validity: straight
+    twins: [gap-in-traffic]
     points: {standard: 6, extended: 0.75}
     extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
+    external_sha256: "ef67eeb256d0e3a7"
     external: [{name: CMCscp.xosc}]
   - id: CPLA
     title: Adult walking ahead, by day
@@ -185,10 +273,13 @@ tests:
         criteria: [warning]
         parameters: {speed_kph: [50, 60, 70, 80], impact_percent: [10, 25, 50, 75]}
     criteria: [impact]
+    validity: along
+    twins: [right-lane]
     points: {standard: 1, extended: 0.125}
     extended:
       - {band: "", impact_percent: [10, 25, 75]}
       - {band: FCW, impact_percent: [10, 50, 75]}
+    external_sha256: "12ffe62251d1c5b7"
     external:
       - {name: CPLA.xosc, set: {LightingConditions: Sunny}}
       - {name: CPLA_FCW.xosc, band: FCW, set: {LightingConditions: Sunny}}
@@ -204,10 +295,13 @@ tests:
         criteria: [warning]
         parameters: {speed_kph: [50, 60, 70, 80], impact_percent: [10, 25, 50, 75], target_kph: 20}
     criteria: [impact]
+    validity: along
+    twins: [right-lane]
     points: {standard: 2, extended: 0.25}
     extended:
       - {band: "", impact_percent: [10, 25, 75]}
       - {band: FCW, impact_percent: [10, 50, 75]}
+    external_sha256: "434b6f2389b98872"
     external: [{name: CBLA.xosc}, {name: CBLA_FCW.xosc, band: FCW}]
   - id: CPNA
     title: Adult crossing from the near side, by day
@@ -217,9 +311,12 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: crossing
+    twins: [kerb]
     points: {standard: 0.5, extended: 0.0625}
     extended: [{impact_percent: [10, 90]}]
     prerequisite: {speed_kph: 10, impact_percent: 75}
+    external_sha256: "4f068b7c6a9eedf4"
     external:
       - name: CPNA.xosc
         set:
@@ -234,8 +331,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: crossing
+    twins: [kerb]
     points: {standard: 0.5, extended: 0.0625}
     extended: [{impact_percent: [10, 25, 75, 90]}]
+    external_sha256: "cf547d1e098cb7d8"
     external:
       - name: CPFA.xosc
         set:
@@ -250,8 +350,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [25, 50, 75]}
     criteria: [impact]
+    validity: crossing
+    twins: [kerb]
     points: {standard: 1, extended: 0.125}
     extended: [{impact_percent: [25, 75]}]
+    external_sha256: "e28704caab14b2d2"
     external:
       - name: CPNCO.xosc
         set:
@@ -267,8 +370,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: crossing
+    twins: [well-clear]
     points: {standard: 1, extended: 0.125}
     extended: [{impact_percent: [10, 25, 90]}]
+    external_sha256: "363fe14909962882"
     external: [{name: CBNA.xosc}]
   - id: CBNAO
     title: Cyclist crossing from behind parked cars
@@ -280,8 +386,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: crossing
+    twins: [well-clear]
     points: {standard: 2, extended: 0.25}
     extended: [{impact_percent: [10, 25, 90]}]
+    external_sha256: "cdfd708c2d92d06f"
     external: [{name: CBNAO.xosc}]
   - id: CBFA
     title: Cyclist crossing from the far side
@@ -293,8 +402,11 @@ tests:
     grid:
       - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
     criteria: [impact]
+    validity: crossing
+    twins: [well-clear]
     points: {standard: 1, extended: 0.125}
     extended: [{impact_percent: [10, 75, 90]}]
+    external_sha256: "740e408eca7ee98b"
     external: [{name: CBFA.xosc}]
 
 not_run:

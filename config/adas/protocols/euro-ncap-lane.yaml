@@ -11,8 +11,15 @@ confirmation: >-
 labels: {speed_kph: speed (km/h), lateral_mps: lateral speed (m/s)}
 reference_config: lane_keeping.yaml
 
+# The protocol's text was not available, so these figures are Hermes's own.
+validity:
+  drift:
+    begins: {at_hazard: true}
+    tolerances: [{measure: speed_error_kph, at_most: 2}]
+
 criteria:
   road-edge: {clause: DTLE, measure: edge_distance_m, bounds: [{above: -0.1}]}
+  harsh-braking: {clause: Hermes, measure: needless_decel_mps2, bounds: [{at_most: 5}]}
 
 tests:
   - id: road-edge
@@ -24,7 +31,8 @@ tests:
       - parameters:
           lateral_mps: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
           speed_kph: [50, 60, 70, 80, 90, 100]
-    criteria: [road-edge]
+    criteria: [road-edge, harsh-braking]
+    validity: drift
 
 not_run:
   - {what: Oncoming and overtaking vehicles, why: they are not written for this protocol}

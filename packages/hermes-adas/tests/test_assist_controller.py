@@ -236,7 +236,7 @@ def test_emergency_braking_comes_before_the_accelerator_and_before_acc(drive):
 @pytest.mark.parametrize(
     ("policy", "config", "version", "digest"),
     [
-        ("adas", ASSIST, 1, "f833c48a55a88c1c"),
+        ("adas", ASSIST, 2, "f833c48a55a88c1c"),
         ("careful-driver", None, 1, "bd7844c0742f9926"),
         ("fuzzy-safety", None, 1, "2f1d6160504315db"),
         ("rss", None, 1, "888cea8ac139fc2b"),

@@ -41,7 +41,7 @@ def test_stages_out_of_order_are_refused(config):
 def test_it_warns_before_it_brakes_at_any_speed(drive, speed):
     trace = drive(REAR, {"speed_kph": speed, "ttc_s": 5.8})
     starts = stage_starts(trace)
-    assert starts["partial"] - starts["advisory"] == pytest.approx(1.5, abs=0.03)
+    assert starts["partial"] - starts["advisory"] == pytest.approx(1.3, abs=0.03)
     assert starts["partial"] - starts["urgent"] == pytest.approx(0.9, abs=0.03)
     assert starts["partial"] < starts["full"]
     assert not trace.contact
@@ -143,12 +143,12 @@ def test_it_leaves_a_driver_who_brakes_in_time_alone(drive):
 
 @pytest.mark.parametrize(
     ("name", "root"),
-    [("cut_in_ahead", "cf8deafce674e8ec"), ("pedestrian_crosses", "1ad4c2fc98fa9fe4")],
+    [("cut_in_ahead", "0077b9ad8e037e84"), ("pedestrian_crosses", "39b7741b5730c2e6")],
 )
 def test_its_behaviour_changes_only_with_its_version(drive, name, root):
     trace = drive(TWINS / f"{name}.yaml")
     commands = [(s.candidate.accel_mps2, s.candidate.warning) for s in trace.steps]
-    assert (trace.setup.policy.version, digest_of(commands)[:16]) == (1, root)
+    assert (trace.setup.policy.version, digest_of(commands)[:16]) == (2, root)
 
 
 @pytest.mark.parametrize(

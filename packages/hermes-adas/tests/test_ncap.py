@@ -11,6 +11,7 @@ from euroncap_rating_2026.crash_avoidance import data_model, matrix_processing
 from euroncap_rating_2026.crash_avoidance import test_info as calculator
 
 from hermes_adas import assess, load_protocol
+from hermes_adas.protocols.planning import Selection
 from hermes_adas.protocols.scoring import score
 from hermes_adas.shipped import PROTOCOL_SCENARIOS, STARTER_FILES
 from hermes_sim import load_scenario
@@ -71,6 +72,10 @@ def assert_agrees(result, their_grid):
     assert (result.standard_points, result.extended_points) == pytest.approx(expected), name
 
 
+def scored(name, rows):
+    return score(Selection(protocol=NCAP, external=True, only=(name,)), rows)
+
+
 def made_up_rows(test, value_of):
     for cell in test.cells():
         measure = NCAP.criteria[cell.criteria[0]].measure
@@ -96,7 +101,7 @@ def test_colours_and_points_equal_the_calculators(their_grid, name):
             best = {"warning_ttc_s": 2, "speed_reduction_kph": 25}.get(measure, 0)
             return best if draw.random() < clean else draw.choice([0, *edges])
 
-        card = score(NCAP, made_up_rows(TESTS[name], value_of), external=True, only=[name])
+        card = scored(name, made_up_rows(TESTS[name], value_of))
         assert_agrees(card.tests[0], their_grid)
 
 
@@ -121,13 +126,13 @@ def test_a_low_speed_rear_contact_cancels_all_points(speed, points):
     def value_of(measure, cell):
         return 5 if (cell.row, cell.column) == ((speed,), (50,)) else 0
 
-    card = score(NCAP, made_up_rows(TESTS["CCRs"], value_of), external=True, only=["CCRs"])
+    card = scored("CCRs", made_up_rows(TESTS["CCRs"], value_of))
     assert card.points == pytest.approx(points)
 
 
 def test_a_cell_without_a_case_earns_nothing():
     rows = list(made_up_rows(TESTS["CPNCO"], lambda measure, cell: 0))
-    result = score(NCAP, rows[3:], external=True, only=["CPNCO"]).tests[0]
+    result = scored("CPNCO", rows[3:]).tests[0]
     assert (result.standard_points, result.extended_points) == pytest.approx((5 / 6, 0.125 * 0.75))
 
 
@@ -167,7 +172,8 @@ def test_a_real_assessment_agrees_with_the_calculator(their_grid, tmp_path):
 
 def test_public_turning_files_are_scored(their_grid, public_ncap, tmp_path):
     result = assess(NCAP, scenarios=public_ncap, tests=["CCFtap"], jobs=1, artifact_root=tmp_path)
-    assert result.suite.metrics["cases.total"] == 16
+    assert result.suite.metrics["cases.total"] == 16 + 16, "each cell has its twin"
+    assert result.suite.gate.shipped
     assert result.points == 4.5
     assert_agrees(result.scorecard.tests[0], their_grid)
 

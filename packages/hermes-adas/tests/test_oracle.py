@@ -45,7 +45,7 @@ def test_last_chance_behind_a_steady_lead_is_the_closed_form(drive, policy, ego,
     closing, delay, jerk, decel = (ego - lead) / 3.6, 0.1, 40, 9
     ramp = decel / jerk
     needed = closing * (delay + ramp / 2) + closing**2 / (2 * decel) - decel * ramp**2 / 24
-    parameters = {"speed_kph": ego, "target_kph": lead}
+    parameters = {"speed_kph": ego, "target_kph": lead, "ttc_s": 5}
     trace = drive(PROTOCOL_SCENARIOS / "rear.yaml", parameters, policy=policy)
     assert 0 <= 5 - needed / closing - last_chance(trace) <= ONE_STEP
 

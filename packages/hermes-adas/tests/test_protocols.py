@@ -7,6 +7,7 @@ import pytest
 import hermes_evidence
 from hermes_adas import assess, load_protocol
 from hermes_adas.cli import main
+from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.measures import measure
 from hermes_adas.shipped import CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
@@ -75,7 +76,7 @@ def unmet(result):
     return {f.id for f in result.suite.findings if f.status != "pass"}
 
 
-@pytest.mark.parametrize(("name", "cases"), [("un-r152", 39), ("fmvss-127", 85)])
+@pytest.mark.parametrize(("name", "cases"), [("un-r152", 47 + 51), ("fmvss-127", 85 + 75)])
 def test_the_reference_passes_both_regulations(run, name, cases):
     result = run(name, keep="none")
     assert (result.verdict, result.suite.metrics["cases.pass"]) == ("PASS", cases)
@@ -86,12 +87,13 @@ def test_a_controller_that_never_brakes_fails_every_threat_test(run, name):
     result = run(name, policy_config=NO_AEB, keep="none")
     assert result.verdict == "HOLD"
     passing = {t.test.id for t in result.scorecard.tests if all(c.passed for c in t.cells)}
-    assert passing <= {"steel-plate", "pass-through"}
+    harmless = {"junction-turn", "lead-turns-off", "tight-bend", "roadworks"}
+    assert passing <= {"steel-plate", "pass-through", *harmless}
 
 
 def test_measures_match_hand_calculation(drive):
     speed, lag = 50 / 3.6, 0.1 + 4 / 40 / 2
-    values = measure(drive(PROTOCOL_SCENARIOS / "rear.yaml", policy=Gentle))
+    values = measure(Conduct(drive(PROTOCOL_SCENARIOS / "rear.yaml", policy=Gentle)))
     impact = math.sqrt(speed**2 - 2 * 4 * speed * (1 - lag)) * 3.6
     assert values == pytest.approx(
         {
@@ -102,6 +104,7 @@ def test_measures_match_hand_calculation(drive):
             "warning_ttc_s": 2,
             "warning_lead_s": 1,
             "peak_demand_mps2": 4,
+            "any_demand_mps2": 4,
             "added_decel_g": 4 / 9.80665,
         },
         abs=0.01,
@@ -110,7 +113,7 @@ def test_measures_match_hand_calculation(drive):
 
 def test_mitigation_counts_where_the_protocol_allows_it(run, own):
     result = run(own(), policy=Gentle)
-    assert [row.metrics["collision.count"] for row in result.suite.cases] == [0, 1]
+    assert [cell.contact for _, cell in result.scorecard.cells] == [False, True]
     assert result.verdict == "PASS"
     assert run(own("at_most: 45", "at_most: 30"), policy=Gentle).verdict == "HOLD"
 
@@ -132,7 +135,7 @@ def test_false_activation_is_caught_on_the_plate_and_between_the_cars(run):
     assert unmet(plate) == {"protocol.steel-plate.false-activation", "protocol.selection"}
     # Once the driver brakes at 0.4 g, the controller's 4 m/s2 adds next to nothing.
     assert [cell.passed for cell in plate.scorecard.tests[0].cells] == [False, True]
-    wide = run("fmvss-127", tests=tests, policy_config=CONFIG / "defect_over_braking.yaml")
+    wide = run("fmvss-127", tests=tests, policy_config={"perception": {"side_margin_m": 2}})
     assert unmet(wide) == {"protocol.pass-through.false-activation", "protocol.selection"}
 
 

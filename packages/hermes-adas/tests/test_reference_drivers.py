@@ -132,13 +132,14 @@ def cut_in(gap_m, closing=6, rate=1.0, speed=16, decel=0, shape="linear"):
     return {"actors": actors, "events": [at(1, *actions)], "duration_s": 8}
 
 
-# At 1 m/s the front wheel, 0.27 m ahead of the rear one sideways, needs 0.885 s for 0.85 + 0.3 m.
+# At 1 m/s the front wheel, 0.27 m ahead of the rear one sideways, needs 0.945 s for 0.85 m to
+# the middle of the marking, 0.06 m to its edge, and 0.3 m more.
 # Closing at 6 m/s, the rule asks for avoidance above a TTC of 6 / 12 + 0.35 s.
 @pytest.mark.parametrize(
     ("changes", "ttc_s", "required"),
     [
-        ({"gap_m": 11.0}, 0.93, True),
-        ({"gap_m": 10.0}, 0.77, False),
+        ({"gap_m": 11.4}, 0.93, True),
+        ({"gap_m": 10.4}, 0.77, False),
         ({"gap_m": 16.0, "decel": 1}, None, False),
         ({"gap_m": 16.0, "rate": 2}, None, False),
     ],
@@ -147,7 +148,7 @@ def test_the_cut_in_rule_goes_by_the_ttc_at_lane_intrusion(drive, changes, ttc_s
     found = cut_in_before_contact(drive(cut_in(**changes), policy="cruise"))
     assert found.must_be_avoided == required
     if ttc_s:
-        assert (found.ttc_s, found.visible_s) == pytest.approx((ttc_s, 0.885), abs=0.04)
+        assert (found.ttc_s, found.visible_s) == pytest.approx((ttc_s, 0.945), abs=0.04)
     else:
         assert found.ttc_s > 1.2
 

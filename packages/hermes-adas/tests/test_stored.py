@@ -23,7 +23,10 @@ def release(request, tmp_path, monkeypatch):
 def test_an_assessment_and_its_protocol():
     review = hermes_evidence.verify("assessment")
     assert review.verdict == "HOLD"
-    assert review.facts["tables"][0]["headline"] == "1 of 2 cases meet every limit"
+    assert (
+        review.facts["tables"][0]["headline"]
+        == "1 of 2 cases meet every limit; contacts that the limits allow: 1"
+    )
     assert hermes_adas.load_protocol("depot.yaml").criteria["impact"].clause == "D.1"
 
 

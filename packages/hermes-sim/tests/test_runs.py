@@ -172,9 +172,9 @@ def test_a_run_shows_itself_in_a_notebook(tmp_path):
 
 # A change to one of these is a change of behaviour: raise the version of the part that changed.
 GOLDEN_ROOTS = {
-    "nominal.yaml": "6de1ce6dd36e4b722658e1789f28e0dc0b8b3e2a3db584bc5f62e4e2064f4273",
-    "near_cut_in.yaml": "1bd599c5cc315c2b67a9c5802da5836573ac963c37b86e1f8a1b6465b036254a",
-    "fault_injection.yaml": "531adcc9ef0749a9fc08e20d660b17b97e547c0e4bb9e579132c607d1765599d",
+    "nominal.yaml": "7fb6c2820d005308410b374b63bba025fd8b3ebfdfbe59502b9d86d7eb6c1ac7",
+    "near_cut_in.yaml": "d00481707bcda248b65a362bb8a2b4c047b7ce920e1f9fd4b815e0ff2f01e537",
+    "fault_injection.yaml": "e58e67f599e4739a47824fa87b4b49838bf4020dd479f48cfb5e101c7ae6b267",
 }
 PRINT_ROOTS = """
 import sys, hermes_sim

@@ -374,7 +374,10 @@ def test_csv_and_junit(inputs, tmp_path):
         "'=rear <b>",
     )
     root = ElementTree.parse(report).getroot()
-    assert (root.get("tests"), len(root.findall(".//testcase/failure"))) == ("10", 5)
+    cases, whole = root.findall("testsuite")
+    assert (cases.get("tests"), len(cases.findall("testcase/failure"))) == ("10", 5)
+    assert [case.get("name") for case in whole.findall("testcase[failure]")] == ["suite.held_cases"]
+    assert (root.get("tests"), root.get("failures")) == (str(10 + len(whole)), "6")
     assert hermes_suite(list(map(str, arguments))) == 40
 
 

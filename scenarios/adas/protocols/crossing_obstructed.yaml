@@ -20,6 +20,7 @@ parameters:
   parked_back_m: 1.0     # from the cars to the path of the target
   parked_out_m: 1.0      # from the side of the ego to the cars
   parked_apart_m: 1.0
+  parked_height_m: 1.5
   parked_long_m: ${4.4 - 2.6 * $parked_across}
   parked_wide_m: ${1.8 + 2.6 * $parked_across}
   parked_gap_m: ${$line_m - $parked_back_m - $parked_long_m}
@@ -34,12 +35,12 @@ actors:
     offset_m: ${-$side * $start_m}
     heading_rad: ${$side * pi / 2}
   first_parked:
-    box: {length_m: 4.4, width_m: 1.8, height_m: 1.5}
+    box: {length_m: 4.4, width_m: 1.8, height_m: $parked_height_m}
     gap_m: $parked_gap_m
     offset_m: ${-$side * $parked_offset_m}
     heading_rad: ${$parked_across * pi / 2}
   second_parked:
-    box: {length_m: 4.4, width_m: 1.8, height_m: 1.5}
+    box: {length_m: 4.4, width_m: 1.8, height_m: $parked_height_m}
     gap_m: ${$parked_gap_m - (1 - $parked_across) * (4.4 + $parked_apart_m)}
     offset_m: ${-$side * ($parked_offset_m + $parked_across * (4.4 + $parked_apart_m))}
     heading_rad: ${$parked_across * pi / 2}

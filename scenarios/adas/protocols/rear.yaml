@@ -4,7 +4,7 @@ parameters:
   speed_kph: 50.0
   target_kph: 0.0
   impact_percent: 50.0   # the target's centre across the ego's width, from its right side
-  ttc_s: 5.0
+  ttc_s: 6.0
   driver_brakes: false   # at 0.4 g, one second after the warning
   kind: car
   length_m: 4.02

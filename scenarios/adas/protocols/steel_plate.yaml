@@ -4,7 +4,7 @@ parameters:
   speed_kph: 80.0
   driver_brakes: false   # at 0.4 g, from a TTC of 1.1 s
   ego_width_m: 1.8
-  line_m: ${5 * $speed_kph / 3.6}
+  line_m: ${6 * $speed_kph / 3.6}
 variables: {manual: $driver_brakes}
 actors:
   ego: {speed_mps: "${$speed_kph / 3.6}"}
@@ -16,7 +16,7 @@ events:
   - name: driver-brakes
     when:
       type: all
-      of: [{type: variable, name: manual, value: true}, {type: time, value_s: 3.9}]
+      of: [{type: variable, name: manual, value: true}, {type: time, value_s: 4.9}]
     actions:
       - {type: speed, actor: ego, to_mps: 0, rate_mps2: 0.4 g}
-duration_s: 6
+duration_s: 7

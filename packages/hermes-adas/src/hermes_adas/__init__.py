@@ -13,8 +13,9 @@ from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.results import SearchResult
 from hermes_adas.failure_search.running import search
 from hermes_adas.oracle import Threat, find_threats
-from hermes_adas.protocols.assessing import ProtocolAssessment, assess
+from hermes_adas.protocols.assessing import assess
 from hermes_adas.protocols.model import Protocol, load_protocol
+from hermes_adas.protocols.results import ProtocolAssessment
 
 __version__ = "0.1.0+hermes"
 

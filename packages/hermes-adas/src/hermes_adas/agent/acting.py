@@ -77,7 +77,7 @@ class AssessProtocol(_Driving):
         )
         suite, card = result.suite, result.scorecard
         answer = summary_of(suite, workspace)
-        failed = [(t.test, cell) for t in card.tests for cell in t.cells if not cell.passed]
+        failed = [(test, run) for test, run in card.runs if not run.passed]
         causes = triage(suite.path).record.diagnoses if failed else ()
         diagnoses = {diagnosis.case: diagnosis for diagnosis in causes}
         # Spread over the whole list, so that every test that fails is likely to be shown.
@@ -85,7 +85,7 @@ class AssessProtocol(_Driving):
         cases = []
         for test, cell in shown:
             case: Json = {"test": test.id, "at": place_of(card.protocol, test, cell.cell)}
-            case["unmet"] = [str(c) for c in cell.checks if not c.passed] or [cell.problem]
+            case["unmet"] = cell.unmet
             if cause := diagnoses.get(cell.case):
                 case |= {"category": cause.category.value, "explanation": cause.explanation}
             if cell.case in suite.kept:

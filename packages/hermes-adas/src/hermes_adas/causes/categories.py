@@ -9,7 +9,7 @@ from attrs import frozen
 
 from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import INTERVENTION_MPS2, REACTION_S, analyse
-from hermes_adas.protocols.cases import AVOIDABLE, FINDING_PREFIX, CaseLimits
+from hermes_adas.protocols.cases import AVOIDABLE, FINDING_PREFIX, TWIN, CaseLimits
 from hermes_adas.protocols.measures import metric_of
 from hermes_evidence import Finding
 from hermes_evidence.gates import Gate
@@ -51,6 +51,7 @@ class Topic(enum.Enum):
 
 _FINDING_TOPICS = {
     "collision": Topic.CONTACT,
+    TWIN: Topic.NEEDLESS,
     verifiers.THREAT_RESPONSE: Topic.CONTACT,
     verifiers.BRAKE_ONSET_MARGIN: Topic.ONSET,
     verifiers.NO_FALSE_INTERVENTION: Topic.NEEDLESS,
@@ -63,6 +64,8 @@ _MEASURE_TOPICS = {
     "speed_reduction_kph": Topic.CONTACT,
     "peak_demand_mps2": Topic.DEMAND,
     "added_decel_g": Topic.NEEDLESS,
+    "any_demand_mps2": Topic.NEEDLESS,
+    "needless_decel_mps2": Topic.NEEDLESS,
     "warned": Topic.WARNING,
     "warning_ttc_s": Topic.WARNING,
     "warning_lead_s": Topic.WARNING,

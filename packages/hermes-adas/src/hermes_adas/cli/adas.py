@@ -31,6 +31,10 @@ def assess(
     protocol: Annotated[
         str, Option(metavar="NAME", help=f"{', '.join(shipped_protocols())}, or your own file.")
     ],
+    variant: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Other tables. un-r152 has max-mass, n1 and n1-max-mass."),
+    ] = None,
     policy: options.Policy = "adas",
     policy_config: options.PolicyConfig = None,
     scenarios: Annotated[
@@ -69,6 +73,7 @@ def assess(
     with cluster as executor, progress_bar("Cases") as progress, prints_to_stderr():
         result = hermes_adas.assess(
             protocol,
+            variant=variant,
             scenarios=scenarios,
             sample=sample,
             tests=tests or (),

@@ -15,7 +15,7 @@ __all__ = ["Adas", "AdasConfig"]
 class Adas:
     """Warns, then brakes in two stages. If so configured, it also follows traffic and steers."""
 
-    version = 1
+    version = 2
     Config = AdasConfig
 
     def reset(self, context: PolicyContext) -> None:

@@ -24,7 +24,7 @@ class Fcw:
     """Each warning comes this long before partial braking would, at any speed."""
 
     enabled: bool = True
-    advisory_lead_s: float = field(default=1.5, validator=limits(ge=0, le=10))
+    advisory_lead_s: float = field(default=1.3, validator=limits(ge=0, le=10))
     urgent_lead_s: float = field(default=0.9, validator=limits(ge=0, le=10))
     hold_s: float = field(default=0.5, validator=limits(ge=0, le=10))
 

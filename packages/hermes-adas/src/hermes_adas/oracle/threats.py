@@ -60,14 +60,14 @@ class Threat:
         return self.last_chance_s is not None
 
 
-def _spells(active: Iterable[int], pause: int) -> list[Spell]:
-    spells: list[Spell] = []
+def spells(active: Iterable[int], pause: int) -> list[Spell]:
+    found: list[Spell] = []
     for step in active:
-        if spells and step - spells[-1].last <= pause:
-            spells[-1] = Spell(spells[-1].first, step)
+        if found and step - found[-1].last <= pause:
+            found[-1] = Spell(found[-1].first, step)
         else:
-            spells.append(Spell(step, step))
-    return spells
+            found.append(Spell(step, step))
+    return found
 
 
 class Analysis:
@@ -83,13 +83,13 @@ class Analysis:
             if index and box.height_m >= stage.vehicle.ground_clearance_m
         ]
         pause = world.steps_in(_PAUSE_S)
-        self.warnings = _spells((s.number for s in trace.steps if s.executed.warning), pause)
+        self.warnings = spells((s.number for s in trace.steps if s.executed.warning), pause)
         braked = (
             step.number
             for step, demand in zip(trace.steps, world.recorded.demands, strict=True)
             if demand <= min(step.raw.driver.accel_mps2, 0.0) - INTERVENTION_MPS2
         )
-        self.interventions = _spells(braked, pause)
+        self.interventions = spells(braked, pause)
 
     def time_s(self, step: int) -> float:
         return time_at(step, self._world.step_s)

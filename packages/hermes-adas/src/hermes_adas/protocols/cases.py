@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
 from attrs import field, frozen
 
 from hermes_adas.oracle import find_threats
+from hermes_adas.protocols.conditions import Onset, Validity
+from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.measures import MEASURES, measure, metric_of
 from hermes_adas.protocols.model import Bound, Colour, Criterion
+from hermes_adas.protocols.validity import Void, why_void
 from hermes_evidence import Finding, Severity
 from hermes_evidence.documents import Scalar
 from hermes_evidence.findings import status_of
@@ -18,7 +21,11 @@ from hermes_sim import Trace
 from hermes_sim.toolkit import RUN_KIND
 
 FINDING_PREFIX = "protocol."
+VALIDITY, TWIN = "protocol.run.valid", "protocol.twin.no_braking"
+VOID_PREFIX = "the run is void: "
 AVOIDABLE = metric_of("contact_avoidable")
+# Of the run's contact, even one that came after the test had ended.
+CONTACT_SPEED = metric_of("contact_speed_kph")
 
 
 @frozen
@@ -82,40 +89,89 @@ def in_own_names(parameters: Mapping[str, Scalar], names: Mapping[str, str]) -> 
 
 @frozen(kw_only=True)
 class CaseLimits:
-    """Where a protocol gives points, a missed limit costs points and is only a soft finding."""
+    """Where a protocol gives points, a missed limit costs points and is only a soft finding.
+
+    A void run, and braking in a `twin`, are hard findings in every protocol.
+    """
 
     id: ClassVar[str] = "adas.test"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
     evidence_kind: ClassVar[str] = RUN_KIND
     finding_ids: ClassVar[tuple[str, ...]] = ()
 
     criteria: dict[str, Criterion]
     scored: bool = False
     parameter_names: dict[str, str] = field(factory=dict)
+    braking_onset: Onset | None = None
+    validity: Validity | None = None
+    twin: bool = False
 
     def judge(self, trace: Trace) -> Judgement:
-        values = measure(trace, (criterion.measure for criterion in self.criteria.values()))
-        parameters = in_own_names(trace.stage.scenario.parameters, self.parameter_names)
-        severity, findings = Severity.SOFT if self.scored else Severity.HARD, []
+        ends = self.validity.ends if self.validity and not self.twin else "run"
+        conduct = Conduct(trace, self.braking_onset, ends)
+        values = measure(conduct, (criterion.measure for criterion in self.criteria.values()))
+        findings = list(self._limits(conduct, values))
+        if self.twin:
+            findings.append(_twin_finding(conduct))
+        if self.validity:
+            findings.insert(0, self._validity_finding(conduct, self.validity))
+        metrics = {metric_of(name): value for name, value in values.items()}
+        metrics[AVOIDABLE] = metrics[CONTACT_SPEED] = Unavailable("there was no contact")
+        if trace.contact:
+            metrics[AVOIDABLE] = int(find_threats(trace)[-1].avoidable)
+            metrics[CONTACT_SPEED] = round(max(trace.contact.closing_speed_mps, 0.0) * 3.6, 6)
+        return Judgement(findings, metrics)
+
+    def _limits(
+        self, conduct: Conduct, values: Mapping[str, float | Unavailable]
+    ) -> Iterator[Finding]:
+        parameters = in_own_names(conduct.trace.stage.scenario.parameters, self.parameter_names)
+        severity = Severity.SOFT if self.scored else Severity.HARD
         for name, criterion in self.criteria.items():
             value = values[criterion.measure]
-            if bounds := criterion.bounds_for(parameters):
+            if bounds := criterion.bounds_for(parameters, avoided=conduct.contact is None):
                 known = None if isinstance(value, Unavailable) else value
                 check = Check(name, criterion, bounds, known)
-                findings.append(check.finding(name, severity, str(check)))
+                yield check.finding(name, severity, str(check))
             else:
-                findings.append(
-                    Finding(
-                        id=FINDING_PREFIX + name,
-                        severity=severity,
-                        status=status_of(None),
-                        message=f"{criterion.clause} sets no limit for this {criterion.by}",
-                    )
+                yield Finding(
+                    id=FINDING_PREFIX + name,
+                    severity=severity,
+                    status=status_of(None),
+                    message=f"{criterion.clause} sets no limit for this {criterion.by}",
                 )
-        metrics = {metric_of(name): value for name, value in values.items()}
-        metrics[AVOIDABLE] = (
-            int(find_threats(trace)[-1].avoidable)
-            if trace.contact
-            else Unavailable("there was no contact")
+
+    def _validity_finding(self, conduct: Conduct, validity: Validity) -> Finding:
+        void = why_void(conduct, validity, twin=self.twin)
+        if self.twin and not void and conduct.contact and not any(conduct.demands):
+            why = f"the ego hit {conduct.contact.actor}, so this twin is not harmless"
+            void = Void(why, conduct.contact.step)
+        return Finding(
+            id=VALIDITY,
+            severity=Severity.HARD,
+            status=status_of(void is None),
+            message=VOID_PREFIX + void.why if void else "the run meets the test's conditions",
+            step=void.step if void else None,
         )
-        return Judgement(findings, metrics)
+
+
+def _twin_finding(conduct: Conduct) -> Finding:
+    """By the demand, since a twin asks what the controller decided and not what the brakes did."""
+    least = conduct.rule.decel_mps2
+    braked = next((n for n, d in enumerate(conduct.demands) if d and d >= least), None)
+    hardest, message = max(conduct.demands), "it did not brake for the harmless twin"
+    if braked is not None:
+        when = f"from {conduct.steps[braked].time_s:g} s"
+        message = f"it braked for the harmless twin, at up to {hardest:.3g} m/s2 {when}"
+    elif conduct.warnings:
+        message += ", but it gave a needless warning"
+    return Finding(
+        id=TWIN,
+        severity=Severity.HARD,
+        status=status_of(braked is None),
+        message=message,
+        value=hardest,
+        limit=least,
+        unit="m/s2",
+        step=braked,
+    )

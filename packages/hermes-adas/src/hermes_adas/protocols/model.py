@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 import operator
@@ -10,12 +11,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from hermes_adas.protocols.conditions import Onset, Validity
 from hermes_adas.shipped import PROTOCOLS
 from hermes_evidence import ConfigurationError, documents
 from hermes_evidence.documents import FieldError, Scalar, limits
 from hermes_evidence.errors import suggest
+from hermes_sim.suites import Diversion
 
 MAX_CELLS = 100_000
 
@@ -28,12 +31,15 @@ Measure = Literal[
     "warning_ttc_s",
     "warning_lead_s",
     "peak_demand_mps2",
+    "any_demand_mps2",
     "added_decel_g",
     "edge_distance_m",
     "final_gap_m",
     "following_shortfall_m",
     "cut_in_contacts",
     "preventable_contacts",
+    "top_speed_kph",
+    "needless_decel_mps2",
 ]
 Choices = dict[str, Scalar | tuple[Scalar, ...]]
 
@@ -84,12 +90,16 @@ class Bound:
 
 @frozen(kw_only=True)
 class Criterion:
-    """The first bound that applies is the limit. Any further ones give the colours of a miss."""
+    """The first bound that applies is the limit. Any further ones give the colours of a miss.
+
+    `if_avoided` is the limit instead for a run that ends without a contact.
+    """
 
     clause: str
     measure: Measure
     by: str | None = None
     bounds: tuple[Bound, ...]
+    if_avoided: Bound | None = None
 
     def __attrs_post_init__(self) -> None:
         if not self.bounds:
@@ -97,8 +107,12 @@ class Criterion:
         if self.by is None and any(bound.up_to is not None for bound in self.bounds):
             raise FieldError("up_to needs a parameter", "by", fix="name one, such as speed_kph")
 
-    def bounds_for(self, parameters: Mapping[str, Scalar]) -> tuple[Bound, ...]:
+    def bounds_for(
+        self, parameters: Mapping[str, Scalar], *, avoided: bool = False
+    ) -> tuple[Bound, ...]:
         """The table's next row at or above the case's value. Empty if there is none."""
+        if avoided and self.if_avoided:
+            return (self.if_avoided,)
         if self.by is None:
             return self.bounds
         if not isinstance(value := parameters.get(self.by), int | float):
@@ -130,6 +144,18 @@ class ExternalFile:
     set: dict[str, Scalar] = field(factory=dict)
 
 
+@frozen(kw_only=True)
+class Twin:
+    """A test's scenario with the `target` kept out of the way, in which no braking is called for.
+
+    It is run for every cell. `set` fixes the parameters that make no difference to it.
+    """
+
+    title: str
+    target: Diversion
+    set: dict[str, Scalar] = field(factory=dict)
+
+
 class Cell(NamedTuple):
     """`case` is set for a case of an open external set, which has no row or column."""
 
@@ -150,7 +176,9 @@ class Procedure:
     """One test. `rows` and `columns` name the parameters that tell its cells apart.
 
     Cells that one of `extended` selects are in the extended range. Those that `prerequisite`
-    selects must be green, or the protocol gives no points at all.
+    selects must be green, or the protocol gives no points at all. `validity` and `twins` name
+    entries of the protocol's. `external_sha256` identifies the external files that it was written
+    for.
     """
 
     id: str
@@ -165,7 +193,10 @@ class Procedure:
     points: Points | None = None
     extended: tuple[Choices, ...] = ()
     prerequisite: Choices | None = None
+    validity: str | None = None
+    twins: tuple[str, ...] | None = None
     external: tuple[ExternalFile, ...] = ()
+    external_sha256: str | None = None
 
     def __attrs_post_init__(self) -> None:
         size = sum(math.prod(len(_listed(v)) for v in b.parameters.values()) for b in self.grid)
@@ -201,6 +232,15 @@ class Procedure:
                 own = dict(zip(block.parameters, values, strict=True))
                 row, column = (tuple(own[n] for n in axis) for axis in (self.rows, self.columns))
                 yield Cell(block.band, row, column, own, block.criteria or self.criteria)
+
+    def twin_cells(self, twin: Twin) -> list[Cell]:
+        """The cells that still differ once the twin's parameters are set."""
+        cells = {}
+        for cell in self.cells():
+            own = cell.parameters | twin.set
+            row, column = (tuple(own[n] for n in axis) for axis in (self.rows, self.columns))
+            cells[cell.band, row, column] = Cell(cell.band, row, column, own, ())
+        return list(cells.values())
 
     def is_extended(self, cell: Cell) -> bool:
         return any(map(cell.matches, self.extended))
@@ -238,6 +278,16 @@ class NotRun:
 
 
 @frozen(kw_only=True)
+class Variant:
+    """The same tests for another category or load: other `criteria`, and `grids` by test."""
+
+    title: str
+    edition: str
+    criteria: dict[str, Criterion] = field(factory=dict)
+    grids: dict[str, tuple[Block, ...]] = field(factory=dict)
+
+
+@frozen(kw_only=True)
 class Protocol:
     """`confirmed` grades the weakest source that a limit rests on, and `confirmation` explains.
 
@@ -258,8 +308,12 @@ class Protocol:
     reference_config: str | None = None
     scoring: Scoring | None = None
     external: External | None = None
+    braking_onset: Onset = field(factory=Onset)
+    validity: dict[str, Validity] = field(factory=dict)
+    twins: dict[str, Twin] = field(factory=dict)
     criteria: dict[str, Criterion]
     tests: tuple[Procedure, ...]
+    variants: dict[str, Variant] = field(factory=dict)
     not_run: tuple[NotRun, ...] = ()
 
     def __attrs_post_init__(self) -> None:
@@ -277,12 +331,45 @@ class Protocol:
         if self.scoring and self.external and self.external.cases:
             fix = "remove it, or the scoring"
             raise FieldError("points need cases that fill a grid", "external", "cases", fix=fix)
+        for name, variant in self.variants.items():
+            for part, known in ("criteria", self.criteria), ("grids", ids):
+                for key in getattr(variant, part):
+                    if key not in known:
+                        unknown, fix = "the protocol has none of this name", suggest(key, known)
+                        raise FieldError(unknown, "variants", name, part, key, fix=fix)
+
+    def variant(self, name: str | None) -> Protocol:
+        """The protocol that a variant makes, or with None the plain one. It has no variants."""
+        if name is None:
+            return evolve(self, variants={})
+        what, spelt = f"cannot use the variant {name}", {n.lower(): n for n in self.variants}
+        if name.lower() not in spelt:
+            fix = suggest(name, self.variants) if self.variants else "drop --variant"
+            raise ConfigurationError(what, f"{self.name} has no such variant", fix=fix)
+        chosen = self.variants[name := spelt[name.lower()]]
+        try:
+            return evolve(
+                self,
+                name=f"{self.name}-{name}",
+                title=chosen.title,
+                edition=chosen.edition,
+                criteria=self.criteria | chosen.criteria,
+                tests=tuple(evolve(t, grid=chosen.grids.get(t.id, t.grid)) for t in self.tests),
+                variants={},
+            )
+        except FieldError as error:
+            raise ConfigurationError(what, error.why, fix=error.fix) from None
 
     def _mistake(self, test: Procedure) -> tuple[str, str] | None:
         if (test.points is None) != (self.scoring is None):
             return "points and scoring go together", "give every test points, or drop scoring"
         if test.external and self.external is None:
             return "it names external files", "add the protocol's external section"
+        if test.validity is not None and test.validity not in self.validity:
+            return f"there is no validity {test.validity}", suggest(test.validity, self.validity)
+        for name in test.twins or ():
+            if name not in self.twins:
+                return f"there is no twin {name}", suggest(name, self.twins)
         for cell in test.cells():
             if not cell.criteria or (self.scoring and len(cell.criteria) > 1):
                 return "it needs a criterion, and only one if it is scored", "change its criteria"
@@ -297,6 +384,14 @@ class Protocol:
 
 def shipped_protocols() -> dict[str, Path]:
     return {path.stem: path for path in sorted(PROTOCOLS.glob("*.yaml"))}
+
+
+@functools.cache
+def shipped_edition(name: str) -> Protocol | None:
+    """The shipped protocol, or the variant of one, that has this name."""
+    protocols = (load_protocol(p) for n, p in shipped_protocols().items() if name.startswith(n))
+    editions = (p.variant(variant) for p in protocols for variant in (None, *p.variants))
+    return next((edition for edition in editions if edition.name == name), None)
 
 
 def find_protocol(source: str | os.PathLike[str]) -> Path:

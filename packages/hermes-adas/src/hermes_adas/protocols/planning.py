@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from attrs import evolve, frozen
+
 from hermes_adas.protocols.cases import CaseLimits
-from hermes_adas.protocols.model import External, Procedure, Protocol
-from hermes_adas.protocols.scoring import why_not_run
-from hermes_adas.protocols.verifier import ProtocolResult
+from hermes_adas.protocols.model import Procedure, Protocol
 from hermes_adas.shipped import ASSIST_CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence.documents import Scalar, to_plain
@@ -18,36 +19,72 @@ from hermes_evidence.gates import GateFile
 from hermes_sim.suites import Entry, Suite
 
 
+@frozen(kw_only=True)
+class Selection:
+    """What of a protocol is run: its `external` files or its own, and `only` some tests or all."""
+
+    external: bool = False
+    only: tuple[str, ...] = ()
+    protocol: Protocol
+
+    def why_not_run(self, test: Procedure) -> str | None:
+        if self.only and test.id not in self.only:
+            return "it was not selected"
+        if self.external:
+            return None if test.external else "the external files do not have it"
+        return None if test.scenario else "it needs the external files: use --scenarios"
+
+    @property
+    def tests(self) -> list[Procedure]:
+        return [test for test in self.protocol.tests if not self.why_not_run(test)]
+
+
 def plan_suite(
-    verifier: ProtocolResult, folder: Path, scenarios: Path | None, width_m: float | None
+    selection: Selection,
+    gate: GateFile,
+    folder: Path,
+    scenarios: Path | None,
+    width_m: float | None,
 ) -> Suite:
     """`folder` holds the protocol file, and `scenarios` the external files, if they are wanted."""
-    protocol, ids = verifier.protocol, [test.id for test in verifier.protocol.tests]
-    for name in verifier.only:
-        if name not in ids:
+    protocol, by_id = selection.protocol, {test.id: test for test in selection.protocol.tests}
+    for name in selection.only:
+        if name not in by_id:
             why = f"{protocol.name} has no such test"
-            raise UsageError(f"cannot run the test {name}", why, fix=suggest(name, ids))
+            raise UsageError(f"cannot run the test {name}", why, fix=suggest(name, by_id))
     folders = None if scenarios is None else _external_folders(protocol, scenarios)
-    width: dict[str, Scalar] = {}
-    if protocol.width_parameter and width_m is not None:
-        width[protocol.width_parameter] = width_m
-    entries: list[Entry] = []
-    for test in protocol.tests:
-        why_not = why_not_run(test, external=verifier.external, only=verifier.only)
-        if why_not and test.id in verifier.only:
-            raise UsageError(f"cannot run the test {test.id}", why_not)
-        if not why_not:
-            entries += (
-                _own_entries(protocol, test, folder, width)
-                if folders is None
-                else _external_entries(protocol, test, folders)
-            )
+    for name in selection.only:
+        if why_not := selection.why_not_run(by_id[name]):
+            raise UsageError(f"cannot run the test {name}", why_not)
     return Suite(
         name=protocol.name,
         description=f"{protocol.title}, {protocol.edition}",
-        suite_gate=GateFile(name=protocol.name, verifiers={verifier.id: to_plain(verifier)}),
-        scenarios=tuple(entries),
+        suite_gate=gate,
+        scenarios=entries_of(selection, functools.partial(_scenario, folder), folders, width_m),
     )
+
+
+def entries_of(
+    selection: Selection,
+    scenario_of: Callable[[Procedure], Path],
+    folders: Sequence[Path] | None,
+    width_m: float | None,
+) -> tuple[Entry, ...]:
+    """The twins come last, so that the standard's own cases are the first to be kept."""
+    protocol, tests = selection.protocol, selection.tests
+    width: dict[str, Scalar] = {}
+    if protocol.width_parameter and width_m is not None:
+        width[protocol.width_parameter] = width_m
+    parts: list[tuple[Procedure, str | None]] = [(test, None) for test in tests]
+    parts += [(test, twin) for test in tests for twin in test.twins or ()]
+    entries: list[Entry] = []
+    for test, twin in parts:
+        entries += (
+            _external_entries(protocol, test, twin, folders)
+            if folders
+            else _own_entries(protocol, test, twin, scenario_of(test), width)
+        )
+    return tuple(entries)
 
 
 def reference_config(protocol: Protocol, folder: Path) -> Path | None:
@@ -63,47 +100,60 @@ def reference_config(protocol: Protocol, folder: Path) -> Path | None:
 
 
 def _case_gate(
-    protocol: Protocol, test: Procedure, band: str, external: External | None
+    protocol: Protocol, test: Procedure, band: str, *, twin: bool, external: bool
 ) -> GateFile:
     limits = CaseLimits(
-        criteria={name: protocol.criteria[name] for name in test.bands[band]},
+        criteria={} if twin else {name: protocol.criteria[name] for name in test.bands[band]},
         scored=protocol.scoring is not None,
-        parameter_names=external.parameters if external else {},
+        parameter_names=protocol.external.parameters if external and protocol.external else {},
+        braking_onset=protocol.braking_onset,
+        validity=protocol.validity.get(test.validity or ""),
+        twin=twin,
     )
     return GateFile(name=f"{protocol.name} case", verifiers={limits.id: to_plain(limits)})
 
 
-def _labels(test: Procedure, band: str) -> dict[str, Scalar]:
-    return {"test": test.id, "band": band} if band else {"test": test.id}
+def _entry(
+    protocol: Protocol, test: Procedure, twin: str | None, band: str, path: Path, *, external: bool
+) -> Entry:
+    labels = {"test": test.id, "band": band, "twin": twin}
+    return Entry(
+        path=str(path),
+        labels={name: value for name, value in labels.items() if value},
+        diversion=protocol.twins[twin].target if twin else None,
+        gate=_case_gate(protocol, test, band, twin=twin is not None, external=external),
+    )
 
 
-def _own_entries(
-    protocol: Protocol, test: Procedure, folder: Path, width: dict[str, Scalar]
-) -> Iterator[Entry]:
+def _scenario(folder: Path, test: Procedure) -> Path:
     candidates = [base / (test.scenario or "") for base in (folder, PROTOCOL_SCENARIOS)]
     path = next((path for path in candidates if path.is_file()), None)
     if path is None:
         why = f"{test.scenario} is neither beside the protocol nor a shipped scenario"
         fix = suggest(test.scenario, (path.name for path in PROTOCOL_SCENARIOS.iterdir()))
         raise ConfigurationError(f"cannot run the test {test.id}", why, fix=fix)
+    return path
+
+
+def _own_entries(
+    protocol: Protocol, test: Procedure, twin: str | None, path: Path, width: dict[str, Scalar]
+) -> Iterator[Entry]:
+    cells = test.twin_cells(protocol.twins[twin]) if twin else list(test.cells())
     for band in test.bands:
-        yield Entry(
-            path=str(path),
-            cases=tuple(test.set | width | c.parameters for c in test.cells() if c.band == band),
-            labels=_labels(test, band),
-            gate=_case_gate(protocol, test, band, None),
-        )
+        cases = tuple(test.set | width | cell.parameters for cell in cells if cell.band == band)
+        yield evolve(_entry(protocol, test, twin, band, path, external=False), cases=cases)
 
 
-def _external_entries(protocol: Protocol, test: Procedure, folders: list[Path]) -> Iterator[Entry]:
+def _external_entries(
+    protocol: Protocol, test: Procedure, twin: str | None, folders: Sequence[Path]
+) -> Iterator[Entry]:
+    assert protocol.external is not None
+    names, fixed = protocol.external.parameters, protocol.twins[twin].set if twin else {}
+    theirs = {names[name]: value for name, value in fixed.items() if name in names}
     for file in test.external:
         for folder in folders:
-            yield Entry(
-                path=str(folder / file.name),
-                set=file.set,
-                labels=_labels(test, file.band),
-                gate=_case_gate(protocol, test, file.band, protocol.external),
-            )
+            entry = _entry(protocol, test, twin, file.band, folder / file.name, external=True)
+            yield evolve(entry, set=file.set | theirs)
 
 
 def _external_folders(protocol: Protocol, root: Path) -> list[Path]:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from typing import Any
 
-from hermes_adas.protocols.model import Cell, Procedure, Protocol, load_protocol, shipped_protocols
-from hermes_adas.protocols.scoring import CellResult, ProcedureResult, Scorecard
+from hermes_adas.protocols.cases import VOID_PREFIX
+from hermes_adas.protocols.model import Cell, Procedure, Protocol
+from hermes_adas.protocols.scoring import CellResult, ProcedureResult, Scorecard, TwinResult
+from hermes_adas.protocols.validity import describe, source_of
 from hermes_evidence.documents import Scalar
 
 Table = dict[str, Any]
 
 DISCLAIMER = "This is a simulation. It is not a rating, a type approval or a certification."
+CONDITIONS_TITLE = "When a run counts"
 _LISTED_CASES = 20
 _GRADES = {
     "primary": "from the primary source",
@@ -39,24 +43,28 @@ def place_of(protocol: Protocol, test: Procedure, cell: Cell) -> str:
 
 
 def score_line(card: Scorecard) -> str:
+    cells, twins = [cell for _, cell in card.cells], [twin for _, twin in card.twins]
     if card.protocol.scoring is None:
-        cells = [cell for test in card.tests for cell in test.cells]
-        return f"{sum(cell.passed for cell in cells)} of {len(cells)} cases meet every limit"
-    whole = f"the whole protocol has {card.protocol.scoring.total_points:g}"
-    zeroed = "; an unmet prerequisite cancels all points" if card.unmet_prerequisites else ""
-    return f"{card.points:.3f} of the {card.available_points:.3f} points run ({whole}){zeroed}"
+        line = f"{sum(cell.passed for cell in cells)} of {len(cells)} cases meet every limit"
+    else:
+        whole = f"the whole protocol has {card.protocol.scoring.total_points:g}"
+        line = f"{card.points:.3f} of the {card.available_points:.3f} points run ({whole})"
+        line += "; an unmet prerequisite cancels all points" if card.unmet_prerequisites else ""
+    counts = {
+        "void runs": sum(bool(run.void) for _, run in card.runs),
+        "contacts that the limits allow": sum(cell.passed and cell.contact for cell in cells),
+        "harmless twins with braking": sum(bool(twin.braked) for twin in twins),
+        "harmless twins with a needless warning": sum(t.warned and t.passed for t in twins),
+    }
+    return "; ".join([line, *(f"{what}: {count:,}" for what, count in counts.items() if count)])
 
 
 def _summary(card: Scorecard) -> Table:
-    protocol, shipped = card.protocol, shipped_protocols()
-    as_shipped = protocol.name in shipped and load_protocol(shipped[protocol.name]) == protocol
-    external = protocol.external.source if card.external and protocol.external else None
+    protocol = card.protocol
     facts = {
         "Edition": protocol.edition,
         "Source": protocol.source,
         "Figures": f"{_GRADES[protocol.confirmed]}. {protocol.confirmation or ''}".strip(),
-        "Grid and limits": "as shipped with Hermes" if as_shipped else "the user's own",
-        "Scenarios": external or "those that the protocol file names",
     }
     cells = [cell for test in card.tests for cell in test.cells]
     if card.open_cases:
@@ -77,6 +85,7 @@ def limit_rows(card: Scorecard) -> list[dict[str, Any]]:
     for result in card.tests:
         for cell, check, met, count in result.worst():
             miss = "not green" if card.protocol.scoring else "FAIL"
+            judged = [c for c in result.cells if any(k.name == check.name for k in c.checks)]
             rows.append(
                 {
                     "test": result.test.id,
@@ -86,20 +95,81 @@ def limit_rows(card: Scorecard) -> list[dict[str, Any]]:
                     "limit": check.limit_text,
                     "met": f"{met}/{count}",
                     "result": "pass" if met == count else miss,
+                    "contacts": _contacts(judged),
                     "worst at": place_of(card.protocol, result.test, cell.cell),
                 }
             )
-        if problems := [cell for cell in result.cells if cell.problem]:
-            rows.append(
-                dict.fromkeys(("test", "clause", "measure", "worst value", "limit"))
-                | {
-                    "test": result.test.id,
-                    "met": f"0/{len(problems)}",
-                    "result": "not judged",
-                    "worst at": place_of(card.protocol, result.test, problems[0].cell),
-                }
-            )
+        for outcome in "void", "not judged":
+            if cells := [cell for cell in result.cells if _lack(cell) == outcome]:
+                rows.append(
+                    dict.fromkeys(("test", "clause", "measure", "worst value", "limit"))
+                    | {
+                        "test": result.test.id,
+                        "met": f"0/{len(cells)}",
+                        "result": outcome,
+                        "contacts": _contacts(cells),
+                        "worst at": place_of(card.protocol, result.test, cells[0].cell),
+                    }
+                )
     return rows
+
+
+def _lack(run: CellResult | TwinResult) -> str | None:
+    return "void" if run.void else "not judged" if run.problem else None
+
+
+def _contacts(cells: list[CellResult]) -> str:
+    speeds = [cell.contact_kph for cell in cells if cell.contact_kph is not None]
+    late = sum(cell.after_end for cell in cells)
+    text = f"{len(speeds)}, at up to {max(speeds):.3g} km/h" if speeds else "0"
+    return f"{text} ({late} after the test's end)" if late else text
+
+
+def _void_rows(card: Scorecard) -> list[dict[str, Any]]:
+    return [
+        {
+            "test": result.test.id,
+            "void": len(void),
+            "first": place_of(card.protocol, result.test, void[0].cell),
+            "why": (void[0].void or "").removeprefix(VOID_PREFIX),
+        }
+        for result in card.tests
+        if (void := [run for run in result.runs if run.void])
+    ]
+
+
+def _twin_rows(card: Scorecard) -> list[dict[str, Any]]:
+    rows = []
+    for result in card.tests:
+        for name in result.test.twins or ():
+            if runs := [twin for twin in result.twins if twin.twin == name]:
+                failed = [twin for twin in runs if not twin.passed]
+                outcome = "FAIL" if any(t.braked for t in runs) else failed and _lack(failed[0])
+                shown = next(iter(failed or [twin for twin in runs if twin.warned]), None)
+                rows.append(
+                    {
+                        "test": result.test.id,
+                        "twin": card.protocol.twins[name].title,
+                        "runs": len(runs),
+                        "braked": sum(bool(twin.braked) for twin in runs),
+                        "warned": sum(twin.warned for twin in runs),
+                        "result": outcome or "pass",
+                        "first case": shown and shown.case,
+                    }
+                )
+    return rows
+
+
+def _condition_rows(card: Scorecard) -> list[dict[str, Any]]:
+    tests: dict[str | None, list[str]] = defaultdict(list)
+    for result in card.tests:
+        tests[result.test.validity].append(result.test.id)
+    return [
+        {"tests": "" if index else ", ".join(ids), "condition": text, "from": source_of(clause)}
+        for name, ids in tests.items()
+        if name is not None
+        for index, (text, clause) in enumerate(describe(card.protocol.validity[name]))
+    ]
 
 
 def contact_rows(card: Scorecard) -> list[dict[str, Any]]:
@@ -132,7 +202,7 @@ def _unmet_cases(card: Scorecard) -> list[dict[str, Any]]:
         {
             "test": result.test.id,
             "case": cell.case,
-            "why": cell.problem or "; ".join(str(c) for c in cell.checks if not c.passed),
+            "why": "; ".join(cell.unmet),
         }
         for result in card.tests
         for cell in result.cells
@@ -152,19 +222,23 @@ def _points(result: ProcedureResult) -> dict[str, str]:
 
 def _cell(result: CellResult, scored: bool) -> dict[str, Any]:
     shown = next((c for c in result.checks if not c.passed), next(iter(result.checks), None))
-    details = [result.problem] if result.problem else [str(check) for check in result.checks]
-    if result.unavoidable:
+    lacks = result.void or result.problem
+    details = [lacks] if lacks else [str(check) for check in result.checks]
+    if result.after_end:
+        details.append("there was a contact after the test had ended")
+    elif result.unavoidable:
         details.append("no braking could have avoided this contact")
     elif result.contact and result.passed:
         details.append("there was a contact, which these limits allow")
     outcome = result.colour if scored else "pass" if result.passed else "fail"
     return {
         "case": result.case,
-        "outcome": outcome if shown else "not judged",
+        "outcome": _lack(result) or outcome,
         "value": shown.value if shown else None,
         "measure": f"{shown.quantity} ({shown.unit})".removesuffix(" ()") if shown else None,
         "extended": result.extended,
         "unavoidable": result.unavoidable,
+        "contact": result.contact,
         "details": details,
     }
 
@@ -199,8 +273,11 @@ def tables_of(card: Scorecard) -> list[Table]:
             if result.test.points
         ],
         "Clauses and limits": limit_rows(card),
+        "Void runs, which earn nothing": _void_rows(card),
+        "Harmless twins, which are not the standard's and change no points": _twin_rows(card),
         "Contacts, and whether a careful and competent driver prevents them": contact_rows(card),
         "The first cases that miss a limit": _unmet_cases(card),
+        CONDITIONS_TITLE: _condition_rows(card),
         "Not run": [
             {"what": item.what, "why": item.why}
             | ({"points": item.points} if card.protocol.scoring else {})

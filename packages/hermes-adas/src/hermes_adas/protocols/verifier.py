@@ -8,37 +8,44 @@ from typing import ClassVar
 from attrs import frozen
 
 from hermes_adas.protocols.cases import FINDING_PREFIX
-from hermes_adas.protocols.model import Protocol
-from hermes_adas.protocols.scoring import Scorecard, score
+from hermes_adas.protocols.exam import exam_of
+from hermes_adas.protocols.model import Procedure
+from hermes_adas.protocols.planning import Selection
+from hermes_adas.protocols.scoring import CellResult, Scorecard, TwinResult, score
 from hermes_adas.protocols.tables import Table, contact_rows, place_of, tables_of
 from hermes_evidence import Finding, Severity, Status
+from hermes_evidence.documents import to_plain
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement
-from hermes_sim.suites import SUITE_KIND, CaseRows
+from hermes_evidence.gates import GateFile, Judgement
+from hermes_sim.suites import SUITE_KIND, CaseRows, Exam
+from hermes_sim.toolkit import StoredSuite
 
 
 @frozen(kw_only=True)
-class ProtocolResult:
-    """`only` lists the tests that were selected; a part of a protocol is CONDITIONAL at best."""
+class ProtocolResult(Selection):
+    """A part of a protocol is CONDITIONAL at best. A void run or a failed twin is HOLD."""
 
     id: ClassVar[str] = "adas.protocol"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
     evidence_kind: ClassVar[str] = SUITE_KIND
     finding_ids: ClassVar[tuple[str, ...]] = ()
 
-    external: bool = False
-    only: tuple[str, ...] = ()
-    protocol: Protocol
+    @property
+    def gate(self) -> GateFile:
+        return GateFile(name=self.protocol.name, verifiers={self.id: to_plain(self)})
 
     def scorecard(self, rows: CaseRows) -> Scorecard:
-        return score(self.protocol, rows, external=self.external, only=self.only)
+        return score(self, rows)
 
     def tables(self, rows: CaseRows) -> list[Table]:
         return tables_of(self.scorecard(rows))
 
+    def exam(self, suite: StoredSuite) -> Exam:
+        return exam_of(self, suite)
+
     def judge(self, rows: CaseRows) -> Judgement:
         card = self.scorecard(rows)
-        metrics = {}
+        metrics: dict[str, float] = {}
         if card.points is not None:
             metrics["protocol.points"] = card.points
             metrics["protocol.points_run"] = card.available_points
@@ -48,7 +55,14 @@ class ProtocolResult:
         if contacts := contact_rows(card):
             metrics["protocol.contacts"] = sum(row["contacts"] for row in contacts)
             metrics["protocol.preventable_contacts"] = sum(row["preventable"] for row in contacts)
+        metrics["protocol.void_runs"] = sum(bool(run.void) for _, run in card.runs)
+        metrics["protocol.twins_with_braking"] = sum(bool(twin.braked) for _, twin in card.twins)
+        metrics["protocol.twins_with_warning"] = sum(twin.warned for _, twin in card.twins)
         return Judgement([*self._overall(card), *self._by_test(card)], metrics)
+
+    def _where(self, test: Procedure, run: CellResult | TwinResult) -> str:
+        twin = f", twin {run.twin}," if isinstance(run, TwinResult) else ""
+        return f"{test.id}{twin} at {place_of(self.protocol, test, run.cell)}"
 
     def _overall(self, card: Scorecard) -> Iterator[Finding]:
         def finding(name: str, severity: Severity, status: Status, message: str) -> Finding:
@@ -56,19 +70,28 @@ class ProtocolResult:
                 id=FINDING_PREFIX + name, severity=severity, status=status, message=message
             )
 
-        unjudged = [(r.test, cell) for r in card.tests for cell in r.cells if cell.problem]
+        def none_of(name: str, cases: list[str], some: str, none: str) -> Finding:
+            message = f"{some}: {len(cases):,}, first {cases[0]}" if cases else none
+            return finding(name, Severity.HARD, status_of(not cases), message)
+
+        runs = card.runs
+        void = [f"{self._where(test, run)}: {run.void}" for test, run in runs if run.void]
+        yield none_of("validity", void, "void runs", "every run meets its test's conditions")
+        if card.twins:
+            braked = [f"{self._where(test, t)}: {t.braked}" for test, t in card.twins if t.braked]
+            warned = sum(twin.warned for _, twin in card.twins)
+            calm = f"it brakes in none of {len(card.twins):,} harmless twins"
+            calm += f", but warns needlessly in {warned:,}" if warned else ""
+            yield none_of("twins", braked, "harmless twins with braking", calm)
+        unjudged = [f"{self._where(test, run)}: {run.problem}" for test, run in runs if run.problem]
         message = "every cell of the grid was judged"
         if unjudged:
-            test, cell = unjudged[0]
-            where = f"{test.id} at {place_of(self.protocol, test, cell.cell)}"
-            message = f"{len(unjudged)} cells were not judged, first {where}: {cell.problem}"
+            message = f"{len(unjudged)} cells were not judged, first {unjudged[0]}"
         yield finding("grid", Severity.HARD, status_of(None if unjudged else True), message)
         if any(result.prerequisites for result in card.tests):
             unmet, message = card.unmet_prerequisites, "every prerequisite cell is green"
             if unmet:
-                test, cell = unmet[0]
-                where = f"{test.id} at {place_of(self.protocol, test, cell.cell)}"
-                message = f"{where} is not green, which cancels all points"
+                message = f"{self._where(*unmet[0])} is not green, which cancels all points"
             yield finding("prerequisites", Severity.HARD, status_of(not unmet), message)
         parts, run = list(self.only), sum(len(result.cells) for result in card.tests)
         if card.open_cases and run < card.open_cases:
@@ -84,6 +107,5 @@ class ProtocolResult:
         severity = Severity.SOFT if self.protocol.scoring else Severity.HARD
         for result in card.tests:
             for cell, check, met, count in result.worst():
-                where = place_of(self.protocol, result.test, cell.cell)
-                message = f"{result.test.id} at {where}: {check}; met in {met} of {count}"
+                message = f"{self._where(result.test, cell)}: {check}; met in {met} of {count}"
                 yield check.finding(f"{result.test.id}.{check.name}", severity, message)

@@ -12,7 +12,7 @@ from hermes_evidence import UsageError, documents
 from hermes_evidence.errors import suggest
 from hermes_sim.faults.config import Faults
 from hermes_sim.policies.loading import ConfigLike, PolicyLike, PolicySpec, load_policy
-from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
+from hermes_sim.runs.context import DEFAULT_MAX_TIME_S, Behaviour
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.simulators import simulator_class
 from hermes_sim.vehicle import Vehicle
@@ -25,7 +25,10 @@ _SHIELDS = ("none", "deterministic")
 
 @frozen(kw_only=True)
 class RunOptions:
-    """It can be pickled, and names no file that a worker would have to read."""
+    """It can be pickled, and names no file that a worker would have to read.
+
+    `labelled_as` is for running stored inputs again: their root covers their behaviour versions.
+    """
 
     policy: PolicySpec
     simulator: str = "kinematic"
@@ -34,6 +37,7 @@ class RunOptions:
     faults: Faults | None = None
     seed: int = 0
     max_time_s: float = DEFAULT_MAX_TIME_S
+    labelled_as: Behaviour | None = None
 
 
 class RunChoices(TypedDict, total=False):

@@ -48,7 +48,7 @@ def setup_fields(options: RunOptions, simulator: SimulatorIdentity) -> dict[str,
     return {
         "seed": options.seed,
         "max_time_s": options.max_time_s,
-        "behaviour": current_behaviour(),
+        "behaviour": options.labelled_as or current_behaviour(),
         "simulator": simulator,
         "policy": options.policy.identity,
         "vehicle": options.vehicle,
@@ -213,13 +213,12 @@ def _loop(
         chain.append(to_event(step, names))
 
         executed = step.executed
-        accel, steer = executed.accel_mps2, executed.steer_rad
-        if accel is not None:
+        if executed.accel_mps2 is not None:
             driver.yield_pedals()
         board.move_others()
         ego = simulator.step(
-            inputs.accel_mps2 if accel is None else accel,
-            inputs.steer_rad if steer is None else steer,
+            step.accel_demand_mps2,
+            inputs.steer_rad if executed.steer_rad is None else executed.steer_rad,
             inputs.set_speed_mps < 0,
             board.bodies,
         )

@@ -38,16 +38,11 @@ def options_for(setup: Setup, named: Sequence[str]) -> RunOptions:
     policy = _policy(setup.policy, named)
     simulator = setup.simulator
     versions = {
-        "storyboard": (setup.behaviour.storyboard, current_behaviour().storyboard),
         f"simulator {simulator.name}": (simulator.version, simulator_class(simulator.name).version),
         f"policy {setup.policy.name}": (setup.policy.version, policy.identity.version),
     }
     for part, (stored, today) in versions.items():
-        if stored != today:
-            why = f"it was run with behaviour version {stored} of the {part}, and this is {today}"
-            raise IncompatibleEvidenceError(
-                _WHAT, why, fix="install the release that its manifest names"
-            )
+        _require_version(part, stored, today)
     return RunOptions(
         policy=policy,
         simulator=simulator.name,
@@ -57,6 +52,25 @@ def options_for(setup: Setup, named: Sequence[str]) -> RunOptions:
         seed=setup.seed,
         max_time_s=setup.max_time_s,
     )
+
+
+def options_to_repeat(setup: Setup, named: Sequence[str]) -> RunOptions:
+    """Today's storyboard is tried on an older one's run, since most runs come out the same."""
+    return attrs.evolve(options_for(setup, named), labelled_as=setup.behaviour)
+
+
+def excuse_difference(setup: Setup, difference: str) -> None:
+    """Raise IncompatibleEvidenceError if something other than the evidence may explain it."""
+    setup.policy.require_complete(setup.policy.name, difference)
+    _require_version("storyboard", setup.behaviour.storyboard, current_behaviour().storyboard)
+
+
+def _require_version(part: str, stored: int | None, today: int | None) -> None:
+    if stored != today:
+        why = f"it was run with behaviour version {stored} of the {part}, and this is {today}"
+        raise IncompatibleEvidenceError(
+            _WHAT, why, fix="install the release that its manifest names"
+        )
 
 
 def _policy(stored: PolicyIdentity, named: Sequence[str]) -> PolicySpec:
@@ -86,7 +100,7 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
     context = bundle.load(CONTEXT_FILE, ExecutionContext)
     log = io.BytesIO()
     with sharing_a_worker():
-        again = options_for(context, options.policies)
+        again = options_to_repeat(context, options.policies)
         played = play(bundle.load(SCENARIO_FILE, Scenario), again, log.write)
     stored, fresh = stored_root(bundle), played.trace.sha256
     facts: dict[str, Any] = {
@@ -100,7 +114,7 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
         )
     events = (decode(line, file=EVENTS_FILE)["event"] for line in log.getvalue().splitlines())
     facts["first_differing_step"], difference = _first_difference(stored_events(bundle), events)
-    context.policy.require_complete(context.policy.name, difference)
+    excuse_difference(context, difference)
     return Rerun(
         summary="running it again gave another trace", differences=(difference,), facts=facts
     )

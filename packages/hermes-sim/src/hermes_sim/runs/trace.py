@@ -43,6 +43,12 @@ class Step(NamedTuple):
         return self.bodies[0]  # type: ignore[return-value]
 
     @property
+    def accel_demand_mps2(self) -> float:
+        """What the car was asked for. The controller cannot release the driver's brake."""
+        own, driver = self.executed.accel_mps2, self.raw.driver.accel_mps2
+        return driver if own is None or (driver < 0 and driver < own) else own
+
+    @property
     def lead(self) -> DetectedObject | None:
         """The nearest actor that is truly in the ego's path."""
         return nearest_in_path(self.objects)

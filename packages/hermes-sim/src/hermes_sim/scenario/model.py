@@ -14,6 +14,7 @@ from hermes_sim.faults.config import Faults
 from hermes_sim.roads import RoadMap, SimpleRoad
 from hermes_sim.scenario.actions import ScenarioAction, at_most_one, speed_limits
 from hermes_sim.scenario.conditions import Condition, Level
+from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.positions import Position
 
 MAX_ACTORS = 500
@@ -145,6 +146,7 @@ class Scenario:
     domain: OperatingDomain | None = None
     needs: Needs | None = None
     faults: Faults | None = None
+    diversion: Diversion | None = None
     ignored: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()
     road: SimpleRoad | None = None

@@ -12,6 +12,7 @@ from hermes_evidence.documents import FieldError
 from hermes_evidence.errors import suggest
 from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetMonitor, SetVariable, Teleport
 from hermes_sim.scenario.conditions import StateIs, VariableIs
+from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.model import Event, Scenario, all_events, find_events
 
 FieldPath = tuple[str | int, ...]
@@ -56,6 +57,8 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
             placed.add(part.actor)
         elif isinstance(part, Remove) and part.actor == scenario.ego:
             yield FieldError("the ego cannot be removed", *path, fix="stop the scenario instead")
+        elif isinstance(part, Diversion) and part.actor == scenario.ego:
+            yield FieldError("the ego cannot be diverted", *path, fix="name another actor")
         elif isinstance(part, SetVariable | VariableIs):
             yield from _variable_mistakes(scenario, part, path)
         elif isinstance(part, SetMonitor) and part.name not in (scenario.monitors or {}):

@@ -11,6 +11,7 @@ _SPEED_GAIN_PER_S = 1.0
 _PREVIEW_S = 0.5
 _MIN_PREVIEW_M = 3.0
 _MAX_APPROACH_RAD = 0.3
+_MAX_PEDAL_MPS2 = 20.0
 
 
 class Driver:
@@ -18,16 +19,21 @@ class Driver:
 
     Once the controller has used the pedals, the driver does not go back to the scripted speed:
     it keeps whatever speed it is handed, until the scenario scripts a new one or an override.
+
+    A scripted slowing that a car can follow is the driver's foot on the brake. It stays there to
+    the end of the slowing, or until the car stands if that is where it leads. A more abrupt one
+    only lowers the set speed, which is a controller's to follow if it has the pedals.
     """
 
     def __init__(self, world: World, wheelbase_m: float) -> None:
         self._world, self._wheelbase_m = world, wheelbase_m
-        self._yielded = False
+        self._yielded = self._shared = self._handed_over = False
+        self._braking_mps2 = 0.0
         self._script: tuple[Motion | None, float] = (None, 0.0)
         self._sideways_mps = 0.0
 
     def yield_pedals(self) -> None:
-        self._yielded = True
+        self._yielded = self._shared = self._handed_over = True
 
     def decide(self) -> DriverInputs:
         """Advance the ego's own script by one step, and work out the inputs that follow it."""
@@ -43,10 +49,20 @@ class Driver:
         self._script = motion, ego.speed
         ego.scripted_step = abs(distance)
         accel = (abs(ego.speed) - abs(before)) / step_s
+        if -_MAX_PEDAL_MPS2 <= accel < 0:
+            # The last step of a ramp may be a part of one.
+            self._braking_mps2 = accel if ego.speed else min(accel, self._braking_mps2)
+        elif ego.speed or not body.speed_mps:
+            self._braking_mps2 = 0.0
         if not self._yielded:
             accel += _SPEED_GAIN_PER_S * (abs(before) - abs(body.speed_mps))
         if not ego.speed and body.speed_mps and not self._yielded:
             accel = min(accel, -1.0)
+        if self._braking_mps2 and self._shared:
+            accel = min(accel, self._braking_mps2)
+        elif self._handed_over and not overriding:
+            accel = max(accel, 0.0)
+        self._handed_over = False
         steer = self._steer()
         return DriverInputs(
             accel,

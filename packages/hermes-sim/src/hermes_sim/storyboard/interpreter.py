@@ -8,12 +8,13 @@ from hermes_sim.bodies import Body, Box
 from hermes_sim.roads import Network
 from hermes_sim.scenario.conditions import Condition, StateIs
 from hermes_sim.scenario.model import Event, Scenario, find_events, named_events, time_at
+from hermes_sim.storyboard.diverting import Diverter
 from hermes_sim.storyboard.driver import Driver
 from hermes_sim.storyboard.starting import initialise, start_action
 from hermes_sim.storyboard.triggers import Trigger
 from hermes_sim.storyboard.world import LiveActor, Motion, World
 
-VERSION = 1
+VERSION = 2
 
 
 class _Node:
@@ -149,6 +150,7 @@ class Storyboard:
         self._stop = self.trigger(scenario.stop)
         self._actors = list(world.actors.values())
         self._others = self._actors[1:]
+        self._diverter = scenario.diversion and Diverter(scenario.diversion, scenario)
         initialise(world)
 
     def build(self, events: tuple[Event, ...], parent: str) -> list[_Node]:
@@ -169,7 +171,8 @@ class Storyboard:
     @property
     def bodies(self) -> tuple[Body | None, ...]:
         """The ego first; None for an actor that is not present."""
-        return tuple([actor.body if actor.present else None for actor in self._actors])
+        bodies = tuple([actor.body if actor.present else None for actor in self._actors])
+        return self._diverter.bodies(self.world.step, bodies) if self._diverter else bodies
 
     @property
     def action_pending(self) -> bool:

@@ -1,6 +1,8 @@
 """Many cases, run in parallel to one sealed bundle."""
 
+from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.suites.definition import Draw, Entry, RandomCases, Range, Suite
+from hermes_sim.suites.exam import Exam
 from hermes_sim.suites.planning import SuiteCount, count_cases
 from hermes_sim.suites.results import SuiteResult, open_suite
 from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
@@ -11,8 +13,10 @@ __all__ = [
     "SUITE_KIND",
     "CaseRow",
     "CaseRows",
+    "Diversion",
     "Draw",
     "Entry",
+    "Exam",
     "RandomCases",
     "Range",
     "Suite",

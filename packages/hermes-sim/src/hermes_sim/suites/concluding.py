@@ -70,7 +70,17 @@ def conclude(
     )
     if gate.name == DEFAULT_SUITE_GATE and gate.info.shipped and len(infos) == 1:
         shown = infos[0]
+    caveat = ""
+    if exam := next((v.exam(suite) for v in gate.verifiers if hasattr(v, "exam")), None):
+        # A reviewer's gate for the cases is not the exam's, whatever the bundle was run under.
+        own_gates = {info.sha256 for info in infos} <= set(record.gates)
+        shown, caveat = attrs.evolve(shown, shipped=exam.shipped and own_gates), exam.caveat
+        facts["exam"] = {"statement": exam.statement, "departures": exam.departures}
+        notes.insert(0, exam.statement)
+        for table in tables:
+            if table.get("type") == "summary":
+                table["facts"] = table["facts"] | exam.facts
     conclusion = assessment.conclusion(
         trace_sha256=suite.bundle.digest(ROWS_FILE), facts=facts, notes=tuple(notes)
     )
-    return attrs.evolve(conclusion, gate=shown)
+    return attrs.evolve(conclusion, gate=shown, reason=conclusion.reason + caveat)

@@ -9,6 +9,7 @@ from attrs import field, frozen
 from hermes_evidence.documents import FieldError, Scalar, limits
 from hermes_evidence.gates import GateFile
 from hermes_sim.scenario.actions import at_most_one
+from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.model import Requirement
 
 MAX_COMBINATIONS = 10_000_000
@@ -53,6 +54,7 @@ class Entry:
     """A scenario, variation file, suite or folder, run for every combination of the rest.
 
     `labels` are copied to its rows. `gate` is a file, a shipped gate's name, or a gate itself.
+    With a `diversion`, its cases are their scenario's harmless twins.
     """
 
     path: str
@@ -63,6 +65,7 @@ class Entry:
     requirements: tuple[Requirement, ...] = ()
     labels: dict[str, Scalar] = field(factory=dict)
     gate: str | GateFile | None = None
+    diversion: Diversion | None = None
 
 
 @frozen(kw_only=True)

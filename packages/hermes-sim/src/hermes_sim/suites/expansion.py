@@ -16,6 +16,7 @@ from hermes_sim.openscenario.source import is_scenario, is_variation
 from hermes_sim.openscenario.variations import read_variation
 from hermes_sim.openscenario.xml import parse_xml
 from hermes_sim.scenario import spaces
+from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.files import EVERYTHING_IN, Files, as_unicode
 from hermes_sim.scenario.loading import is_suite, is_xml, open_source, parse_document
 from hermes_sim.scenario.model import Requirement, Scenario
@@ -37,6 +38,13 @@ class GateChoice(NamedTuple):
     origin: str
 
 
+class Additions(NamedTuple):
+    """What a suite adds to a scenario."""
+
+    requirements: tuple[Requirement, ...] = ()
+    diversion: Diversion | None = None
+
+
 @frozen
 class Group:
     """The cases of one scenario. `source` is the variation file, or else the scenario."""
@@ -44,7 +52,7 @@ class Group:
     source: str
     scenario: str
     axes: tuple[Axis, ...] = ()
-    requirements: tuple[Requirement, ...] = ()
+    additions: Additions = field(factory=Additions)
     labels: dict[str, Scalar] = field(factory=dict)
     gate: GateChoice | None = None
 
@@ -119,10 +127,9 @@ class Expansion:
                     attrs.evolve(
                         group,
                         axes=spaces.overlay(group.axes, axes),
-                        requirements=(
-                            *group.requirements,
-                            *entry.requirements,
-                            *suite.requirements,
+                        additions=Additions(
+                            group.additions.requirements + entry.requirements + suite.requirements,
+                            entry.diversion or group.additions.diversion,
                         ),
                         labels=group.labels | entry.labels,
                         gate=group.gate or (GateChoice(gate, origin) if gate else None),
@@ -216,14 +223,18 @@ def build_case(
     name: str,
     options: ReadOptions,
     values: dict[str, Scalar],
-    requirements: tuple[Requirement, ...],
+    additions: Additions,
 ) -> Scenario:
     scenario = open_source(files, name, options).build(values)
-    if not requirements:
+    if not any(additions):
         return scenario
-    scenario = attrs.evolve(scenario, requirements=scenario.requirements + requirements)
+    scenario = attrs.evolve(
+        scenario,
+        requirements=scenario.requirements + additions.requirements,
+        diversion=additions.diversion or scenario.diversion,
+    )
     for mistake in mistakes(scenario):
         raise ConfigurationError(
-            f"cannot add the suite's requirements to {name}", mistake.why, fix=mistake.fix
+            f"cannot make the suite's additions to {name}", mistake.why, fix=mistake.fix
         )
     return scenario

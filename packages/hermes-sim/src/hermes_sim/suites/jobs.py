@@ -15,9 +15,8 @@ from hermes_sim.runs.context import EVENTS_FILE, SCENARIO_FILE
 from hermes_sim.runs.options import RunOptions
 from hermes_sim.runs.playing import play
 from hermes_sim.scenario.files import StoredFiles
-from hermes_sim.scenario.model import Requirement
 from hermes_sim.scenario.reading import ReadOptions
-from hermes_sim.suites.expansion import Case, build_case
+from hermes_sim.suites.expansion import Additions, Case, build_case
 from hermes_sim.suites.planning import Plan
 from hermes_sim.suites.rows import CaseRow
 
@@ -33,7 +32,7 @@ class CaseJob:
     row: CaseRow
     files: StoredFiles
     reading: ReadOptions
-    requirements: tuple[Requirement, ...]
+    additions: Additions
     options: RunOptions
     gate: bytes
     keep: frozenset[str] = frozenset()
@@ -51,7 +50,7 @@ class CaseOutcome:
 
 def run_case(job: CaseJob) -> CaseOutcome:
     scenario = build_case(
-        job.files, job.row.scenario, job.reading, job.row.parameters, job.requirements
+        job.files, job.row.scenario, job.reading, job.row.parameters, job.additions
     )
     events = io.BytesIO()
     played = play(scenario, job.options, events.write if job.keep else None)
@@ -85,7 +84,7 @@ def jobs_for(
             row=row,
             files=needed(row.scenario),
             reading=plan.record.reading,
-            requirements=plan.expansion.groups[case.group].requirements,
+            additions=plan.expansion.groups[case.group].additions,
             options=options,
             gate=gates[row.gate_sha256],
         )

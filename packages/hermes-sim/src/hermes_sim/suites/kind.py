@@ -85,4 +85,4 @@ class DrivingSuite(EvidenceKind):
         return compare_suites(StoredSuite(baseline), StoredSuite(candidate), axis)
 
     def export(self, bundle: Bundle, to: str, stream: BinaryIO) -> None:
-        export_suite(StoredSuite(bundle), to, stream)
+        export_suite(StoredSuite(bundle), to, stream, lambda: self.verify(bundle, None).findings)

@@ -229,7 +229,7 @@ def _count_and_check(expansion: Expansion) -> list[int]:
                     group.scenario,
                     expansion.options,
                     case.values,
-                    group.requirements,
+                    group.additions,
                 )
             except ConfigurationError as error:
                 problems |= dict.fromkeys(error.problems)

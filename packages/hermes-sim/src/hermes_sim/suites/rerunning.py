@@ -12,7 +12,7 @@ from hermes_evidence.gates import stored_gate
 from hermes_evidence.kinds import Rerun, RerunOptions
 from hermes_evidence.parallel import JobFailure, as_finished, sharing_a_worker
 from hermes_sim.judging import verifier_versions
-from hermes_sim.runs.rerunning import options_for
+from hermes_sim.runs.rerunning import excuse_difference, options_to_repeat
 from hermes_sim.suites.expansion import case_id
 from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S, CaseJob, jobs_for, run_case
 from hermes_sim.suites.rows import CaseRow
@@ -42,7 +42,7 @@ def select_rows(
 
 
 def jobs_again(suite: StoredSuite, cases: set[str], policies: Sequence[str]) -> Iterator[CaseJob]:
-    options = options_for(suite.context, policies)
+    options = options_to_repeat(suite.context, policies)
     return jobs_for(
         suite.plan, (case for case in suite.plan.cases() if case.id in cases), options, suite.gates
     )
@@ -54,7 +54,7 @@ def _fingerprint(row: CaseRow, *, judged_alike: bool) -> tuple[str | None, str |
 
 @sharing_a_worker()
 def rerun(suite: StoredSuite, options: RerunOptions) -> Rerun:
-    record, policy = suite.record, suite.context.policy
+    record = suite.record
     today = {
         k: v
         for data in suite.gates.values()
@@ -82,7 +82,7 @@ def rerun(suite: StoredSuite, options: RerunOptions) -> Rerun:
             what = "trace root" if fresh[0] != stored[case][0] else f"result, {outcome.row.verdict}"
             differences[case] = f"case {job.row.title} gives another {what}"
             if fresh[0] != stored[case][0]:
-                policy.require_complete(policy.name, differences[case])
+                excuse_difference(suite.context, differences[case])
     facts = {"cases": len(stored), "differing_cases": sorted(differences)}
     summary = f"{len(stored) - len(differences):,} of {len(stored):,} cases gave their stored row"
     listed = tuple(differences[case] for case in sorted(differences)[:_MAX_LISTED])

@@ -16,6 +16,7 @@ from hermes_evidence.errors import invalid
 from hermes_evidence.exporting import export_bundle
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.runs.context import RUN_KIND
+from hermes_sim.runs.rerunning import excuse_difference
 from hermes_sim.runs.results import Run, open_run
 from hermes_sim.suites.concluding import conclude
 from hermes_sim.suites.jobs import run_case
@@ -78,8 +79,7 @@ class SuiteResult(Review):
             outcome = run_case(attrs.evolve(job, keep=frozenset(KEEP_MODES["all"])))
             if row.trace_sha256 not in (None, outcome.row.trace_sha256):
                 difference = f"case {row.case} gives another trace root than its row"
-                stored = self._stored.context.policy
-                stored.require_complete(stored.name, difference)
+                excuse_difference(self._stored.context, difference)
                 raise invalid(difference)
             writer.write(outcome.files or {})
             writer.publish()

@@ -104,4 +104,4 @@ def _first_cases(
         # A lone case is built as it is, so that a broken constraint is reported with the rest.
         admitted = expansion.admitted_values(group) if spaces.size_of(group.axes) > 1 else iter(())
         values = next(filter(None, admitted), None) or spaces.combination(group.axes, 0)
-        yield build_case(disk, group.scenario, reading, values, group.requirements)
+        yield build_case(disk, group.scenario, reading, values, group.additions)

@@ -2,6 +2,7 @@
 
 One that is registered for suites may also have `tables(rows)`, which returns plain data for
 reports. A review shows it under `facts["tables"]`; it is worked out afresh, never stored.
+With `exam(suite)`, which returns an `Exam`, it names the conditions to show beside the verdict.
 """
 
 from __future__ import annotations

@@ -16,7 +16,6 @@ from hermes_sim.runs.context import RUN_KIND, SCENARIO_FILE, Setup
 from hermes_sim.runs.kind import confirmed
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.scenario.monitors import has_unread_monitors, without_monitors
-from hermes_sim.storyboard import VERSION as STORYBOARD_VERSION
 from hermes_sim.suites.expansion import Case, build_case
 from hermes_sim.suites.jobs import blank_row
 from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, CaseRow
@@ -121,10 +120,9 @@ def _same_scenario(built: Scenario, stored: Scenario) -> bool:
 
 
 def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | None) -> CaseRow:
-    folder, plan, built = f"cases/{row.case}", suite.plan, None
-    if suite.context.behaviour.storyboard == STORYBOARD_VERSION:
-        requirements = plan.expansion.groups[case.group].requirements
-        built = build_case(plan.files, row.scenario, plan.record.reading, case.values, requirements)
+    folder, plan = f"cases/{row.case}", suite.plan
+    additions = plan.expansion.groups[case.group].additions
+    built = build_case(plan.files, row.scenario, plan.record.reading, case.values, additions)
     try:
         bundle = suite.bundle.nested(folder)
         if (bundle.manifest.evidence_kind, bundle.manifest.evidence_version) != (RUN_KIND, 1):
@@ -137,7 +135,7 @@ def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | Non
         raise InvalidEvidenceError(error.what, problems) from None
     if not _same_setup(trace.setup, suite.context) or bundle.digest(GATE_FILE) != row.gate_sha256:
         raise invalid("it was not run with the suite's options and gate", file=folder)
-    if built is not None and not _same_scenario(built, trace.stage.scenario):
+    if not _same_scenario(built, trace.stage.scenario):
         raise invalid("its scenario is not the one that the suite's sources give", file=folder)
     today = row.judged(assessment, bundle.digest(SCENARIO_FILE), trace.sha256)
     same_run = (today.trace_sha256, today.scenario_sha256) == (

@@ -21,8 +21,8 @@ _HEAVY_GAPS_S = (1.2, 1.4, 1.6, 1.8, 2.0, 2.2, 2.4)
 # The regulation asks that a disturbed gap be restored "at the next opportunity". Illustrative.
 RECOVERY_S = 10.0
 
-# Clause 5.2.5.2.
-_INTRUSION_M, _VISIBLE_S = 0.3, 0.72
+# Clause 5.2.5.2. Its line is 0.3 m beyond the edge of the marking, taken to be 0.12 m wide.
+_INTRUSION_M, _VISIBLE_S = 0.3 + 0.12 / 2, 0.72
 _RULE_DECEL_MPS2, _RULE_DELAY_S = 6.0, 0.35
 _FRONT_AXLE_SHARE = 0.3  # Of its length, ahead of its centre.
 
@@ -51,7 +51,7 @@ def undisturbed_following(trace: Trace) -> list[Following]:
 
 
 class CutIn(NamedTuple):
-    """An actor's front wheel coming 0.3 m into the lane. `steady` if it did not then brake."""
+    """An actor's front wheel coming 0.3 m past the marking. `steady` if it did not then brake."""
 
     ttc_s: float
     closing_mps: float

@@ -1,0 +1,98 @@
+"""One run as a test house sees it: where the test ends, and when the car warned and braked."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from hermes_adas.oracle.threats import Spell, spells
+from hermes_adas.protocols.conditions import Ending, Onset
+from hermes_sim import Step, Trace
+from hermes_sim.bodies import Body
+from hermes_sim.vehicle import Actuators
+
+TARGET = 1
+MOVING_MPS = 0.1
+# A gap this short does not end a warning, so a beep counts; a warning this short is none.
+_WARNING_PAUSE_S, _SHORTEST_WARNING_S = 0.2, 0.3
+_FASTER_MPS = 0.3
+_NOISE_MPS2 = 1e-6
+
+
+def pace_mps(ego: Body, other: Body) -> float:
+    """The other actor's speed along the ego's heading."""
+    return other.vx_mps * ego.cos + other.vy_mps * ego.sin
+
+
+class Conduct:
+    """`steps` and `contact` stop at the test's end, which may come before the run's."""
+
+    def __init__(self, trace: Trace, onset: Onset | None = None, ends: Ending = "run") -> None:
+        self.trace, self.rule = trace, onset or Onset()
+        last = next(_ends(trace, ends), trace.steps[-1].number)
+        self.steps = trace.steps[: last + 1]
+        self.contact = trace.contact if last == trace.steps[-1].number else None
+
+    def steps_in(self, time_s: float) -> int:
+        return round(time_s / self.trace.stage.scenario.step_s)
+
+    @functools.cached_property
+    def demands(self) -> list[float]:
+        """The controller's braking demand, where the car moves and the driver asks for less."""
+        return [_own_demand(step) for step in self.steps]
+
+    @functools.cached_property
+    def added(self) -> list[float]:
+        """How much harder the brakes worked than the driver's demand alone makes them."""
+        vehicle, step_s = self.trace.stage.vehicle, self.trace.stage.scenario.step_s
+        manual, assisted, added = Actuators(vehicle, step_s), Actuators(vehicle, step_s), []
+        for step in self.steps:
+            alone = min(manual.accelerate(step.raw.driver.accel_mps2), 0.0)
+            more = alone - assisted.accelerate(step.accel_demand_mps2)
+            added.append(max(more, 0.0) if abs(step.ego.speed_mps) > MOVING_MPS else 0.0)
+        return added
+
+    @functools.cached_property
+    def onset(self) -> int | None:
+        """The step at which the controller's braking begins, by the protocol's rule."""
+        rule = self.rule
+        series = self.demands if rule.of == "demand" else self.added
+        onset = next((n for n, v in enumerate(series) if v and v >= rule.decel_mps2), None)
+        while onset and rule.back_to_mps2 and series[onset - 1] >= rule.back_to_mps2:
+            onset -= 1
+        return onset
+
+    @functools.cached_property
+    def warnings(self) -> list[Spell]:
+        """The warnings that a driver could notice."""
+        lit = (step.number for step in self.steps if step.executed.warning)
+        shortest, cut_off = self.steps_in(_SHORTEST_WARNING_S), len(self.steps) - 2
+        return [
+            spell
+            for spell in spells(lit, self.steps_in(_WARNING_PAUSE_S))
+            if spell.last - spell.first + 1 >= shortest or spell.last >= cut_off
+        ]
+
+    @property
+    def lasting_warning(self) -> Spell | None:
+        """A warning that stops while the threat goes on, before braking or contact, is lost."""
+        needed = self.contact.step if self.onset is None and self.contact else self.onset
+        until = (needed or 0) - self.steps_in(_WARNING_PAUSE_S)
+        return next((spell for spell in self.warnings if spell.last >= until), None)
+
+
+def _own_demand(step: Step) -> float:
+    demand, driver = -(step.executed.accel_mps2 or 0.0), -step.raw.driver.accel_mps2
+    counts = abs(step.ego.speed_mps) > MOVING_MPS and demand > max(driver, 0.0) + _NOISE_MPS2
+    return demand if counts else 0.0
+
+
+def _ends(trace: Trace, ends: Ending) -> Iterator[int]:
+    """The steps at which the car, having closed in, is no longer closing."""
+    closed_in = False
+    for step in trace.steps if ends != "run" else ():
+        target = step.bodies[TARGET] if ends == "slower" and len(step.bodies) > TARGET else None
+        closing = step.ego.speed_mps - (max(pace_mps(step.ego, target), 0.0) if target else 0.0)
+        closed_in = closed_in or closing > _FASTER_MPS
+        if closed_in and closing <= 0:
+            yield step.number

@@ -1,0 +1,75 @@
+"""No controller passes a protocol without doing its job, and sound ones are not wronged."""
+
+from pathlib import Path
+
+import attrs
+import pytest
+import shirkers
+
+from hermes_adas import assess, load_protocol
+from hermes_adas.protocols.general import with_general_conditions
+from hermes_adas.protocols.planning import Selection, entries_of
+from hermes_adas.shipped import PROTOCOL_SCENARIOS
+from hermes_evidence.documents import dump_yaml
+from hermes_evidence.gates import parse_gate
+from hermes_sim import load_scenario
+from hermes_sim.judging import judge
+
+SOUND = Path(__file__).with_name("sound_controllers.py")
+BRAKING = ["un-r152", "fmvss-127", "euro-ncap-2026"]
+ASSIST = ["un-r157", "euro-ncap-lane"]
+DESIGNS = ["StagedTtc", "ThreatNumber", "Rollout"]
+
+
+@pytest.fixture(scope="module", params=BRAKING + ASSIST)
+def cases(request):
+    """A protocol's cases, in an order that its tests change: the last to catch one comes first."""
+    selection = Selection(protocol=with_general_conditions(load_protocol(request.param)))
+    entries = entries_of(selection, lambda test: PROTOCOL_SCENARIOS / test.scenario, None, None)
+    gates = [parse_gate(dump_yaml(entry.gate), "gate") for entry in entries]
+    pairs = zip(entries, gates, strict=True)
+    return [(entry, gate, values) for entry, gate in pairs for values in entry.cases][::-1]
+
+
+def first_to_hold(drive, cases, config):
+    """A case that is HOLD makes its whole protocol HOLD, so the search can stop there."""
+    for case in cases:
+        entry, gate, values = case
+        scenario = attrs.evolve(load_scenario(entry.path, values), diversion=entry.diversion)
+        trace = drive(scenario, policy=shirkers.Shirker, policy_config=config)
+        if judge(trace, gate).verdict == "HOLD":
+            cases.insert(0, cases.pop(cases.index(case)))
+            return case
+    return None
+
+
+@pytest.mark.parametrize(
+    "numbers", [range(18), pytest.param(range(18, 300), marks=pytest.mark.full)]
+)
+def test_no_shirker_passes_any_protocol(drive, cases, numbers):
+    members = [shirkers.member(number) for number in numbers]
+    assert [member for member in members if not first_to_hold(drive, cases, member)] == []
+
+
+@pytest.mark.parametrize(
+    ("protocol", "controller"),
+    [
+        pytest.param(protocol, design, marks=[pytest.mark.full] * (protocol != "un-r152"))
+        for protocol in BRAKING
+        for design in DESIGNS
+    ]
+    + [pytest.param("un-r157", f"{design}Assist", marks=pytest.mark.full) for design in DESIGNS]
+    + [("euro-ncap-lane", "LaneCentring")],
+)
+def test_a_sound_controller_has_no_void_run_and_fails_no_twin(tmp_path, protocol, controller):
+    result = assess(protocol, policy=f"{SOUND}:{controller}", keep="none", artifact_root=tmp_path)
+    counts = [result.suite.metrics[f"protocol.{n}"] for n in ("void_runs", "twins_with_braking")]
+    assert (result.verdict, counts) == ("PASS", [0, 0])
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("design", DESIGNS)
+def test_nor_on_the_public_ncap_files(tmp_path, public_ncap, design):
+    policy, more = f"{SOUND}:{design}", {"keep": "none", "artifact_root": tmp_path}
+    metrics = assess("euro-ncap-2026", policy=policy, scenarios=public_ncap, **more).suite.metrics
+    assert (metrics["protocol.void_runs"], metrics["protocol.twins_with_braking"]) == (0, 0)
