@@ -14,7 +14,7 @@ import pytest
 from agent_rig import call, running_host
 
 from hermes_evidence import OperationalError
-from hermes_evidence.documents import to_plain
+from hermes_evidence._kit.documents import to_plain
 from hermes_operator import Client, Status
 from hermes_operator.issuer import running_issuer
 from hermes_operator.model.records import Scope

@@ -6,8 +6,8 @@ from guides import BLOCK, ROOT, follow
 
 from hermes_adas import AdasConfig
 from hermes_adas.assist_demo import DEFECTS
-from hermes_evidence import documents
-from hermes_evidence.gates import load_gate
+from hermes_evidence._kit import documents
+from hermes_evidence.judging import load_gate
 
 
 def test_the_guide(tmp_path):

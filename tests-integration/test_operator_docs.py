@@ -13,7 +13,7 @@ from agent_rig import running_host, say
 from guides import BLOCK, ROOT
 from operator_rig import API_KEY, obey, start_gateway
 
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
 from hermes_operator.model.operations import OPERATIONS
 from hermes_operator.qualification.processes import Service, free_port, listens
 from hermes_operator.settings import Settings

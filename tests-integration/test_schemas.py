@@ -6,7 +6,7 @@ import tomllib
 import pytest
 from jsonschema import Draft7Validator
 
-from hermes_evidence.documents import parse
+from hermes_evidence._kit.documents import parse
 from tools import schemas
 from tools.workspace import ROOT
 

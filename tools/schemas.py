@@ -16,8 +16,8 @@ from typing import Any
 
 import attrs
 
-from hermes_evidence.documents.schemas import Schema, SchemaWriter
-from hermes_evidence.documents.units import units_for
+from hermes_evidence._kit.documents.schemas import Schema, SchemaWriter
+from hermes_evidence._kit.documents.units import units_for
 from tools.workspace import ROOT
 
 FOLDER = ROOT / "schemas"
@@ -26,7 +26,7 @@ CLASSES = {
     "adas-controller": "hermes_adas:AdasConfig",
     "adas-protocol": "hermes_adas:Protocol",
     "adas-triage-proposal": "hermes_adas:Proposal",
-    "evidence-gate": "hermes_evidence.gates:GateFile",
+    "evidence-gate": "hermes_evidence._kit.gates:GateFile",
     "exec-controller": "hermes_sim.policies.external.settings:Settings",
     "faults": "hermes_sim:Faults",
     "fleet-experiment": "hermes_fleet.experiments.design:Design",

@@ -15,8 +15,8 @@ from mutators import Change, json_lines
 import hermes_evidence
 import hermes_fleet
 import hermes_sim
-from hermes_evidence import documents
-from hermes_evidence.encoding import encode, sha256
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import encode, sha256
 from hermes_sim.suites import run_suite
 
 SEEDS = Path(__file__).parents[1] / "seeds"

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from mutators import Change, xml
 
 from hermes_evidence import HermesError
-from hermes_evidence.encoding import encode
+from hermes_evidence._kit.encoding import encode
 from hermes_sim.scenario.files import StoredFiles
 from hermes_sim.scenario.inspection import describe
 from hermes_sim.scenario.loading import dump_scenario, open_source

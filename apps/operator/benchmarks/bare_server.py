@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
 from hermes_operator.daemon.tokens import Introspector
 from hermes_operator.settings import Settings
 from hermes_operator.store.database import database_url

@@ -20,8 +20,8 @@ from typing import Any
 import psutil
 import sqlalchemy as sa
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.tables import text_table
 from hermes_operator import Client
 from hermes_operator.issuer import Issuer, running_issuer
 from hermes_operator.qualification.processes import Service, free_port, listens

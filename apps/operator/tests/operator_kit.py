@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
 from hermes_operator import Client, Refusal
 from hermes_operator.daemon.server import Daemon
 from hermes_operator.model.records import Scope

@@ -6,7 +6,8 @@ import stat
 import pytest
 from operator_kit import ANY, python
 
-from hermes_evidence import ConfigurationError, documents
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
 from hermes_operator.cli import main
 from hermes_operator.daemon.trial import on_trial
 from hermes_operator.settings import Settings

@@ -6,10 +6,11 @@ import shutil
 import pytest
 from operator_kit import STORED
 
-from hermes_evidence import documents, verify
+from hermes_evidence import verify
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence.bundle import BundleWriter
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.gates import load_gate
+from hermes_evidence.judging import load_gate
 from hermes_operator.qualification.campaign import without_secrets
 from hermes_operator.qualification.evidence import assess, seal
 from hermes_operator.qualification.record import KIND, RECORD_FILE, Record

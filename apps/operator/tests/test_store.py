@@ -7,7 +7,8 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from operator_kit import STORED, approve
 
-from hermes_evidence import OperationalError, documents
+from hermes_evidence import OperationalError
+from hermes_evidence._kit import documents
 from hermes_operator import Principal, Status
 from hermes_operator.store import intake, leases, rows, tables
 from hermes_operator.store.database import Database, database_url

@@ -7,7 +7,7 @@ import pytest
 from mcp.client.streamable_http import streamable_http_client
 from operator_kit import Site, eventually, refusal
 
-from hermes_evidence.documents import to_plain
+from hermes_evidence._kit.documents import to_plain
 from hermes_operator import Client, Refusal
 from hermes_operator.loopback import Reply, serving
 

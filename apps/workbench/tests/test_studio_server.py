@@ -18,7 +18,7 @@ from towns import BAYS
 
 import hermes_fleet as fleet
 from hermes_evidence import OperationalError
-from hermes_evidence.parallel import in_order
+from hermes_evidence._kit.parallel import in_order
 from hermes_workbench.cli import studio as command
 from hermes_workbench.studio import jobs
 from hermes_workbench.studio.jobs import Job, Lane

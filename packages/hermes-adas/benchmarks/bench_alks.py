@@ -10,7 +10,7 @@ from pathlib import Path
 import hermes_sim
 from hermes_adas import assess
 from hermes_adas.protocols.tables import contact_rows
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.tables import text_table
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 ALKS = CHECKOUT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data") / "driving" / "alks"

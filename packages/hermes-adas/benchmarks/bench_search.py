@@ -12,7 +12,7 @@ import hermes_adas
 import hermes_sim
 from hermes_adas.failure_search.space import axes_of, parameters_at
 from hermes_adas.oracle.verifiers import THREAT_RESPONSE
-from hermes_evidence.parallel import open_executor
+from hermes_evidence._kit.parallel import open_executor
 from hermes_sim.runs.options import run_options
 from hermes_sim.runs.playing import play
 from hermes_sim.scenario.files import DiskFiles

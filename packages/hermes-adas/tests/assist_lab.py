@@ -4,7 +4,7 @@ import itertools
 
 from hermes_adas.shipped import ASSIST_CONFIG, ASSIST_SCENARIOS
 from hermes_evidence import Status
-from hermes_evidence.gates import load_gate
+from hermes_evidence.judging import load_gate
 from hermes_sim import Action
 from hermes_sim.judging import judge
 

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from hermes_evidence.documents import dump_yaml
-from hermes_evidence.gates import load_gate
+from hermes_evidence._kit.documents import dump_yaml
+from hermes_evidence.judging import load_gate
 from hermes_sim import load_scenario
 from hermes_sim.judging import judge
 from hermes_sim.runs.options import run_options

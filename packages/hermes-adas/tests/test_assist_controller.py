@@ -9,8 +9,9 @@ from assist_lab import ASSIST, REFERENCE, at, judged, modes, shipped, unmet
 from hermes_adas import AdasConfig
 from hermes_adas.assist_demo import DEFECTS, assist_demo
 from hermes_adas.shipped import ASSIST_SCENARIOS
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.encoding import encode, sha256
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import encode, sha256
 from hermes_sim import Faults, Vehicle
 from hermes_sim.vehicle import Sensor
 

@@ -10,7 +10,8 @@ import hermes_sim
 from hermes_adas import AdasConfig
 from hermes_adas.oracle.assist.acc import CruiseControlOracle
 from hermes_adas.oracle.assist.findings import turning_points
-from hermes_evidence import Status, documents
+from hermes_evidence import Status
+from hermes_evidence._kit import documents
 
 COAST = scripted(lambda seen: {"accel_mps2": 0})
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from hermes_adas import AdasConfig
 from hermes_adas.controller.prediction import Conflict
 from hermes_adas.shipped import CONFIG, PROTOCOL_SCENARIOS, TWINS
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.encoding import digest_of
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import digest_of
 from hermes_sim import Faults, Vehicle
 from hermes_sim.faults.config import Freeze, GhostObject
 from hermes_sim.vehicle import Brakes, Sensor

@@ -14,7 +14,7 @@ from hermes_adas import regression
 from hermes_adas.agent import Settings, Toolbox
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import ConfigurationError, OperationalError
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.kinds import Outcome
 
 STORED = Path(__file__).with_name("stored") / "0.1.0" / "regressions"

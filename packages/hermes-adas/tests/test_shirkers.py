@@ -10,8 +10,8 @@ from hermes_adas import assess, load_protocol
 from hermes_adas.protocols.general import with_general_conditions
 from hermes_adas.protocols.planning import Selection, entries_of
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
-from hermes_evidence.documents import dump_yaml
-from hermes_evidence.gates import parse_gate
+from hermes_evidence._kit.documents import dump_yaml
+from hermes_evidence._kit.gates import parse_gate
 from hermes_sim import load_scenario
 from hermes_sim.judging import judge
 

@@ -12,7 +12,7 @@ from hermes_adas import regression
 from hermes_adas.agent import Settings, Toolbox
 from hermes_adas.failure_search.results import SearchRecord
 from hermes_adas.fixtures import FixtureIndex
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
 
 
 @pytest.fixture(autouse=True, params=sorted(Path(__file__).with_name("stored").iterdir()))

@@ -11,7 +11,7 @@ from hermes_adas import Category, Proposal, check_citations, triage
 from hermes_adas.cli import agent, fixtures
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import InvalidEvidenceError, UsageError
-from hermes_evidence.documents import FieldError, dump_yaml
+from hermes_evidence._kit.documents import FieldError, dump_yaml
 from hermes_sim import Action, Faults
 from hermes_sim.faults.config import Freeze
 from hermes_sim.suites import Entry, Suite

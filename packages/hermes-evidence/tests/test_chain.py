@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hermes_evidence import InvalidEvidenceError
+from hermes_evidence._kit.encoding import encode
 from hermes_evidence.chain import ChainWriter, read_chain
-from hermes_evidence.encoding import encode
 
 GENESIS = "a" * 64
 

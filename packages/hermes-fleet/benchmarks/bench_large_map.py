@@ -8,7 +8,7 @@ from pathlib import Path
 
 from processes import FLEET, timed
 
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.tables import text_table
 
 SIDE = 317
 

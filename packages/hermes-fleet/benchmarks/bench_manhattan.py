@@ -13,7 +13,7 @@ from pathlib import Path
 
 from processes import FLEET, timed
 
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.tables import text_table
 
 HIVE = ["nrel.hive==1.3.1", "setuptools<80", "networkx<3.4"]
 QUIET = (

@@ -12,7 +12,7 @@ import time
 import plain_simpy
 
 import hermes_fleet as fleet
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.tables import text_table
 from hermes_fleet.world.tape import draw_tape
 
 ROUNDS = 3

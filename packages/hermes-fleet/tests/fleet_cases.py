@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 
 import hermes_fleet as fleet
-from hermes_evidence.encoding import encode_document, sha256
+from hermes_evidence._kit.encoding import encode_document, sha256
 from hermes_fleet.events import State
 from hermes_fleet.scenario.parameters import set_parameter
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from hermes_evidence.parallel import run_apart
+from hermes_evidence._kit.parallel import run_apart
 from hermes_sim.policies.loading import PolicySpec, load_policy
 from hermes_sim.shipped import STARTER_FILES
 

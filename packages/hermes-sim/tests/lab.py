@@ -4,8 +4,8 @@ import hashlib
 import json
 import textwrap
 
-from hermes_evidence.documents import parse
-from hermes_evidence.gates import load_gate
+from hermes_evidence._kit.documents import parse
+from hermes_evidence.judging import load_gate
 from hermes_sim import Action, Scenario
 from hermes_sim.judging import judge
 from hermes_sim.runs.options import run_options

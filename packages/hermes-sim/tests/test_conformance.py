@@ -10,7 +10,7 @@ import sys
 import pytest
 
 import hermes_sim
-from hermes_evidence.encoding import encode_document
+from hermes_evidence._kit.encoding import encode_document
 from hermes_sim import Action, Scenario, Vehicle
 from hermes_sim.bodies import Box, make_body
 from hermes_sim.scenario.model import Actor

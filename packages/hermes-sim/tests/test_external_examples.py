@@ -10,8 +10,9 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import hermes_sim
-from hermes_evidence import Verdict, documents
-from hermes_evidence.errors import OperationalError
+from hermes_evidence import Verdict
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import OperationalError
 from hermes_sim.shipped import STARTER_FILES
 from hermes_sim.suites import run_suite
 

@@ -27,9 +27,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hermes_sim
-from hermes_evidence.errors import ConfigurationError, IncompatibleEvidenceError, OperationalError
-from hermes_evidence.parallel import open_executor
-from hermes_evidence.reproduction import reproduce
+from hermes_evidence import reproduce
+from hermes_evidence._kit.errors import (
+    ConfigurationError,
+    IncompatibleEvidenceError,
+    OperationalError,
+)
+from hermes_evidence._kit.parallel import open_executor
 from hermes_sim.policies.external import files
 from hermes_sim.policies.external.process import LOG_END_BYTES, Log
 from hermes_sim.policies.loading import load_policy

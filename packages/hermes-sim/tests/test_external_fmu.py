@@ -12,8 +12,8 @@ import pytest
 from external_support import BRAKING_LEAD, FILES, SCENARIOS, candidates, compile_with, played
 
 import hermes_sim
-from hermes_evidence.errors import ConfigurationError, OperationalError
-from hermes_evidence.reproduction import reproduce
+from hermes_evidence import reproduce
+from hermes_evidence._kit.errors import ConfigurationError, OperationalError
 from hermes_sim.observation import DetectedObject, Observation
 from hermes_sim.policies.external.signals import find_signal, reader
 from hermes_sim.policies.loading import load_policy

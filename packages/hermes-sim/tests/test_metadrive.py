@@ -15,7 +15,7 @@ import attrs
 import pytest
 
 import hermes_sim
-from hermes_evidence.errors import ConfigurationError, OperationalError
+from hermes_evidence._kit.errors import ConfigurationError, OperationalError
 from hermes_sim import Faults, Scenario, Vehicle
 from hermes_sim.bodies import Box, make_body, overlap_interval
 from hermes_sim.cli.smoke import main as sim_smoke

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lab import CONFIG, SHIPPED, assess, failed, policy, trace
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import load, structure
+from hermes_evidence._kit.documents import load, structure
 from hermes_sim import (
     Action,
     DetectedObject,

@@ -167,7 +167,7 @@ def test_any_case_is_rebuilt_bit_for_bit_from_the_bundle_alone(suite, tmp_path):
 
 
 def test_the_same_rows_on_a_dask_cluster_whose_workers_lack_the_files(inputs, original, tmp_path):
-    from hermes_evidence.parallel import open_executor
+    from hermes_evidence._kit.parallel import open_executor
 
     options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
     with (

@@ -4,8 +4,8 @@ import pytest
 from lab import SHIPPED, assess, failed, policy, scenario, trace
 
 from hermes_evidence import ConfigurationError
+from hermes_evidence._kit.gates import parse_gate
 from hermes_evidence.findings import explain
-from hermes_evidence.gates import parse_gate
 from hermes_sim import load_scenario
 from hermes_sim.judging import judge
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from lab import SHIPPED, assess, scenario, trace
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_sim import load_scenario
 from hermes_sim.scenario.expressions import resolve
 from hermes_sim.scenario.loading import dump_scenario

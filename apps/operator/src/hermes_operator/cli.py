@@ -15,9 +15,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from hermes_evidence import UsageError, documents
-from hermes_evidence.cli import Command, ExitCode, Format, emit, new_app, options
-from hermes_evidence.tables import printable, text_table
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.cli import Command, ExitCode, Format, emit, new_app, options
+from hermes_evidence._kit.tables import printable, text_table
 from hermes_operator.client import Client
 from hermes_operator.model.records import Action, Status
 

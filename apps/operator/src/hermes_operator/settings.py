@@ -11,8 +11,8 @@ from attrs import field, frozen
 from jsonschema import Draft202012Validator, SchemaError
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError, limits
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError, limits
+from hermes_evidence._kit.errors import suggest
 from hermes_operator.model.operations import OPERATIONS, PREFIX
 from hermes_operator.urls import placeholders, url_problem
 

@@ -6,9 +6,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hermes_evidence import UsageError
-from hermes_evidence.cli import Format, command, print_json
-from hermes_evidence.cli import options as shared
-from hermes_evidence.tables import printable
+from hermes_evidence._kit.cli import Format, command, print_json
+from hermes_evidence._kit.cli import options as shared
+from hermes_evidence._kit.tables import printable
 from hermes_workbench.report import Source, write_report, write_site
 
 Host = Annotated[str, Option(metavar="ADDRESS", help="A numeric loopback address.")]

@@ -8,7 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from hermes_evidence import InvalidEvidenceError, Review, UsageError
-from hermes_evidence.bundle import ATTACHMENTS, folder_at, open_bundle, write_new_file
+from hermes_evidence._kit.layout import ATTACHMENTS
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.bundle import folder_at, open_bundle
 from hermes_evidence.review import examine
 from hermes_workbench.review.evidence import Evidence
 from hermes_workbench.review.offline import review_page

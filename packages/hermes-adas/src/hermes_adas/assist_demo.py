@@ -14,8 +14,8 @@ from hermes_adas.demonstration import Demonstration, DemoRun
 from hermes_adas.oracle.assist import acc, lane, modes
 from hermes_adas.shipped import ASSIST_CONFIG, ASSIST_SCENARIOS
 from hermes_evidence import Severity, Status
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.bundle import new_name
-from hermes_evidence.tables import html_table, printable, text_table
 
 
 class Defect(NamedTuple):

@@ -13,10 +13,10 @@ import hermes_sim
 from hermes_adas.oracle import verifiers
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import Status, UsageError
+from hermes_evidence._kit.cli import ExitCode
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.bundle import new_name
-from hermes_evidence.cli import ExitCode
-from hermes_evidence.errors import suggest
-from hermes_evidence.tables import html_table, printable, text_table
 
 REFERENCE = "reference"
 

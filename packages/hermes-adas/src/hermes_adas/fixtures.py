@@ -12,10 +12,11 @@ from attrs import frozen
 
 import hermes_sim
 from hermes_adas.shipped import CONFIG, TWINS
-from hermes_evidence import UsageError, documents, verify
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.encoding import encode_document
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence import UsageError, verify
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import encode_document
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_sim import Faults
 from hermes_sim.toolkit import EVENTS_FILE
 

@@ -1,12 +1,9 @@
 """Evidence that outlives the code: sealed bundles, verdicts, and ways to check both.
 
-Authors of evidence kinds also use the submodules `assessment`, `bundle`, `chain`, `cli`,
-`documents`, `draws`, `encoding`, `errors`, `exit_codes`, `exporting`, `findings`, `gates`, `kinds`,
-`parallel`, `plugins`, `portable`, `review`, `signing`, `tables` and `trust`.
+Plug-ins also use `verifiers`, `findings`, `kinds`, `judging`, `bundle`, `chain` and `review`.
 """
 
-from hermes_evidence.envelopes import Comparison, Reproduction, Review
-from hermes_evidence.errors import (
+from hermes_evidence._kit.errors import (
     ConfigurationError,
     HermesError,
     IncompatibleEvidenceError,
@@ -14,12 +11,13 @@ from hermes_evidence.errors import (
     OperationalError,
     UsageError,
 )
-from hermes_evidence.exporting import export
+from hermes_evidence.actions.exporting import export
+from hermes_evidence.actions.reproduction import reproduce
+from hermes_evidence.actions.signing import sign
+from hermes_evidence.actions.starter import init
 from hermes_evidence.findings import Finding, Severity, Status, Verdict
-from hermes_evidence.reproduction import reproduce
-from hermes_evidence.review import ArtifactRoot, compare, verify
-from hermes_evidence.signing import sign
-from hermes_evidence.starter import init
+from hermes_evidence.review.examining import ArtifactRoot, compare, verify
+from hermes_evidence.review.results import Comparison, Reproduction, Review
 
 __version__ = "0.1.0+hermes"
 

@@ -6,8 +6,8 @@ import hashlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from hermes_evidence.encoding import decode, encode
-from hermes_evidence.errors import invalid
+from hermes_evidence._kit.encoding import decode, encode
+from hermes_evidence._kit.errors import invalid
 
 __all__ = ["ChainWriter", "read_chain"]
 

@@ -7,9 +7,9 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from hermes_evidence._kit.errors import HermesError
+from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence.bundle import BundleWriter, open_bundle
-from hermes_evidence.errors import HermesError
-from hermes_evidence.plugins import install_hint
 
 
 def checks(artifact_root: Path = Path("artifacts")) -> Iterator[tuple[str, str, str]]:

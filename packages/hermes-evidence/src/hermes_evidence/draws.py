@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from hermes_evidence import portable
-from hermes_evidence.encoding import encode
+from hermes_evidence._kit.encoding import encode
 
 __all__ = ["Draws"]
 

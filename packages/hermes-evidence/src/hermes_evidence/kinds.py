@@ -6,48 +6,18 @@ import abc
 import enum
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
-from types import MappingProxyType
 from typing import Any, BinaryIO, ClassVar
 
 from attrs import field, frozen
 
+from hermes_evidence._kit.documents import Scalar
+from hermes_evidence._kit.errors import IncompatibleEvidenceError, OperationalError
+from hermes_evidence._kit.plugins import installed
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.documents import Scalar
-from hermes_evidence.errors import IncompatibleEvidenceError, OperationalError
-from hermes_evidence.findings import Finding
-from hermes_evidence.gates import Gate, GateInfo
-from hermes_evidence.plugins import installed
+from hermes_evidence.judging import Gate
+from hermes_evidence.judging.conclusion import Conclusion, read_only
 
 __all__ = ["Change", "Conclusion", "EvidenceKind", "Outcome", "Rerun", "RerunOptions", "kind_of"]
-
-
-def read_only(value: Any) -> Any:
-    """A deep copy that cannot be changed."""
-    if isinstance(value, Mapping):
-        return MappingProxyType({key: read_only(item) for key, item in value.items()})
-    if isinstance(value, list | tuple):
-        return tuple(read_only(item) for item in value)
-    return value
-
-
-@frozen(kw_only=True)
-class Conclusion:
-    """What sound evidence shows.
-
-    `verdict` is a Verdict or a word of the kind's own, which exits 0 unless `exit_code` is set.
-    `facts` are plain data about the evidence; `notes` are sentences that a reader must see.
-    """
-
-    verdict: str
-    reason: str
-    exit_code: int | None = None
-    findings: tuple[Finding, ...] = ()
-    metrics: Mapping[str, float | None] = field(factory=dict, converter=read_only)
-    unavailable: Mapping[str, str] = field(factory=dict, converter=read_only)
-    gate: GateInfo | None = None
-    trace_sha256: str | None = None
-    facts: Mapping[str, Any] = field(factory=dict, converter=read_only)
-    notes: tuple[str, ...] = ()
 
 
 class Outcome(enum.StrEnum):

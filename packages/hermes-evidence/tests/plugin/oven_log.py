@@ -9,12 +9,12 @@ from typing import ClassVar
 from attrs import frozen
 
 from hermes_evidence import Finding, Severity
-from hermes_evidence.assessment import ASSESSMENT_FILES, Assessment, bundle_gate
 from hermes_evidence.bundle import BundleWriter
 from hermes_evidence.chain import ChainWriter
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement, Unavailable, load_gate
+from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, bundle_gate, load_gate
 from hermes_evidence.kinds import EvidenceKind
+from hermes_evidence.verifiers import Judgement, Unavailable
 
 GATE = Path(__file__).with_name("oven-gate.yaml")
 GENESIS = "0" * 64

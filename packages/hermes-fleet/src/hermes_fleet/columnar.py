@@ -11,8 +11,8 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from hermes_evidence import ConfigurationError, InvalidEvidenceError
-from hermes_evidence.documents import Document, structure, to_plain
-from hermes_evidence.encoding import decode, encode
+from hermes_evidence._kit.documents import Document, structure, to_plain
+from hermes_evidence._kit.encoding import decode, encode
 from hermes_fleet.arrays import Floats, Ints
 
 T = TypeVar("T")

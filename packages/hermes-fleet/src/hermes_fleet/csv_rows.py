@@ -8,7 +8,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TextIO
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 
 _HEADER_WITHIN_LINES = 30
 

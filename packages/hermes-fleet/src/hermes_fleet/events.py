@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.encoding import sha256
 from hermes_fleet.arrays import Ints, Mask
 
 __all__ = ["COLUMNS", "DRIVING", "Event", "EventLog", "State"]

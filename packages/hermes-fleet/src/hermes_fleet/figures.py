@@ -12,7 +12,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from hermes_evidence import OperationalError
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.plugins import install_hint
 from hermes_fleet.metrics.measures import Target
 from hermes_fleet.scenario.periods import HOUR_S, clock_time
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.tables import Row, show, text_table, write_csv
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import Row, show, text_table, write_csv
 from hermes_fleet.loading.scenarios import Scenario
 
 ABSENT = "there was nothing to measure"

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 
 STARTER = Path(__file__).with_name("starter")
 SCENARIOS = STARTER / "scenarios" / "fleet"

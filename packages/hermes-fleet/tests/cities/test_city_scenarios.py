@@ -14,7 +14,7 @@ from fleet_cases import axis, rewrite, spec
 import hermes_evidence as evidence
 import hermes_fleet as fleet
 from hermes_evidence import ConfigurationError, InvalidEvidenceError, UsageError
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.encoding import sha256
 from hermes_fleet import cities
 from hermes_fleet.cli import main
 from hermes_fleet.world.tape import draw_tape

@@ -11,7 +11,7 @@ from distributed import LocalCluster
 from fleet_cases import POLICIES, axis, spec
 
 import hermes_fleet as fleet
-from hermes_evidence.parallel import open_executor
+from hermes_evidence._kit.parallel import open_executor
 from hermes_fleet.engine import ENGINE_VERSION
 
 FLEET_005 = "71d9b4e682260fb5722661bb870d9ebeb81b5de654855ba70df002d63d9dc74f"

@@ -11,7 +11,7 @@ from fleet_cases import POLICIES, axis, reseal, rewrite, spec
 
 import hermes_evidence as evidence
 import hermes_fleet as fleet
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.review import ArtifactRoot
 from hermes_fleet.experiments import evidence as kind
 from hermes_fleet.experiments import record as records

@@ -8,7 +8,7 @@ from fleet_cases import BUSY, axis, line, line_data, spec
 
 import hermes_evidence as evidence
 import hermes_fleet as fleet
-from hermes_evidence.parallel import open_executor
+from hermes_evidence._kit.parallel import open_executor
 
 SHARING = """
 import random, numpy, tuning

@@ -1,3 +1,3 @@
-from hermes_evidence.cli import library_main
+from hermes_evidence._kit.cli import library_main
 
 raise SystemExit(library_main("hermes_sim", "hermes_evidence"))

@@ -11,9 +11,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hermes_evidence.errors import OperationalError, UsageError, suggest
-from hermes_evidence.plugins import install_hint
-from hermes_evidence.tables import show
+from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
+from hermes_evidence._kit.plugins import install_hint
+from hermes_evidence._kit.tables import show
 from hermes_sim.observation import DetectedObject
 from hermes_sim.runs.trace import Step, Trace
 from hermes_sim.suites.rows import CaseRow

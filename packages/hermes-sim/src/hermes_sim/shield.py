@@ -8,7 +8,7 @@ from typing import Literal
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import atan
 from hermes_sim.observation import Action, DetectedObject, Observation
 from hermes_sim.vehicle import Vehicle

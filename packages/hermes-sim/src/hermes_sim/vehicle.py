@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import pi
 from hermes_sim.bodies import Box
 

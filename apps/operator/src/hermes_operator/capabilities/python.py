@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.plugins import load_user_code
+from hermes_evidence._kit.plugins import load_user_code
 from hermes_operator.capabilities.capability import Job, in_thread
 from hermes_operator.settings import PythonSettings
 

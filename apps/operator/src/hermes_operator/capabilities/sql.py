@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 from hermes_operator.capabilities.capability import Job, in_thread, interrupted
 from hermes_operator.model.records import Action
 from hermes_operator.model.refusals import Refusal

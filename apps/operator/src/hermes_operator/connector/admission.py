@@ -7,7 +7,7 @@ from collections.abc import Callable
 import attrs
 import sqlalchemy as sa
 
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.encoding import digest_of
 from hermes_operator.connector import contract
 from hermes_operator.connector.agent import Agent
 from hermes_operator.model.records import Action, Status

@@ -11,8 +11,8 @@ from typing import Any
 
 import attrs
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
 from hermes_operator.capabilities.capability import Capability, Job
 from hermes_operator.connector import contract
 from hermes_operator.connector.api import AgentApi

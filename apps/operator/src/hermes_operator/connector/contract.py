@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.encoding import digest_of
 from hermes_operator.model.records import Action, Chunk, Principal, Scope, Status
 from hermes_operator.model.refusals import OutcomeUnknown, Refusal
 

@@ -6,9 +6,9 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Any
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.errors import suggest
 from hermes_operator.capabilities.capability import Capability, Job
 from hermes_operator.capabilities.http import HttpCapability
 from hermes_operator.capabilities.python import PythonCapability

@@ -9,8 +9,8 @@ from typing import Any
 import attrs
 import sqlalchemy as sa
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.errors import suggest
 from hermes_operator.connector import admission
 from hermes_operator.connector.agent import Agent
 from hermes_operator.daemon.catalogue import Catalogue

@@ -20,7 +20,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, request_response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from hermes_evidence import ConfigurationError, OperationalError, documents
+from hermes_evidence import ConfigurationError, OperationalError
+from hermes_evidence._kit import documents
 from hermes_operator import __version__
 from hermes_operator.daemon import tools
 from hermes_operator.daemon.catalogue import Catalogue

@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from hermes_evidence.encoding import encode
+from hermes_evidence._kit.encoding import encode
 from hermes_operator.capabilities.capability import Capability, Job, interrupted
 from hermes_operator.model.records import Failure, Status, new_id
 from hermes_operator.model.refusals import Cancelled, OutcomeUnknown, Refusal

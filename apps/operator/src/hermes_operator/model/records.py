@@ -11,9 +11,9 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.tables import html_table, text_table
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.tables import html_table, text_table
 
 
 def new_id(prefix: str) -> str:

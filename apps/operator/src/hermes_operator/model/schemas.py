@@ -9,7 +9,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
-from hermes_evidence.encoding import encode
+from hermes_evidence._kit.encoding import encode
 from hermes_operator.model.refusals import Refusal
 
 MAX_INPUT_BYTES = 2**20

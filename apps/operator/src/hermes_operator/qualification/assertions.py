@@ -10,10 +10,10 @@ from typing import Any, ClassVar
 
 from attrs import frozen
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence.findings import Finding, Severity, status_of
-from hermes_evidence.gates import Judgement
+from hermes_evidence.verifiers import Judgement
 from hermes_operator.connector import contract
 from hermes_operator.model.records import Status
 from hermes_operator.model.refusals import Refusal

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import attrs
 
-from hermes_evidence import Review, UsageError, documents, verify
+from hermes_evidence import Review, UsageError, verify
+from hermes_evidence._kit import documents
 from hermes_evidence.bundle import BundleWriter, new_name
-from hermes_evidence.gates import load_gate
+from hermes_evidence.judging import load_gate
 from hermes_operator.qualification.evidence import seal
 from hermes_operator.qualification.model import Model
 from hermes_operator.qualification.observing import Observer

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from hermes_evidence.assessment import ASSESSMENT_FILES, Assessment, bundle_gate
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import encode_document
+from hermes_evidence._kit.errors import ConfigurationError, InvalidEvidenceError
 from hermes_evidence.bundle import Bundle, BundleWriter
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import encode_document
-from hermes_evidence.errors import ConfigurationError, InvalidEvidenceError
-from hermes_evidence.gates import Gate
+from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, Gate, bundle_gate
 from hermes_evidence.kinds import Conclusion, EvidenceKind
 from hermes_operator.qualification.assertions import Assertions
 from hermes_operator.qualification.record import KIND, RECORD_FILE, EndpointRecord, Record

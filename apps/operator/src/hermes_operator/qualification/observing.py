@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 
 import httpx2
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
 from hermes_operator.client import Client
 from hermes_operator.loopback import HOST
 from hermes_operator.model.operations import capability_id

@@ -20,8 +20,8 @@ import psycopg
 from attrs import frozen
 
 import hermes_operator
-from hermes_evidence import documents
-from hermes_evidence.encoding import digest_of, sha256
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import digest_of, sha256
 from hermes_operator.issuer import Issuer, running_issuer
 from hermes_operator.loopback import HOST
 from hermes_operator.model.records import AGENT_SCOPES

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from attrs import asdict, field, frozen
 from sqlalchemy.dialects import postgresql, sqlite
 
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.encoding import digest_of
 from hermes_operator.model.records import Action, Approval, Failure, Principal, Status, new_id
 from hermes_operator.model.refusals import Refusal
 from hermes_operator.store import rows

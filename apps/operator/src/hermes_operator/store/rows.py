@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import sqlalchemy as sa
 
-from hermes_evidence.documents import to_plain
+from hermes_evidence._kit.documents import to_plain
 from hermes_operator.model.records import Action, Approval, Chunk, Failure, Principal, Status
 from hermes_operator.store.tables import NOW, actions, approvals, chunks
 

@@ -10,8 +10,8 @@ from attrs import frozen
 
 import hermes_fleet as fleet
 from hermes_evidence import IncompatibleEvidenceError, Review, UsageError
-from hermes_evidence.documents import to_plain
-from hermes_evidence.errors import Problem
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.errors import Problem
 from hermes_fleet.figures import clock_time
 from hermes_fleet.metrics import METRICS, Measure
 from hermes_workbench.fleet.days import MAP, DayView, Replay

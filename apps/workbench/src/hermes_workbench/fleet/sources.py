@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 import hermes_fleet as fleet
-from hermes_evidence import HermesError, IncompatibleEvidenceError, Review, UsageError, documents
+from hermes_evidence import HermesError, IncompatibleEvidenceError, Review, UsageError
+from hermes_evidence._kit import documents
 from hermes_evidence.review import Bundle
 from hermes_workbench.fleet.days import Replay, day_page, run_day, view_of
 from hermes_workbench.fleet.limits import check_size

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
-from hermes_evidence.errors import UsageError
+from hermes_evidence._kit.errors import UsageError
 from hermes_evidence.review import ArtifactRoot, compare_examined
 from hermes_sim.figures import NOT_PASSING, PRESETS, heat_map_data
 from hermes_sim.review import AXES

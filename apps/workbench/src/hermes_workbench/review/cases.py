@@ -10,9 +10,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from hermes_evidence.errors import UsageError
+from hermes_evidence._kit.errors import UsageError
+from hermes_evidence._kit.tables import show
 from hermes_evidence.review import Bundle
-from hermes_evidence.tables import show
 from hermes_sim.review import CaseRow, Trace, trace_of
 
 VERDICTS = ("ERROR", "HOLD", "CONDITIONAL", "PASS")

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import hermes_fleet as fleet
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
 from hermes_fleet.metrics import Measure
 from hermes_workbench.fleet.limits import check_size
 from hermes_workbench.studio.forms import GENERAL, Form, parse_value, spelt

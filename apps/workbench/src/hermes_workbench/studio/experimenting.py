@@ -10,8 +10,8 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 import hermes_fleet as fleet
+from hermes_evidence._kit.documents import dump_yaml
 from hermes_evidence.bundle import new_name
-from hermes_evidence.documents import dump_yaml
 from hermes_fleet.metrics import METRICS
 from hermes_workbench.studio.experiment_form import ExperimentForm
 from hermes_workbench.studio.forms import GENERAL

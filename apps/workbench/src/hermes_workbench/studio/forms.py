@@ -8,8 +8,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.errors import Problem
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import Problem
 
 GENERAL = ""
 

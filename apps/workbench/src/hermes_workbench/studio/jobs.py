@@ -13,7 +13,7 @@ from typing import Any, Literal
 from attrs import define, field
 
 from hermes_evidence import HermesError, OperationalError
-from hermes_evidence.parallel import open_executor
+from hermes_evidence._kit.parallel import open_executor
 
 MAX_WAITING = 8
 MAX_FINISHED = 24

@@ -12,7 +12,7 @@ from attrs import frozen
 
 import hermes_fleet as fleet
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 from hermes_workbench.fleet.limits import check_size
 
 _SHIPPED = {

@@ -16,7 +16,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 import hermes_fleet as fleet
-from hermes_evidence.parallel import JobFailure, in_order
+from hermes_evidence._kit.parallel import JobFailure, in_order
 from hermes_evidence.review import ArtifactRoot
 from hermes_workbench.fleet.days import DayView, run_day
 from hermes_workbench.studio.jobs import Job, Lane

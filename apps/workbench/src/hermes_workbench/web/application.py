@@ -15,7 +15,7 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import Route
 from starlette.types import Lifespan
 
-from hermes_evidence.errors import HermesError, Problem, UsageError
+from hermes_evidence._kit.errors import HermesError, Problem, UsageError
 from hermes_workbench.web.protection import Protection
 from hermes_workbench.web.rendering import assets, render_page
 

@@ -17,7 +17,7 @@ import orjson
 from attrs import frozen
 from markupsafe import Markup
 
-from hermes_evidence.tables import show
+from hermes_evidence._kit.tables import show
 
 PLOTS = ("plotly.min.js", "plots.js")
 PLAYER = (*PLOTS, "player.js")

@@ -18,9 +18,9 @@ from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.space import axes_of
 from hermes_adas.protocols.tables import DISCLAIMER, place_of, score_line
 from hermes_evidence import Status, UsageError
-from hermes_evidence.documents import Scalar, limits, structure, to_plain
-from hermes_evidence.errors import suggest
-from hermes_evidence.plugins import installed
+from hermes_evidence._kit.documents import Scalar, limits, structure, to_plain
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.plugins import installed
 from hermes_sim.toolkit import RunChoices
 
 _CONTROLLER = "A name from list_controllers. Its files are read again now, so edits count."

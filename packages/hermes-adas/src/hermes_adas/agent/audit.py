@@ -12,10 +12,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from hermes_evidence import OperationalError, documents
+from hermes_evidence import OperationalError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import invalid
 from hermes_evidence.chain import ChainWriter, read_chain
-from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import invalid
 
 KIND = "hermes.agent-audit"
 

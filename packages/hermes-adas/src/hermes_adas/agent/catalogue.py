@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from hermes_adas.agent.settings import Level
 from hermes_adas.agent.workspace import Workspace
-from hermes_evidence.documents.schemas import SchemaWriter
+from hermes_evidence._kit.documents.schemas import SchemaWriter
 
 Json = dict[str, Any]
 

@@ -17,8 +17,8 @@ from hermes_adas.causes.records import check_citations, triage
 from hermes_adas.causes.results import Triage
 from hermes_adas.protocols.model import load_protocol
 from hermes_evidence import Review, Status, UsageError
-from hermes_evidence.assessment import FINDINGS_FILE
-from hermes_evidence.documents import Scalar, limits, to_plain
+from hermes_evidence._kit.documents import Scalar, limits, to_plain
+from hermes_evidence._kit.layout import FINDINGS_FILE
 from hermes_evidence.review import verified_bundle
 from hermes_sim.toolkit import scenario_files
 

@@ -12,7 +12,7 @@ from hermes_adas import __version__
 from hermes_adas.agent.settings import Level
 from hermes_adas.agent.toolbox import Toolbox
 from hermes_evidence import HermesError, OperationalError
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.plugins import install_hint
 
 try:
     import anyio

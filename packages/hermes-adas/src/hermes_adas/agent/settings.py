@@ -11,8 +11,8 @@ import attrs
 from attrs import field, frozen
 
 from hermes_adas.regression.records import DEFAULT_REGRESSIONS
-from hermes_evidence import documents
-from hermes_evidence.documents import limits
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import limits
 
 REFERENCE = "reference"
 

@@ -17,10 +17,11 @@ from hermes_adas.agent.reading import READING
 from hermes_adas.agent.settings import Settings
 from hermes_adas.agent.workspace import Workspace
 from hermes_adas.errors import RefusedError
-from hermes_evidence import HermesError, OperationalError, UsageError, documents
+from hermes_evidence import HermesError, OperationalError, UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.parallel import JobFailure, in_order, open_executor
 from hermes_evidence.bundle import new_name
-from hermes_evidence.errors import suggest
-from hermes_evidence.parallel import JobFailure, in_order, open_executor
 
 TOOLS: dict[str, type[Tool]] = {tool.name: tool for tool in (*READING, *ACTING)}
 MAX_ARGUMENT_BYTES = 2**18

@@ -11,8 +11,8 @@ from hermes_adas.agent.settings import REFERENCE, Controller, Settings
 from hermes_adas.errors import RefusedError
 from hermes_adas.protocols.model import shipped_protocols
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.bundle import ATTACHMENTS, SEAL
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.layout import ATTACHMENTS, SEAL
 from hermes_sim.toolkit import (
     DiskFiles,
     ReadOptions,

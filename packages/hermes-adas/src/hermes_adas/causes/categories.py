@@ -12,7 +12,7 @@ from hermes_adas.oracle.threats import INTERVENTION_MPS2, REACTION_S, analyse
 from hermes_adas.protocols.cases import AVOIDABLE, FINDING_PREFIX, TWIN, CaseLimits
 from hermes_adas.protocols.measures import metric_of
 from hermes_evidence import Finding
-from hermes_evidence.gates import Gate
+from hermes_evidence.judging import Gate
 from hermes_sim import Trace
 
 STALE_S = 0.5

@@ -7,9 +7,9 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from hermes_evidence import documents
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import decode
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.encoding import decode
 
 CitationStatus = Literal["ok", "other_run", "stale", "unresolved", "wrong_value"]
 

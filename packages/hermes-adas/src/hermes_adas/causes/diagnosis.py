@@ -18,9 +18,10 @@ from hermes_adas.causes.categories import (
 )
 from hermes_adas.causes.citations import Citation, Sources
 from hermes_evidence import Finding, Review, Status, UsageError
-from hermes_evidence.assessment import FINDINGS_FILE, METRICS_FILE, VERDICT_FILE
+from hermes_evidence._kit.gates import stored_gate
+from hermes_evidence._kit.layout import FINDINGS_FILE, METRICS_FILE, VERDICT_FILE
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.gates import Gate, stored_gate
+from hermes_evidence.judging import Gate
 from hermes_sim.suites import SUITE_KIND, CaseRow
 from hermes_sim.toolkit import EVENTS_FILE, ROWS_FILE, RUN_KIND, StoredSuite, confirmed
 

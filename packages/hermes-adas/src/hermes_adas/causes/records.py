@@ -12,12 +12,15 @@ from hermes_adas.causes.categories import Category
 from hermes_adas.causes.citations import Citation, Sources
 from hermes_adas.causes.diagnosis import TriageRecord, diagnose
 from hermes_adas.causes.results import CheckedCitation, CitationReport, JudgedProposal, Triage
-from hermes_evidence import ConfigurationError, Review, UsageError, documents
-from hermes_evidence.bundle import ATTACHMENTS, SEAL, Bundle, write_new_file
-from hermes_evidence.cli.options import locate
-from hermes_evidence.documents import FieldError, to_plain
-from hermes_evidence.encoding import encode_document, sha256
-from hermes_evidence.errors import suggest
+from hermes_evidence import ConfigurationError, Review, UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.cli.options import locate
+from hermes_evidence._kit.documents import FieldError, to_plain
+from hermes_evidence._kit.encoding import encode_document, sha256
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.layout import ATTACHMENTS, SEAL
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.bundle import Bundle
 from hermes_evidence.review import verified_bundle
 
 StrPath = str | os.PathLike[str]

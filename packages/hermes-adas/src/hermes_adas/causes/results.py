@@ -11,9 +11,9 @@ from attrs import frozen
 from hermes_adas.causes.categories import Category
 from hermes_adas.causes.citations import Citation, CitationStatus
 from hermes_adas.causes.diagnosis import Diagnosis, TriageRecord
-from hermes_evidence.cli import ExitCode
-from hermes_evidence.documents import to_plain
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence._kit.cli import ExitCode
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.tables import html_table, printable, text_table
 
 _SHOWN_PER_GROUP = 5
 

@@ -15,10 +15,10 @@ from hermes_adas.cli.search import search
 from hermes_adas.demonstration import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
 from hermes_adas.protocols.model import shipped_protocols
-from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
-from hermes_evidence.cli import options as shared
-from hermes_evidence.parallel import open_executor
-from hermes_evidence.plugins import installed
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
+from hermes_evidence._kit.cli import options as shared
+from hermes_evidence._kit.parallel import open_executor
+from hermes_evidence._kit.plugins import installed
 from hermes_sim.cli import options
 from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S
 

@@ -12,10 +12,11 @@ from hermes_adas.agent import Controller, Level, Settings, Toolbox
 from hermes_adas.agent.audit import read_log
 from hermes_adas.agent.toolbox import TOOLS
 from hermes_adas.cli.options import Run
-from hermes_evidence import UsageError, documents
-from hermes_evidence.cli import Command, Format, emit, new_app, print_json
-from hermes_evidence.cli import options as shared
-from hermes_evidence.tables import printable, text_table
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, print_json
+from hermes_evidence._kit.cli import options as shared
+from hermes_evidence._kit.tables import printable, text_table
 
 app = new_app("Triage failures, and give agents tools without authority.")
 main = Command("agent", app)

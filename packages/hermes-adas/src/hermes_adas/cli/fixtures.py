@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from hermes_adas import fixtures
-from hermes_evidence.cli import Command, Format, emit, new_app
-from hermes_evidence.cli import options as shared
+from hermes_evidence._kit.cli import Command, Format, emit, new_app
+from hermes_evidence._kit.cli import options as shared
 
 app = new_app()
 main = Command("fixtures", app)

@@ -8,8 +8,8 @@ from typer import Argument, Option
 from hermes_adas import regression
 from hermes_adas.cli.options import Run
 from hermes_adas.regression.records import DEFAULT_GATE, DEFAULT_REGRESSIONS
-from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr
-from hermes_evidence.cli import options as shared
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr
+from hermes_evidence._kit.cli import options as shared
 
 app = new_app("Turn a failure into a regression case, with a person's approval.")
 main = Command("regression", app)

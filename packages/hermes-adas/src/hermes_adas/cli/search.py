@@ -11,10 +11,10 @@ import hermes_adas
 from hermes_adas.cli.options import CaseTimeout
 from hermes_adas.failure_search.running import DEFAULT_BUDGET, MAX_BUDGET
 from hermes_evidence import UsageError
-from hermes_evidence.cli import Format, emit, prints_to_stderr, progress_bar
-from hermes_evidence.cli import options as shared
-from hermes_evidence.parallel import open_executor
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.cli import Format, emit, prints_to_stderr, progress_bar
+from hermes_evidence._kit.cli import options as shared
+from hermes_evidence._kit.parallel import open_executor
+from hermes_evidence._kit.plugins import install_hint
 from hermes_sim.cli import options
 from hermes_sim.toolkit import (
     DEFAULT_CASE_TIMEOUT_S,

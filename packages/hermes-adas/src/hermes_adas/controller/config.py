@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 
 
 @frozen(kw_only=True)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from attrs import field, frozen
 
 from hermes_adas.neighbours import Neighbour
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_sim import Vehicle
 from hermes_sim.vehicle import GRAVITY_MPS2
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from attrs import field, frozen
 
 from hermes_adas.neighbours import Neighbour
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_sim.bodies import Box
 
 # A cut-in is a risk if it arrives no more than this after the ego has passed.

@@ -11,7 +11,7 @@ from scipy.interpolate import RBFInterpolator
 from hermes_adas.failure_search.results import SearchRecord
 from hermes_adas.failure_search.space import Axis, parameters_at
 from hermes_evidence import OperationalError
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.plugins import install_hint
 
 try:
     from plotly.graph_objects import Contour, Figure, Scatter

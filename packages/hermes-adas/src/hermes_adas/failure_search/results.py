@@ -10,10 +10,10 @@ from attrs import field, frozen
 
 from hermes_adas.failure_search.space import Axis, parameters_at
 from hermes_adas.failure_search.trials import Trial
-from hermes_evidence.cli import ExitCode
-from hermes_evidence.documents import Scalar, to_plain
-from hermes_evidence.gates import GateInfo
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence._kit.cli import ExitCode
+from hermes_evidence._kit.documents import Scalar, to_plain
+from hermes_evidence._kit.tables import html_table, printable, text_table
+from hermes_evidence.judging import GateInfo
 from hermes_sim.toolkit import PolicyIdentity
 
 if TYPE_CHECKING:

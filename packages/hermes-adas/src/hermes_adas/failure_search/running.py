@@ -13,11 +13,12 @@ from hermes_adas.failure_search.results import Failure, SearchRecord, SearchResu
 from hermes_adas.failure_search.space import Axis, Bounds, axes_of, parameters_at
 from hermes_adas.failure_search.trials import Judged, TrialJob, run_trial
 from hermes_evidence import HermesError, OperationalError, UsageError
-from hermes_evidence.bundle import BundleWriter, new_name, write_new_file
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import encode_document
-from hermes_evidence.gates import Gate, load_gate
-from hermes_evidence.parallel import JobFailure, in_order
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import encode_document
+from hermes_evidence._kit.parallel import JobFailure, in_order
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.bundle import BundleWriter, new_name
+from hermes_evidence.judging import Gate, load_gate
 from hermes_sim import Scenario
 from hermes_sim.toolkit import (
     DEFAULT_CASE_TIMEOUT_S,

@@ -10,8 +10,8 @@ import attrs
 from attrs import frozen
 
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.documents import Scalar, quantity
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import Scalar, quantity
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.toolkit import ScenarioSource, Values
 
 MAX_AXES = 16

@@ -13,7 +13,8 @@ from hermes_adas.causes.categories import ABOUT_THE_TEST
 from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import INTERVENTION_MPS2, analyse
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.gates import GATE_FILE, parse_gate
+from hermes_evidence._kit.gates import parse_gate
+from hermes_evidence._kit.layout import GATE_FILE
 from hermes_evidence.portable import hypot
 from hermes_sim import Scenario, Trace
 from hermes_sim.bodies import clearance

@@ -8,9 +8,9 @@ from attrs import field, frozen
 
 from hermes_adas.oracle.threats import REACTION_S, Analysis, Threat, analyse
 from hermes_evidence import Finding, Severity
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement, Unavailable
+from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Trace
 from hermes_sim.toolkit import RUN_KIND
 

@@ -17,7 +17,8 @@ from hermes_adas.protocols.model import Protocol, find_protocol, load_protocol
 from hermes_adas.protocols.planning import plan_suite, reference_config
 from hermes_adas.protocols.results import ProtocolAssessment
 from hermes_adas.protocols.verifier import ProtocolResult
-from hermes_evidence import UsageError, documents
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
 from hermes_sim import Vehicle
 from hermes_sim.suites import run_suite
 from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S, RunChoices, load_policy

@@ -14,9 +14,9 @@ from hermes_adas.protocols.measures import MEASURES, measure, metric_of
 from hermes_adas.protocols.model import Bound, Colour, Criterion
 from hermes_adas.protocols.validity import Void, why_void
 from hermes_evidence import Finding, Severity
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement, Unavailable
+from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Trace
 from hermes_sim.toolkit import RUN_KIND
 

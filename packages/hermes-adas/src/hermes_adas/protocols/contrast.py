@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from hermes_evidence.tables import printable, text_table
+from hermes_evidence._kit.tables import printable, text_table
 from hermes_sim.suites import CaseRow, SuiteResult
 
 _LISTED_CASES = 20

@@ -12,9 +12,9 @@ from hermes_adas.protocols.general import needs_twins, with_general_conditions
 from hermes_adas.protocols.model import Procedure, Protocol, shipped_edition
 from hermes_adas.protocols.planning import Selection, entries_of
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
-from hermes_evidence import documents
-from hermes_evidence.encoding import digest_of, sha256
-from hermes_evidence.gates import parse_gate
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import digest_of, sha256
+from hermes_evidence._kit.gates import parse_gate
 from hermes_sim import Vehicle
 from hermes_sim.suites import Entry, Exam
 from hermes_sim.toolkit import DEFAULT_MAX_TIME_S, ReadOptions, StoredSuite

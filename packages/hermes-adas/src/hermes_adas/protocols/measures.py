@@ -9,7 +9,7 @@ from hermes_adas.oracle.assist.lane import lane_margins
 from hermes_adas.oracle.assist.road import true_road
 from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.hazards import needless_decel
-from hermes_evidence.gates import Unavailable
+from hermes_evidence.verifiers import Unavailable
 from hermes_sim import Step, Trace
 from hermes_sim.bodies import time_to_contact
 from hermes_sim.vehicle import GRAVITY_MPS2

@@ -15,9 +15,10 @@ from attrs import evolve, field, frozen
 
 from hermes_adas.protocols.conditions import Onset, Validity
 from hermes_adas.shipped import PROTOCOLS
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.documents import FieldError, Scalar, limits
-from hermes_evidence.errors import suggest
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import FieldError, Scalar, limits
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.suites import Diversion
 
 MAX_CELLS = 100_000

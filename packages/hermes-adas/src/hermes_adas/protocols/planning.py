@@ -13,9 +13,9 @@ from hermes_adas.protocols.cases import CaseLimits
 from hermes_adas.protocols.model import Procedure, Protocol
 from hermes_adas.shipped import ASSIST_CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.documents import Scalar, to_plain
-from hermes_evidence.errors import suggest
-from hermes_evidence.gates import GateFile
+from hermes_evidence._kit.documents import Scalar, to_plain
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.gates import GateFile
 from hermes_sim.suites import Entry, Suite
 
 

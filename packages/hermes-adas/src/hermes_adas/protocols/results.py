@@ -11,8 +11,8 @@ from attrs import field, frozen
 from hermes_adas.protocols.contrast import Contrast
 from hermes_adas.protocols.scoring import Scorecard
 from hermes_adas.protocols.tables import CONDITIONS_TITLE, limit_rows, score_line
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.findings import explain
-from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim.suites import SuiteResult
 
 _LEGEND = (

@@ -10,7 +10,7 @@ from hermes_adas.protocols.cases import VOID_PREFIX
 from hermes_adas.protocols.model import Cell, Procedure, Protocol
 from hermes_adas.protocols.scoring import CellResult, ProcedureResult, Scorecard, TwinResult
 from hermes_adas.protocols.validity import describe, source_of
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 
 Table = dict[str, Any]
 

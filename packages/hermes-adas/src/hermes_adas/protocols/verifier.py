@@ -14,9 +14,10 @@ from hermes_adas.protocols.planning import Selection
 from hermes_adas.protocols.scoring import CellResult, Scorecard, TwinResult, score
 from hermes_adas.protocols.tables import Table, contact_rows, place_of, tables_of
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.documents import to_plain
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.gates import GateFile
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import GateFile, Judgement
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.suites import SUITE_KIND, CaseRows, Exam
 from hermes_sim.toolkit import StoredSuite
 

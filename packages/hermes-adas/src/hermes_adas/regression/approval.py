@@ -18,12 +18,12 @@ from hermes_adas.regression.records import (
     Validation,
     attachments_of,
 )
-from hermes_evidence import ConfigurationError, UsageError, documents
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.encoding import encode_document, sha256
-from hermes_evidence.signing import sign_digest
-from hermes_evidence.tables import html_table, printable
-from hermes_evidence.trust import load_trusted_keys, signer_of
+from hermes_evidence import ConfigurationError, UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import encode_document, sha256
+from hermes_evidence._kit.signatures import load_trusted_keys, sign_digest, signer_of
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable
 
 APPROVERS_FILE = "approvers.pub"
 PREDICATE_TYPE = "urn:hermes:regression-approval:v1"

@@ -16,9 +16,9 @@ from hermes_adas.regression.drafting import draft
 from hermes_adas.regression.promotion import promote
 from hermes_adas.regression.records import DEFAULT_GATE, StrPath
 from hermes_adas.shipped import CONFIG, TWINS
+from hermes_evidence._kit.cli import ExitCode
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.bundle import new_name
-from hermes_evidence.cli import ExitCode
-from hermes_evidence.tables import html_table, printable, text_table
 
 _DEFECT = "defect_no_aeb"
 

@@ -22,10 +22,12 @@ from hermes_adas.regression.records import (
     attachments_of,
 )
 from hermes_adas.regression.validation import Validator, unmet_hard
-from hermes_evidence import Finding, HermesError, Status, UsageError, documents
-from hermes_evidence.bundle import SEAL, write_new_file
-from hermes_evidence.encoding import encode_document
-from hermes_evidence.gates import Gate, load_gate
+from hermes_evidence import Finding, HermesError, Status, UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import encode_document
+from hermes_evidence._kit.layout import SEAL
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.judging import Gate, load_gate
 from hermes_sim import Run, Scenario, Trace
 from hermes_sim.toolkit import (
     RUN_KIND,

@@ -8,7 +8,7 @@ from hermes_adas.errors import RefusedError
 from hermes_adas.regression.approval import APPROVERS_FILE, require_approval
 from hermes_adas.regression.records import APPROVAL_FILE, VALIDATION_FILE, attachments_of
 from hermes_evidence import ConfigurationError
-from hermes_evidence.bundle import ATTACHMENTS
+from hermes_evidence._kit.layout import ATTACHMENTS
 
 
 def _is_promoted(case: Path) -> bool:

@@ -17,9 +17,9 @@ from hermes_adas.regression.records import (
     attachments_of,
 )
 from hermes_adas.regression.validation import cases_in
-from hermes_evidence import documents
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.tables import html_table, printable
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable
 
 Outcome = Literal["DRY_RUN", "PROMOTED", "ALREADY_PROMOTED"]
 

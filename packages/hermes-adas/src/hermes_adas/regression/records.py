@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 from attrs import frozen
 
-from hermes_evidence.bundle import ATTACHMENTS
-from hermes_evidence.cli import ExitCode
-from hermes_evidence.documents import to_plain
-from hermes_evidence.gates import GateInfo
+from hermes_evidence._kit.cli import ExitCode
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.layout import ATTACHMENTS
+from hermes_evidence._kit.tables import html_table, printable, text_table
+from hermes_evidence.judging import GateInfo
 from hermes_evidence.portable import wrap_angle
-from hermes_evidence.tables import html_table, printable, text_table
 from hermes_sim import ShieldConfig, Vehicle
 from hermes_sim.toolkit import PolicyIdentity
 

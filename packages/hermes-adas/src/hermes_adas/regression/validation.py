@@ -13,8 +13,8 @@ from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import analyse
 from hermes_adas.regression.records import Check, Situation, Validation
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.encoding import sha256
-from hermes_evidence.gates import Gate
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence.judging import Gate
 from hermes_evidence.portable import hypot
 from hermes_sim import Run, Scenario, Trace, load_scenario
 from hermes_sim.toolkit import Needs, PolicySpec, RunOptions, judge, play, scenario_files

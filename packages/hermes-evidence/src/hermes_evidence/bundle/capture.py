@@ -12,9 +12,9 @@ from pathlib import Path
 
 from attrs import frozen
 
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import HermesError, OperationalError, UsageError, invalid
 from hermes_evidence.bundle.manifest import FileEntry
-from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import HermesError, OperationalError, UsageError, invalid
 
 MAX_FILES = 200_000
 MAX_FILE_BYTES = 2 * 2**30

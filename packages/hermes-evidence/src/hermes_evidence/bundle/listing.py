@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from hermes_evidence._kit.errors import HermesError, UsageError
+from hermes_evidence._kit.layout import ATTACHMENTS, MANIFEST, PARTIAL, SEAL
 from hermes_evidence.bundle.capture import Folder
-from hermes_evidence.bundle.manifest import ATTACHMENTS, MANIFEST, PARTIAL, SEAL
-from hermes_evidence.errors import HermesError, UsageError
 
 MAX_LISTED_DEPTH = 4
 

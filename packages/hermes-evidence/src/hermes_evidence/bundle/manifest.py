@@ -6,11 +6,6 @@ from typing import Literal
 
 from attrs import field, frozen
 
-MANIFEST = "manifest.json"
-SEAL = "bundle.sha256"
-PARTIAL = ".partial"
-ATTACHMENTS = ".attachments"
-
 
 @frozen
 class FileEntry:

@@ -10,17 +10,18 @@ from typing import Any, TypeVar
 
 from attrs import field, frozen
 
-from hermes_evidence import documents
-from hermes_evidence.bundle.capture import Folder
-from hermes_evidence.bundle.manifest import MANIFEST, PARTIAL, SEAL, FileEntry, Manifest
-from hermes_evidence.chain import read_chain
-from hermes_evidence.encoding import decode, sha256
-from hermes_evidence.errors import (
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import decode, sha256
+from hermes_evidence._kit.errors import (
     ConfigurationError,
     IncompatibleEvidenceError,
     InvalidEvidenceError,
     invalid,
 )
+from hermes_evidence._kit.layout import MANIFEST, PARTIAL, SEAL
+from hermes_evidence.bundle.capture import Folder
+from hermes_evidence.bundle.manifest import FileEntry, Manifest
+from hermes_evidence.chain import read_chain
 
 T = TypeVar("T")
 

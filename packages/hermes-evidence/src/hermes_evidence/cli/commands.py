@@ -6,14 +6,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_evidence as evidence
-from hermes_evidence.cli import options
-from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.cli.output import Format, emit, print_json, prints_to_stderr
-from hermes_evidence.cli.running import command
-from hermes_evidence.exit_codes import ExitCode
+from hermes_evidence._kit.cli import options
+from hermes_evidence._kit.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence._kit.cli.output import Format, emit, print_json, prints_to_stderr
+from hermes_evidence._kit.cli.running import command
+from hermes_evidence._kit.exit_codes import ExitCode
+from hermes_evidence._kit.parallel import open_executor
+from hermes_evidence._kit.tables import printable
 from hermes_evidence.kinds import Outcome
-from hermes_evidence.parallel import open_executor
-from hermes_evidence.tables import printable
 
 BundlePath = Annotated[Path, Argument(help="A bundle's folder, or its id in the artifact root.")]
 Selection = Annotated[str, Argument(help="An exact path below the artifact root.")]

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from hermes_evidence import UsageError
-from hermes_evidence.documents import FieldError, to_plain
-from hermes_evidence.encoding import encode_document
+from hermes_evidence._kit.documents import FieldError, to_plain
+from hermes_evidence._kit.encoding import encode_document
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files
 from hermes_fleet.cities.reports import Report

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hermes_evidence import UsageError
-from hermes_evidence.documents import FieldError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.errors import suggest
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files, layouts
 from hermes_fleet.cities.layouts import Layout

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from attrs import Factory, define
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.roads.road_map import MAX_NODES
 
 OSM_ATTRIBUTION = "© OpenStreetMap contributors, ODbL"

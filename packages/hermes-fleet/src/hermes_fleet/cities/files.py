@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from hermes_evidence import ConfigurationError, OperationalError, UsageError
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.documents import FieldError, read_file
-from hermes_evidence.encoding import sha256
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.documents import FieldError, read_file
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.plugins import install_hint
+from hermes_evidence._kit.system import write_new_file
 from hermes_fleet.loading.sources import MAX_DATA_BYTES
 from hermes_fleet.roads.road_map import RoadMap, read_map
 from hermes_fleet.world.demand.trips import Trips, read_trips

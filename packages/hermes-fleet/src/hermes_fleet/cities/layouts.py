@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from hermes_evidence.documents import FieldError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.errors import suggest
 
 
 def _points(prefixes: str, axis: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from hermes_evidence import UsageError
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.draft import Draft, limit_junctions

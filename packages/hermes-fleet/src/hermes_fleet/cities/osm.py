@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.cities import street_tags
 from hermes_fleet.cities.draft import Draft, DraftLink, Point, distances_along
 from hermes_fleet.cities.files import library

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from hermes_evidence.documents import FieldError, decode_text, read_file
+from hermes_evidence._kit.documents import FieldError, decode_text, read_file
 from hermes_fleet.cities import street_tags
 from hermes_fleet.cities.draft import (
     OSM_ATTRIBUTION,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities.layouts import POINTS, ZONES, Layout
 from hermes_fleet.cities.tables import Batch

@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_fleet.reporting import labelled
 
 

@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from hermes_evidence import UsageError, documents
-from hermes_evidence.documents import Document, dump_yaml
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import Document, dump_yaml
 from hermes_fleet.arrays import Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.reports import Report

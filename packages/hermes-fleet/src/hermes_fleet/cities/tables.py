@@ -13,7 +13,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files
 from hermes_fleet.cities.timestamps import BLANKS, INSTANT, LOCAL, MISSING, StampReader, Stamps

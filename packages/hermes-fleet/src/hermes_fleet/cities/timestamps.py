@@ -12,7 +12,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from dateutil import parser
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.scenario.periods import DAY_S
 

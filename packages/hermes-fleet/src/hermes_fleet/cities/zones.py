@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError, decode_text, read_file
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError, decode_text, read_file
+from hermes_evidence._kit.errors import suggest
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.cities import files
 from hermes_fleet.cities.layouts import folded

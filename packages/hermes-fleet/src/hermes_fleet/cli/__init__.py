@@ -1,6 +1,6 @@
 """`hermes fleet`. Each command parses, calls one library function and renders."""
 
-from hermes_evidence.cli import Command
+from hermes_evidence._kit.cli import Command
 from hermes_fleet.cli import casebook, cities, experiments, exploring
 
 exploring.app.command("demo")(experiments.demo)

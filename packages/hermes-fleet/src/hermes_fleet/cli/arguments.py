@@ -11,11 +11,12 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from hermes_evidence import UsageError, documents
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.cli import Format, print_json, progress_bar
+from hermes_evidence._kit.parallel import open_executor
+from hermes_evidence._kit.tables import printable
 from hermes_evidence.bundle import new_name
-from hermes_evidence.cli import Format, print_json, progress_bar
-from hermes_evidence.parallel import open_executor
-from hermes_evidence.tables import printable
 
 _NUMBER = r"\s*([0-9]{1,12}(?:\.[0-9]{1,9})?)\s*"
 _RANGE = re.compile(rf"{_NUMBER}(?::|\.\.){_NUMBER}(?::{_NUMBER})?")

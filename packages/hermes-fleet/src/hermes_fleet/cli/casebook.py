@@ -5,10 +5,10 @@ from typing import Annotated
 from typer import Argument
 
 import hermes_fleet as fleet
-from hermes_evidence.cli import Format, emit, new_app, options, print_json
-from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.documents import to_plain
-from hermes_evidence.tables import text_table
+from hermes_evidence._kit.cli import Format, emit, new_app, options, print_json
+from hermes_evidence._kit.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.tables import text_table
 from hermes_fleet.cli import experiments
 
 app = new_app("Runnable lessons, each saying what it stands for and what it misses.")

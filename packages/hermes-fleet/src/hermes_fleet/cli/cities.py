@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from hermes_evidence import UsageError
-from hermes_evidence.cli import Format, emit, new_app, options
+from hermes_evidence._kit.cli import Format, emit, new_app, options
 from hermes_fleet.cli import arguments
 
 network_app = new_app("Street maps.")

@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 import hermes_evidence as evidence
 import hermes_fleet as fleet
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.cli import ExitCode, Format, emit, new_app, options, print_json
-from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.tables import printable, text_table
+from hermes_evidence._kit.cli import ExitCode, Format, emit, new_app, options, print_json
+from hermes_evidence._kit.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import printable, text_table
 from hermes_fleet import shipped
 from hermes_fleet.cli import arguments
 

@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_fleet as fleet
-from hermes_evidence.cli import Format, new_app, options, print_json
-from hermes_evidence.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence.tables import printable
+from hermes_evidence._kit.cli import Format, new_app, options, print_json
+from hermes_evidence._kit.cli.options import DEFAULT_ARTIFACT_ROOT
+from hermes_evidence._kit.tables import printable
 from hermes_fleet.cli import arguments
 
 app = new_app("Simulate a robotaxi fleet, and test changes to it by preregistered experiment.")

@@ -10,10 +10,10 @@ from typing import Any
 from attrs import asdict, field, frozen
 
 from hermes_evidence import UsageError
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.documents import Document, dump_yaml
-from hermes_evidence.encoding import encode_document
-from hermes_evidence.tables import html_table, printable, show, text_table
+from hermes_evidence._kit.documents import Document, dump_yaml
+from hermes_evidence._kit.encoding import encode_document
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
 from hermes_fleet.days.replay import Movements, StreetQueues, movements, street_queues
 from hermes_fleet.days.rows import request_rows, vehicle_rows

@@ -5,8 +5,8 @@ from __future__ import annotations
 from attrs import evolve
 
 from hermes_evidence import HermesError, OperationalError
-from hermes_evidence.parallel import sharing_a_worker
-from hermes_evidence.plugins import user_code_error
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.plugins import user_code_error
 from hermes_fleet.checks.invariants import InvariantError, check_log, check_replay
 from hermes_fleet.days.day import Day
 from hermes_fleet.engine.simulation import Simulation

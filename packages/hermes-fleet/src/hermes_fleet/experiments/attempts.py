@@ -11,10 +11,12 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
-from hermes_evidence import HermesError, OperationalError, documents
-from hermes_evidence.bundle import Manifest, open_bundle, write_new_file
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence import HermesError, OperationalError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable, text_table
+from hermes_evidence.bundle import Manifest, open_bundle
 from hermes_fleet.experiments.record import KIND, Record, file_digests, open_record
 from hermes_fleet.experiments.spec import Experiment, stored
 

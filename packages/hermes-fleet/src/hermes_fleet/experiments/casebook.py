@@ -7,10 +7,10 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence import documents
-from hermes_evidence.documents import to_plain
-from hermes_evidence.errors import ConfigurationError, suggest
-from hermes_evidence.tables import html_table, text_table
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_evidence._kit.tables import html_table, text_table
 from hermes_fleet import shipped
 from hermes_fleet.experiments.design import Design, Lesson
 from hermes_fleet.experiments.spec import Experiment, load_experiment

@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.encoding import digest_of
 from hermes_fleet.experiments.design import Design, Guardrail, Judged
 from hermes_fleet.experiments.replication import Failure, Results
 from hermes_fleet.experiments.spec import ARMS, Experiment

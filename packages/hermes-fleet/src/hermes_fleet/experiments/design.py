@@ -8,7 +8,7 @@ from typing import Any, Literal
 from attrs import field, frozen
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.metrics.measures import Measure, Target
 from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
 from hermes_fleet.scenario.settings import Settings

@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from hermes_evidence import IncompatibleEvidenceError, UsageError
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.tables import write_csv
+from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.documents import to_plain
 from hermes_evidence.draws import Draws
-from hermes_evidence.gates import Gate
+from hermes_evidence.judging import Gate
 from hermes_evidence.kinds import Change, Conclusion, EvidenceKind, Outcome, Rerun, RerunOptions
-from hermes_evidence.parallel import sharing_a_worker
-from hermes_evidence.tables import write_csv
-from hermes_evidence.user_code import CodeIdentity
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.record import Record, read_record
 from hermes_fleet.experiments.replication import Results

@@ -11,7 +11,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from hermes_evidence import UsageError
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_fleet.experiments.design import MAX_SEEDS, Judged
 from hermes_fleet.experiments.replication import Progress, explored, replicate
 from hermes_fleet.experiments.spec import Experiment, load_experiment

@@ -10,13 +10,13 @@ from typing import Any
 from attrs import frozen
 
 from hermes_evidence import ConfigurationError, InvalidEvidenceError, UsageError
+from hermes_evidence._kit.documents import Document, to_plain
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import invalid
+from hermes_evidence._kit.exit_codes import ExitCode
+from hermes_evidence._kit.tables import html_table, printable, show
 from hermes_evidence.bundle import Bundle, open_bundle
-from hermes_evidence.documents import Document, to_plain
-from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import invalid
-from hermes_evidence.exit_codes import ExitCode
 from hermes_evidence.kinds import kind_of
-from hermes_evidence.tables import html_table, printable, show
 from hermes_fleet import figures
 from hermes_fleet.experiments.decision import Decision, decide, incomparability
 from hermes_fleet.experiments.doubts import doubts

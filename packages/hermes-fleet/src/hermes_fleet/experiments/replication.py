@@ -9,7 +9,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence import UsageError
-from hermes_evidence.parallel import JobFailure, in_order, sharing_a_worker
+from hermes_evidence._kit.parallel import JobFailure, in_order, sharing_a_worker
 from hermes_fleet.checks.invariants import InvariantError
 from hermes_fleet.days.running import play
 from hermes_fleet.loading.policies import can_leave_this_process

@@ -6,9 +6,9 @@ import os
 from concurrent.futures import Executor
 from pathlib import Path
 
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.parallel import sharing_a_worker
 from hermes_evidence.bundle import BundleWriter, new_name
-from hermes_evidence.encoding import sha256
-from hermes_evidence.parallel import sharing_a_worker
 from hermes_fleet.experiments import attempts
 from hermes_fleet.experiments.decision import decide, incomparability
 from hermes_fleet.experiments.record import DECISION, KIND, REPLICATIONS, SPEC, Record, input_path

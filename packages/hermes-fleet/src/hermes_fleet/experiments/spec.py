@@ -8,12 +8,13 @@ from typing import Any, Literal
 
 from attrs import evolve, frozen
 
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.documents import Document, FieldError, to_plain
-from hermes_evidence.encoding import digest_of, encode_document, sha256
-from hermes_evidence.parallel import sharing_a_worker
-from hermes_evidence.tables import html_table, show
-from hermes_evidence.user_code import CodeIdentity
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import Document, FieldError, to_plain
+from hermes_evidence._kit.encoding import digest_of, encode_document, sha256
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.tables import html_table, show
+from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_fleet import shipped
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.design import Design, listed

@@ -14,10 +14,10 @@ from typing import Any
 from attrs import frozen
 
 from hermes_evidence import UsageError
-from hermes_evidence.bundle import write_new_file
-from hermes_evidence.documents import dump_yaml, to_plain
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.tables import html_table, printable, show, text_table
+from hermes_evidence._kit.documents import dump_yaml, to_plain
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
 from hermes_fleet.days.day import resolve
 from hermes_fleet.experiments.decision import Attainment, attainment_of

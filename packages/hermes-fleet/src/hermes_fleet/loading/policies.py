@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError, structure
-from hermes_evidence.errors import suggest
-from hermes_evidence.plugins import user_code_errors
-from hermes_evidence.user_code import PinnedCode, apart, started
+from hermes_evidence._kit.documents import FieldError, structure
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.plugins import user_code_errors
+from hermes_evidence._kit.user_code import PinnedCode, apart, started
 from hermes_fleet.loading.sources import Sources
 from hermes_fleet.policies import built_in, interfaces
 from hermes_fleet.scenario.settings import PolicyChoice, PolicySet, Settings

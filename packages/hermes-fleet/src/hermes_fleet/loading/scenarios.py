@@ -10,11 +10,12 @@ from typing import Any
 
 from attrs import evolve, field, frozen
 
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.documents import Document, FieldError, to_plain
-from hermes_evidence.encoding import digest_of, sha256
-from hermes_evidence.parallel import sharing_a_worker
-from hermes_evidence.tables import html_table
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import Document, FieldError, to_plain
+from hermes_evidence._kit.encoding import digest_of, sha256
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.tables import html_table
 from hermes_fleet import shipped
 from hermes_fleet.loading.policies import check_built_ins
 from hermes_fleet.loading.sources import Sources

@@ -11,8 +11,8 @@ from typing import Any
 from attrs import evolve, field, frozen
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import read_file
-from hermes_evidence.user_code import Code, hold, pin
+from hermes_evidence._kit.documents import read_file
+from hermes_evidence._kit.user_code import Code, hold, pin
 from hermes_fleet.scenario.settings import Settings
 
 MAX_DATA_BYTES = 256 * 2**20

@@ -7,8 +7,15 @@ import re
 from attrs import field, frozen
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import Document, FieldError, limits, parse_scalar, structure, to_si
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import (
+    Document,
+    FieldError,
+    limits,
+    parse_scalar,
+    structure,
+    to_si,
+)
+from hermes_evidence._kit.errors import suggest
 from hermes_fleet.metrics.history import Scope
 from hermes_fleet.metrics.registry import METRICS, REGISTRY_VERSION, Metric
 from hermes_fleet.scenario.names import require_known

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.events import State
 from hermes_fleet.policies.interfaces import (
     ChargeOrder,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_fleet.policies.views import FleetView, VehicleView
 
 

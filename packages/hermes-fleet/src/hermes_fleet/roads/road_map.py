@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.encoding import sha256
 from hermes_fleet import columnar
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.roads.graph import Roads, connected_nodes

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from datetime import date
 
-from hermes_evidence.documents import FieldError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.errors import suggest
 
 _NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAYS = {spelling: {n} for n, name in enumerate(_NAMES) for spelling in (name, name[:3])}

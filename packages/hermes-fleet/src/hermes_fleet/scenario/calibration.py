@@ -7,9 +7,9 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence import documents
-from hermes_evidence.documents import FieldError, limits
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import FieldError, limits
+from hermes_evidence._kit.encoding import sha256
 from hermes_fleet.scenario.periods import check_hourly
 from hermes_fleet.scenario.settings import Settings
 

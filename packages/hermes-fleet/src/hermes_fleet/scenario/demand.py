@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.names import check_names
 from hermes_fleet.scenario.periods import DAY_S, DailyPeriod, check_hourly

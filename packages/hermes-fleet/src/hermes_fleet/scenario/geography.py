@@ -6,7 +6,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.scenario.names import check_names, require_known
 from hermes_fleet.scenario.periods import DAY_S, check_hourly
 from hermes_fleet.scenario.queues import Queues

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from hermes_evidence.documents import FieldError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.errors import suggest
 
 _RESERVED = ".,*=[]"  # They have a meaning in parameter paths and metric scopes.
 

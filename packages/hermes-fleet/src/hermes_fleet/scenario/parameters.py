@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 
 _KEYED_BY_NAME = ("vehicles", "depots", "disruptions", "peaks", "background", "params")
 

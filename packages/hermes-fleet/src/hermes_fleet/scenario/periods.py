@@ -6,7 +6,7 @@ from typing import Any
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 
 HOUR_S = 3600
 DAY_S = 24 * HOUR_S

@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from hermes_evidence import ConfigurationError, documents
-from hermes_evidence.errors import suggest
+from hermes_evidence import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import suggest
 from hermes_fleet import shipped
 from hermes_fleet.scenario.parameters import set_parameter
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.scenario.demand import ImportedTrips, Rates, Riders, Trace
 from hermes_fleet.scenario.disruptions import CapacityLoss, Disruption, Outage
 from hermes_fleet.scenario.geography import Geography, Map, Streets, Travel

@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.scenario.demand import MAX_PARTY
 from hermes_fleet.scenario.geography import LATITUDE, LONGITUDE, check_point
 from hermes_fleet.scenario.periods import DAY_S, DailyPeriod

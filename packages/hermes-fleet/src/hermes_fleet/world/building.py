@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError, structure, to_plain
-from hermes_evidence.encoding import decode, encode_document
+from hermes_evidence._kit.documents import FieldError, structure, to_plain
+from hermes_evidence._kit.encoding import decode, encode_document
 from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.roads.coordinates import square_names
 from hermes_fleet.roads.road_map import read_map
 from hermes_fleet.scenario.geography import Map, TripZones

@@ -14,7 +14,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from hermes_evidence import portable
-from hermes_evidence.encoding import encode
+from hermes_evidence._kit.encoding import encode
 from hermes_fleet.arrays import Floats, Ints
 
 Key = Sequence[str | int]

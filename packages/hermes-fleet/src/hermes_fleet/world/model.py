@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Ints
 from hermes_fleet.scenario.calibration import calibration_of
 from hermes_fleet.scenario.demand import ImportedTrips, Rates, Trace

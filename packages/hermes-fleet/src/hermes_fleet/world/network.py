@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.roads.graph import Roads

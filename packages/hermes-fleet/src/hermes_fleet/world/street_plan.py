@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.scenario.disruptions import CapacityLoss
 from hermes_fleet.scenario.names import require_known

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from attrs import frozen
 
-from hermes_evidence.documents import FieldError
-from hermes_evidence.encoding import sha256
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.encoding import sha256
 from hermes_fleet.arrays import Floats, Ints
 from hermes_fleet.scenario.demand import MAX_REQUESTS, Peak, Rates
 from hermes_fleet.scenario.disruptions import DemandSurge

@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 import hermes_sim
-from hermes_evidence.cli import Format, command, emit, prints_to_stderr
-from hermes_evidence.cli import options as shared
+from hermes_evidence._kit.cli import Format, command, emit, prints_to_stderr
+from hermes_evidence._kit.cli import options as shared
 from hermes_sim.cli import options
 from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
 

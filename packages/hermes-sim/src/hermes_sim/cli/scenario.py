@@ -5,8 +5,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from hermes_evidence.cli import Command, Format, emit, new_app
-from hermes_evidence.cli import options as shared
+from hermes_evidence._kit.cli import Command, Format, emit, new_app
+from hermes_evidence._kit.cli import options as shared
 from hermes_sim import load_scenario, suites
 from hermes_sim.cli import options
 from hermes_sim.scenario.inspection import describe

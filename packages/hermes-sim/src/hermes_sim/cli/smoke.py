@@ -1,7 +1,7 @@
 """`hermes sim-smoke`."""
 
-from hermes_evidence.cli import Format, command, emit
-from hermes_evidence.cli import options as shared
+from hermes_evidence._kit.cli import Format, command, emit
+from hermes_evidence._kit.cli import options as shared
 from hermes_sim.cli import options
 from hermes_sim.simulators.smoke import smoke_test
 

@@ -9,9 +9,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_evidence
-from hermes_evidence.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
-from hermes_evidence.cli import options as shared
-from hermes_evidence.parallel import open_executor
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
+from hermes_evidence._kit.cli import options as shared
+from hermes_evidence._kit.parallel import open_executor
 from hermes_sim import suites
 from hermes_sim.cli import options
 from hermes_sim.runs.context import DEFAULT_MAX_TIME_S

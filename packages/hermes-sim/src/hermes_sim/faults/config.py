@@ -7,7 +7,7 @@ from typing import Any, Literal
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 
 
 @frozen(kw_only=True)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.gates import Gate, Verifier
+from hermes_evidence.judging import Assessment, Gate
+from hermes_evidence.verifiers import Verifier
 from hermes_sim.judging.mandatory import Completeness, FaultCoverage, Integrity, Requirements
 from hermes_sim.judging.measurements import Measurements
 from hermes_sim.runs.context import RUN_KIND

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario import actions, conditions
 from hermes_sim.scenario.actions import ScenarioAction

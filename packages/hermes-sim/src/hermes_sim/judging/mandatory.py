@@ -7,10 +7,10 @@ from typing import ClassVar
 from attrs import frozen
 
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Gate, Judgement
+from hermes_evidence.judging import Assessment, Gate
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.faults.config import combine
 from hermes_sim.judging.domain import domain_finding
 from hermes_sim.judging.monitors import monitor_findings

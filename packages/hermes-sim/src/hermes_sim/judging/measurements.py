@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from attrs import frozen
 
-from hermes_evidence.gates import Judgement, Unavailable
+from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim.faults.config import combine
 from hermes_sim.faults.injection import steps_in
 from hermes_sim.judging import extremes

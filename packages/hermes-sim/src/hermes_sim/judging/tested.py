@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Gate
+from hermes_evidence.judging import Gate
 from hermes_sim.judging.extremes import rounded
 from hermes_sim.judging.hazards import first_hazard_s, missed_hazards
 from hermes_sim.runs.trace import Trace

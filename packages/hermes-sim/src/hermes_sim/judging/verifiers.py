@@ -7,9 +7,9 @@ from typing import ClassVar
 from attrs import field, frozen
 
 from hermes_evidence import Finding, Severity
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Judgement
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging import extremes
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.trace import Trace

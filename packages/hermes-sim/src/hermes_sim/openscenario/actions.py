@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_sim.openscenario.catalogs import Catalogs
 from hermes_sim.openscenario.elements import Element
 from hermes_sim.openscenario.positions import PositionReader

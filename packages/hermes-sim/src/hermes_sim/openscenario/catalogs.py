@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.openscenario.elements import Element
 from hermes_sim.openscenario.parameters import scoped
 from hermes_sim.openscenario.xml import Node, parse_xml

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_sim.openscenario.actions import axes_of
 from hermes_sim.openscenario.elements import Element
 from hermes_sim.openscenario.parameters import RULES

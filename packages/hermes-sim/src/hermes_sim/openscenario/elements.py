@@ -10,8 +10,8 @@ from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
-from hermes_evidence.documents import FieldError, Scalar
-from hermes_evidence.errors import Problem, suggest
+from hermes_evidence._kit.documents import FieldError, Scalar
+from hermes_evidence._kit.errors import Problem, suggest
 from hermes_sim.openscenario.xml import Node
 from hermes_sim.scenario import expressions
 

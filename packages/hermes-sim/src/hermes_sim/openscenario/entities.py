@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.bodies import Box
 from hermes_sim.openscenario.catalogs import Catalogs
 from hermes_sim.openscenario.elements import Element

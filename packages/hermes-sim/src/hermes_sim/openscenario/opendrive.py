@@ -6,7 +6,7 @@ import functools
 from collections import ChainMap
 from typing import Any
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_evidence.portable import hypot
 from hermes_sim.openscenario.elements import Element, Refusal, Report
 from hermes_sim.openscenario.xml import Node

@@ -7,8 +7,8 @@ import operator
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hermes_evidence.documents import Scalar
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import Scalar
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.openscenario.elements import Element, Refusal, as_text, type_of
 from hermes_sim.scenario.conditions import Rule
 

@@ -6,8 +6,8 @@ from collections import ChainMap
 from pathlib import PurePath
 from typing import Any
 
-from hermes_evidence.documents import FieldError, Scalar
-from hermes_evidence.errors import ConfigurationError, suggest
+from hermes_evidence._kit.documents import FieldError, Scalar
+from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_sim.openscenario.actions import ActionReader
 from hermes_sim.openscenario.catalogs import Catalogs
 from hermes_sim.openscenario.conditions import ConditionReader

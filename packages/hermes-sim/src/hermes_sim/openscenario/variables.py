@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hermes_evidence.documents import Scalar
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import Scalar
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.openscenario.elements import Element, type_of
 
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 
 import attrs
 
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import sqrt
 from hermes_sim.openscenario.elements import Element, Report
 from hermes_sim.openscenario.xml import Node

@@ -6,8 +6,8 @@ import functools
 from collections.abc import Iterator
 from xml.parsers import expat
 
-from hermes_evidence.documents import decode_text
-from hermes_evidence.errors import ConfigurationError, Problem
+from hermes_evidence._kit.documents import decode_text
+from hermes_evidence._kit.errors import ConfigurationError, Problem
 
 MAX_DEPTH = 100
 MAX_ELEMENTS = 2_000_000

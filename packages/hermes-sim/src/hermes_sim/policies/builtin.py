@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import atan, sqrt
 from hermes_sim.observation import NO_ACTION, Action, DetectedObject, LaneState, Observation
 from hermes_sim.policies.interface import PolicyContext

@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 import attrs
 from attrs import frozen
 
-from hermes_evidence import documents, user_code
-from hermes_evidence.errors import ConfigurationError, suggest
-from hermes_evidence.plugins import installed, source_digest
-from hermes_evidence.user_code import Code, CodeIdentity, InMemoryCode, PinnedCode, Started
-from hermes_evidence.user_code.places import is_hermes
+from hermes_evidence._kit import documents, user_code
+from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_evidence._kit.plugins import installed, source_digest
+from hermes_evidence._kit.user_code import Code, CodeIdentity, InMemoryCode, PinnedCode, Started
+from hermes_evidence._kit.user_code.places import is_hermes
 from hermes_sim.policies.external.command import Command, load_command
 from hermes_sim.policies.external.controller import Controller, External
 from hermes_sim.policies.external.fmu import load_fmu

@@ -7,7 +7,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import atan2, hypot, sincos, sqrt, wrap_angle
 from hermes_sim.roads.description import Coefficients
 

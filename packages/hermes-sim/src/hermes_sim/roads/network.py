@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hermes_evidence.errors import ConfigurationError, suggest
+from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_evidence.portable import hypot, wrap_angle
 from hermes_sim.roads.curves import Curve, evaluate
 from hermes_sim.roads.description import (

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.roads.network import Leg, Network, Road
 
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from hermes_evidence import Finding, Verdict
-from hermes_evidence.assessment import Assessment
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.errors import IncompatibleEvidenceError, Problem, UsageError, suggest
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.documents import to_plain
-from hermes_evidence.errors import IncompatibleEvidenceError, Problem, UsageError, suggest
+from hermes_evidence.judging import Assessment
 from hermes_evidence.kinds import Change, Outcome
 from hermes_sim.judging.margins import finding_outcome, summary_of
 from hermes_sim.judging.measurements import DIRECTIONS

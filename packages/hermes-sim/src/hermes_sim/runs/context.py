@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
-from hermes_evidence.user_code.identity import CodeIdentity
+from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.user_code.identity import CodeIdentity
 from hermes_sim.faults.config import Faults
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.vehicle import Vehicle

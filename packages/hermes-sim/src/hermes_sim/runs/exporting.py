@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any, BinaryIO
 
-from hermes_evidence.encoding import encode
-from hermes_evidence.errors import OperationalError, UsageError, suggest
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.encoding import encode
+from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
+from hermes_evidence._kit.plugins import install_hint
+from hermes_evidence._kit.tables import write_csv
 from hermes_evidence.portable import sincos
-from hermes_evidence.tables import write_csv
 from hermes_sim.bodies import centre
 from hermes_sim.runs.rows import step_rows
 from hermes_sim.runs.trace import Step, Trace

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from hermes_evidence.assessment import ASSESSMENT_FILES, Assessment, bundle_gate
+from hermes_evidence._kit.documents import to_plain
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.documents import to_plain
-from hermes_evidence.gates import Gate
+from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, Gate, bundle_gate
 from hermes_evidence.kinds import Change, Conclusion, EvidenceKind, Rerun, RerunOptions
 from hermes_sim.judging import judge
 from hermes_sim.runs.context import CONTEXT_FILE, EVENTS_FILE, SCENARIO_FILE, TRACE_FILE

@@ -8,8 +8,9 @@ from typing import TypedDict, TypeVar
 
 from attrs import frozen
 
-from hermes_evidence import UsageError, documents
-from hermes_evidence.errors import suggest
+from hermes_evidence import UsageError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.faults.config import Faults
 from hermes_sim.policies.loading import ConfigLike, PolicyLike, PolicySpec, load_policy
 from hermes_sim.runs.context import DEFAULT_MAX_TIME_S, Behaviour

@@ -9,12 +9,12 @@ from typing import Any
 
 from attrs import field, frozen
 
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import encode_document, sha256
+from hermes_evidence._kit.errors import ConfigurationError, HermesError, OperationalError, suggest
+from hermes_evidence._kit.plugins import user_code_error, user_code_errors
+from hermes_evidence._kit.user_code import PinnedCode, Started, apart
 from hermes_evidence.chain import ChainWriter
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import encode_document, sha256
-from hermes_evidence.errors import ConfigurationError, HermesError, OperationalError, suggest
-from hermes_evidence.plugins import user_code_error, user_code_errors
-from hermes_evidence.user_code import PinnedCode, Started, apart
 from hermes_sim import storyboard
 from hermes_sim.faults.config import combine
 from hermes_sim.observation import Action, Observation

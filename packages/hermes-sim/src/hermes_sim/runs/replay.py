@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from hermes_evidence.bundle import Bundle
-from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import (
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import (
     ConfigurationError,
     IncompatibleEvidenceError,
     InvalidEvidenceError,
     invalid,
 )
+from hermes_evidence.bundle import Bundle
 from hermes_evidence.portable import hypot
 from hermes_sim.bodies import Body, make_body
 from hermes_sim.observation import Action, DriverInputs

@@ -9,12 +9,12 @@ from typing import Any
 
 import attrs
 
+from hermes_evidence._kit.encoding import decode
+from hermes_evidence._kit.errors import IncompatibleEvidenceError, UsageError
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.plugins import installed
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.encoding import decode
-from hermes_evidence.errors import IncompatibleEvidenceError, UsageError
 from hermes_evidence.kinds import Rerun, RerunOptions
-from hermes_evidence.parallel import sharing_a_worker
-from hermes_evidence.plugins import installed
 from hermes_sim.policies.loading import PolicySpec, load_policy
 from hermes_sim.runs.context import (
     CONTEXT_FILE,

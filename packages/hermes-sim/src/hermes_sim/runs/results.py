@@ -11,10 +11,11 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import Review, UsageError
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.bundle import ATTACHMENTS, BundleWriter, new_name, open_bundle, write_new_file
-from hermes_evidence.gates import Gate, load_gate
-from hermes_evidence.parallel import sharing_a_worker
+from hermes_evidence._kit.layout import ATTACHMENTS
+from hermes_evidence._kit.parallel import sharing_a_worker
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
+from hermes_evidence.judging import Assessment, Gate, load_gate
 from hermes_evidence.review import review_of, verified_bundle
 from hermes_sim.judging import DEFAULT_GATE, judge
 from hermes_sim.runs.context import EVENTS_FILE, RUN_KIND

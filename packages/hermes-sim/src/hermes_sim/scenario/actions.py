@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, Scalar, limits
+from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_sim.scenario.positions import Position, Trajectory, times_of
 
 MAX_SPEED_MPS = 1000.0

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from hermes_evidence.plugins import installed
+from hermes_evidence._kit.plugins import installed
 from hermes_sim.scenario.files import Files
 
 

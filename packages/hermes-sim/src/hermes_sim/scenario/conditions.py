@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import Scalar, limits
+from hermes_evidence._kit.documents import Scalar, limits
 from hermes_sim.scenario.actions import Axes, at_most_one
 from hermes_sim.scenario.positions import Position
 

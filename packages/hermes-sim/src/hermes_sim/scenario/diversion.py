@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, limits
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_sim.scenario.actions import at_most_one
 
 

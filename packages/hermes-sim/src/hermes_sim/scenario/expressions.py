@@ -10,8 +10,8 @@ from collections.abc import Callable
 from typing import Any
 
 from hermes_evidence import portable
-from hermes_evidence.documents import FieldError, Scalar
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError, Scalar
+from hermes_evidence._kit.errors import suggest
 
 MAX_LENGTH = 10_000
 MAX_DEPTH = 64

@@ -9,8 +9,8 @@ from typing import Protocol
 
 from attrs import frozen
 
-from hermes_evidence.documents import read_file
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.documents import read_file
+from hermes_evidence._kit.errors import ConfigurationError
 
 MAX_XML_BYTES = 128 * 2**20
 CATALOG_PATH = "--catalog-path"

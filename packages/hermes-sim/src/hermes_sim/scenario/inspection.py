@@ -6,8 +6,8 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence.documents import to_plain
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_sim.scenario.loading import dump_scenario
 from hermes_sim.scenario.model import Scenario, all_events
 from hermes_sim.stage import set_stage

@@ -9,8 +9,8 @@ from typing import Literal
 
 import attrs
 
-from hermes_evidence import documents
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.openscenario import OpenScenarioSource, parse_xml
 from hermes_sim.roads import RoadMap
 from hermes_sim.scenario.checks import check_scenario_files

@@ -8,7 +8,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence import Severity
-from hermes_evidence.documents import FieldError, Scalar, limits
+from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_sim.bodies import Box
 from hermes_sim.faults.config import Faults
 from hermes_sim.roads import RoadMap, SimpleRoad

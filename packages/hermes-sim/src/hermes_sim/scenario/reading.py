@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from attrs import frozen
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_sim.scenario.model import Scenario
 
 Values = Mapping[str, Scalar]

@@ -8,8 +8,8 @@ from typing import Any
 
 import attrs
 
-from hermes_evidence.documents import FieldError
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.errors import suggest
 from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetMonitor, SetVariable, Teleport
 from hermes_sim.scenario.conditions import StateIs, VariableIs
 from hermes_sim.scenario.diversion import Diversion

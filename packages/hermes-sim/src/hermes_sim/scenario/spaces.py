@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from attrs import frozen
 
 from hermes_evidence import portable
-from hermes_evidence.documents import FieldError, Scalar
+from hermes_evidence._kit.documents import FieldError, Scalar
 from hermes_evidence.draws import Draws
 
 Sampler = Callable[[Draws], Scalar]

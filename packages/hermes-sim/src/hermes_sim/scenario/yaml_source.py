@@ -10,7 +10,7 @@ from typing import Any
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence.documents import (
+from hermes_evidence._kit.documents import (
     Document,
     FieldError,
     Scalar,
@@ -18,7 +18,7 @@ from hermes_evidence.documents import (
     quantity,
     structure,
 )
-from hermes_evidence.errors import ConfigurationError, Problem, suggest
+from hermes_evidence._kit.errors import ConfigurationError, Problem, suggest
 from hermes_sim.scenario import expressions
 from hermes_sim.scenario.files import as_unicode
 from hermes_sim.scenario.model import Scenario

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Protocol
 
-from hermes_evidence.errors import ConfigurationError, suggest
-from hermes_evidence.plugins import installed
+from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_evidence._kit.plugins import installed
 from hermes_sim.bodies import Body
 from hermes_sim.stage import Stage
 

@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from hermes_evidence.errors import OperationalError, Problem
-from hermes_evidence.tables import html_table, text_table
+from hermes_evidence._kit.errors import OperationalError, Problem
+from hermes_evidence._kit.tables import html_table, text_table
 from hermes_sim.judging import extremes
 from hermes_sim.runs.context import SimulatorIdentity
 from hermes_sim.runs.options import run_options

@@ -5,7 +5,7 @@ from __future__ import annotations
 import graphlib
 from typing import assert_never
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_evidence.portable import cos, pi
 from hermes_sim.scenario import actions
 from hermes_sim.scenario.actions import ScenarioAction

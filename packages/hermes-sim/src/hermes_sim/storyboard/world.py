@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from hermes_evidence.documents import Scalar
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.documents import Scalar
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import pi, wrap_angle
 from hermes_sim.bodies import Body, Box, make_body
 from hermes_sim.roads import Curve, Network, Road

@@ -6,7 +6,7 @@ import contextlib
 import re
 from collections.abc import Iterator
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_sim.scenario import spaces
 from hermes_sim.scenario.spaces import Axis, Sampler
 from hermes_sim.suites.definition import Amount, Draw, Entry, Range

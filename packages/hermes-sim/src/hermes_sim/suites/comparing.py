@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.assessment import bundle_gate
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.errors import IncompatibleEvidenceError
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.errors import IncompatibleEvidenceError
+from hermes_evidence._kit.tables import show
+from hermes_evidence.judging import bundle_gate
 from hermes_evidence.kinds import Change, Outcome
-from hermes_evidence.tables import show
 from hermes_sim.judging.margins import finding_outcome, gain_outcome, summary_of, tolerance_of
 from hermes_sim.runs.comparing import outcome_of, require_compatible
 from hermes_sim.suites.rows import CaseRow

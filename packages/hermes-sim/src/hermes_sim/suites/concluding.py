@@ -8,9 +8,8 @@ from typing import Any
 
 import attrs
 
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.documents import to_plain
-from hermes_evidence.gates import Gate
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.kinds import Conclusion
 from hermes_sim.suites.gating import DEFAULT_SUITE_GATE
 from hermes_sim.suites.planning import skipped_notes

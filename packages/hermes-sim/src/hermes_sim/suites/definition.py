@@ -6,8 +6,8 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import FieldError, Scalar, limits
-from hermes_evidence.gates import GateFile
+from hermes_evidence._kit.documents import FieldError, Scalar, limits
+from hermes_evidence._kit.gates import GateFile
 from hermes_sim.scenario.actions import at_most_one
 from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.model import Requirement

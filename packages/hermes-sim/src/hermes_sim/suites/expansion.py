@@ -9,9 +9,9 @@ from typing import NamedTuple
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence.documents import Document, FieldError, Scalar, structure
-from hermes_evidence.errors import ConfigurationError
-from hermes_evidence.gates import GateFile
+from hermes_evidence._kit.documents import Document, FieldError, Scalar, structure
+from hermes_evidence._kit.errors import ConfigurationError
+from hermes_evidence._kit.gates import GateFile
 from hermes_sim.openscenario.source import is_scenario, is_variation
 from hermes_sim.openscenario.variations import read_variation
 from hermes_sim.openscenario.xml import parse_xml

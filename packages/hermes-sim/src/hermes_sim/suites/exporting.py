@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from typing import BinaryIO
 from xml.sax.saxutils import escape, quoteattr
 
-from hermes_evidence.errors import UsageError, suggest
+from hermes_evidence._kit.errors import UsageError, suggest
+from hermes_evidence._kit.tables import printable, write_csv
 from hermes_evidence.findings import Finding, Status, decide, explain
-from hermes_evidence.tables import printable, write_csv
 from hermes_sim.suites.rows import CaseRow
 from hermes_sim.suites.stored import StoredSuite
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import dump_yaml
-from hermes_evidence.gates import Gate, load_gate, parse_gate
-from hermes_evidence.plugins import installed
+from hermes_evidence._kit.documents import dump_yaml
+from hermes_evidence._kit.gates import parse_gate
+from hermes_evidence._kit.plugins import installed
+from hermes_evidence.judging import Gate, load_gate
 from hermes_sim.judging import DEFAULT_GATE
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.suites.expansion import Expansion, GateChoice

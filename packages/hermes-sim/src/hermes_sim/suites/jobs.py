@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import field, frozen
 
-from hermes_evidence.encoding import sha256
-from hermes_evidence.gates import GATE_FILE, parse_gate
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.gates import parse_gate
+from hermes_evidence._kit.layout import GATE_FILE
 from hermes_sim.judging import judge
 from hermes_sim.runs.context import EVENTS_FILE, SCENARIO_FILE
 from hermes_sim.runs.options import RunOptions

@@ -11,9 +11,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import BinaryIO
 
-from hermes_evidence.bundle import PARTIAL, BundleWriter, write_new_file
-from hermes_evidence.errors import InvalidEvidenceError, OperationalError, UsageError
-from hermes_evidence.user_code.places import file_digest
+from hermes_evidence._kit.errors import InvalidEvidenceError, OperationalError, UsageError
+from hermes_evidence._kit.layout import PARTIAL
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.user_code.places import file_digest
+from hermes_evidence.bundle import BundleWriter
 from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.suites.jobs import CaseOutcome
 from hermes_sim.suites.rows import CaseRow, parse_row

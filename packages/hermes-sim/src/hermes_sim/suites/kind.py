@@ -8,10 +8,10 @@ from typing import BinaryIO, ClassVar
 from attrs import frozen
 
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.assessment import bundle_gate
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.gates import Gate, Judgement
+from hermes_evidence.judging import Gate, bundle_gate
 from hermes_evidence.kinds import Change, Conclusion, EvidenceKind, Rerun, RerunOptions
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.runs.kind import LIMITATIONS
 from hermes_sim.suites.comparing import compare_suites
 from hermes_sim.suites.concluding import conclude

@@ -12,11 +12,12 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence.documents import limits
+from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.errors import Problem
+from hermes_evidence._kit.gates import package_of
+from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.draws import Draws
-from hermes_evidence.errors import Problem
-from hermes_evidence.gates import Gate, load_gate, package_of
-from hermes_evidence.tables import html_table, printable, text_table
+from hermes_evidence.judging import Gate, load_gate
 from hermes_sim.judging import verifier_versions
 from hermes_sim.scenario.checks import check_scenario_files
 from hermes_sim.scenario.files import EVERYTHING_IN, DiskFiles, Links, StoredFiles, as_unicode

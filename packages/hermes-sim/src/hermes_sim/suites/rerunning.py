@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from hermes_evidence.documents import to_plain
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.errors import UsageError
+from hermes_evidence._kit.gates import stored_gate
+from hermes_evidence._kit.parallel import JobFailure, as_finished, sharing_a_worker
 from hermes_evidence.draws import Draws
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.errors import UsageError
-from hermes_evidence.gates import stored_gate
 from hermes_evidence.kinds import Rerun, RerunOptions
-from hermes_evidence.parallel import JobFailure, as_finished, sharing_a_worker
 from hermes_sim.judging import verifier_versions
 from hermes_sim.runs.rerunning import excuse_difference, options_to_repeat
 from hermes_sim.suites.expansion import case_id

@@ -11,10 +11,10 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import Finding, Status
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.documents import Scalar, structure, to_plain
-from hermes_evidence.encoding import decode, encode
-from hermes_evidence.errors import ConfigurationError, invalid
+from hermes_evidence._kit.documents import Scalar, structure, to_plain
+from hermes_evidence._kit.encoding import decode, encode
+from hermes_evidence._kit.errors import ConfigurationError, invalid
+from hermes_evidence.judging import Assessment
 
 SUITE_KIND = "hermes.driving-suite"
 ROWS_FILE = "cases.jsonl"

@@ -13,12 +13,13 @@ from typing import Any, Literal, Unpack
 import attrs
 
 from hermes_evidence import UsageError
-from hermes_evidence.bundle import ATTACHMENTS, BundleWriter, new_name, open_bundle
-from hermes_evidence.documents import to_plain
-from hermes_evidence.encoding import digest_of, encode_document, sha256
-from hermes_evidence.errors import suggest
-from hermes_evidence.gates import Gate
-from hermes_evidence.parallel import JobFailure, as_finished, open_executor
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.encoding import digest_of, encode_document, sha256
+from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.layout import ATTACHMENTS
+from hermes_evidence._kit.parallel import JobFailure, as_finished, open_executor
+from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
+from hermes_evidence.judging import Gate
 from hermes_sim.runs.context import CONTEXT_FILE, SimulatorIdentity
 from hermes_sim.runs.options import RunChoices, RunOptions, run_options
 from hermes_sim.runs.playing import setup_fields

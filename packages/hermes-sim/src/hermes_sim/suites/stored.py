@@ -7,9 +7,9 @@ from typing import Literal
 
 from attrs import frozen
 
-from hermes_evidence.assessment import ASSESSMENT_FILES
+from hermes_evidence._kit.errors import ConfigurationError, InvalidEvidenceError, invalid
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.errors import ConfigurationError, InvalidEvidenceError, invalid
+from hermes_evidence.judging import ASSESSMENT_FILES
 from hermes_sim.runs.context import CONTEXT_FILE, Setup
 from hermes_sim.runs.replay import require_replayable
 from hermes_sim.suites.planning import Plan, PlanRecord

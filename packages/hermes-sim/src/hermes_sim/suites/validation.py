@@ -9,9 +9,9 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from hermes_evidence.errors import ConfigurationError, Problem
-from hermes_evidence.exit_codes import ExitCode
-from hermes_evidence.tables import html_table, printable
+from hermes_evidence._kit.errors import ConfigurationError, Problem
+from hermes_evidence._kit.exit_codes import ExitCode
+from hermes_evidence._kit.tables import html_table, printable
 from hermes_sim.scenario import spaces
 from hermes_sim.scenario.files import EVERYTHING_IN, DiskFiles
 from hermes_sim.scenario.inspection import describe

@@ -14,11 +14,11 @@ from typing import ClassVar
 from attrs import field, frozen
 
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence.assessment import Assessment
-from hermes_evidence.documents import limits
-from hermes_evidence.encoding import digest_of
+from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Gate, Judgement
+from hermes_evidence.judging import Assessment, Gate
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging.tested import TESTED
 from hermes_sim.suites.planning import Plan
 from hermes_sim.suites.rows import SUITE_KIND, CaseRows

@@ -8,9 +8,11 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import Verdict
-from hermes_evidence.errors import ConfigurationError, InvalidEvidenceError, Problem, invalid
+from hermes_evidence._kit.errors import ConfigurationError, InvalidEvidenceError, Problem, invalid
+from hermes_evidence._kit.gates import stored_gate
+from hermes_evidence._kit.layout import GATE_FILE
 from hermes_evidence.findings import Status, decide
-from hermes_evidence.gates import GATE_FILE, Gate, stored_gate
+from hermes_evidence.judging import Gate
 from hermes_sim.judging import judge, verifier_versions
 from hermes_sim.runs.context import RUN_KIND, SCENARIO_FILE, Setup
 from hermes_sim.runs.kind import confirmed

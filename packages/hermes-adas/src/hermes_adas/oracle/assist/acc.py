@@ -21,9 +21,9 @@ from hermes_adas.oracle.assist.following import Following, following, sampled
 from hermes_adas.oracle.assist.road import true_road
 from hermes_adas.signals import TAKEOVER_WARNING, Mode
 from hermes_evidence import Finding, Severity
-from hermes_evidence.documents import limits
-from hermes_evidence.gates import Judgement
+from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import sqrt, total
+from hermes_evidence.verifiers import Judgement
 from hermes_sim import Step, Trace
 from hermes_sim.bodies import time_to_contact
 from hermes_sim.toolkit import RUN_KIND

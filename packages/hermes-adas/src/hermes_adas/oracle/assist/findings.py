@@ -10,7 +10,7 @@ from attrs import frozen
 from hermes_adas.signals import MODE, Mode
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
-from hermes_evidence.gates import Unavailable
+from hermes_evidence.verifiers import Unavailable
 from hermes_sim import Action
 
 _MODES: dict[float | str | None, Mode] = {

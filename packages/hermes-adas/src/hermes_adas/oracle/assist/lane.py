@@ -18,8 +18,8 @@ from hermes_adas.oracle.assist.findings import (
 from hermes_adas.oracle.assist.road import true_road
 from hermes_adas.signals import LANE_WARNING
 from hermes_evidence import Finding, Severity
-from hermes_evidence.documents import limits
-from hermes_evidence.gates import Judgement
+from hermes_evidence._kit.documents import limits
+from hermes_evidence.verifiers import Judgement
 from hermes_sim import Step, Trace
 from hermes_sim.toolkit import RUN_KIND
 

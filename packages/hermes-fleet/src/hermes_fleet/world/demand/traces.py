@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence.documents import FieldError, decode_text, to_si
-from hermes_evidence.errors import suggest
+from hermes_evidence._kit.documents import FieldError, decode_text, to_si
+from hermes_evidence._kit.errors import suggest
 from hermes_fleet.arrays import Ints
 from hermes_fleet.csv_rows import CsvRows
 from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 from attrs import frozen
 
-from hermes_evidence.documents import FieldError
+from hermes_evidence._kit.documents import FieldError
 from hermes_fleet import columnar
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.scenario.calendar import DayFilter

@@ -11,11 +11,11 @@ from pathlib import Path
 import attrs
 from attrs import frozen
 
-from hermes_evidence.documents import Document, to_plain
-from hermes_evidence.encoding import digest_of
-from hermes_evidence.errors import ConfigurationError, suggest
-from hermes_evidence.user_code import CodeIdentity
-from hermes_evidence.user_code.places import by_name, file_digest
+from hermes_evidence._kit.documents import Document, to_plain
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_evidence._kit.user_code import CodeIdentity
+from hermes_evidence._kit.user_code.places import by_name, file_digest
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile

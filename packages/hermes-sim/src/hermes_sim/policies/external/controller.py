@@ -11,10 +11,10 @@ from typing import Any
 
 from attrs import define, frozen
 
-from hermes_evidence.encoding import decode, encode
-from hermes_evidence.errors import InvalidEvidenceError, OperationalError
-from hermes_evidence.parallel.worker import in_pool
-from hermes_evidence.user_code import CodeIdentity
+from hermes_evidence._kit.encoding import decode, encode
+from hermes_evidence._kit.errors import InvalidEvidenceError, OperationalError
+from hermes_evidence._kit.parallel.worker import in_pool
+from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_sim.observation import NO_ACTION, Action, Observation
 from hermes_sim.policies.external.process import Child, ControllerError, Log
 from hermes_sim.policies.external.settings import Settings

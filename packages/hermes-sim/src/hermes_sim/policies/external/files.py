@@ -8,9 +8,9 @@ from typing import Self
 
 from attrs import field, frozen
 
-from hermes_evidence.encoding import sha256
-from hermes_evidence.errors import ConfigurationError, OperationalError
-from hermes_evidence.user_code.places import file_digest
+from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import ConfigurationError, OperationalError
+from hermes_evidence._kit.user_code.places import file_digest
 
 MAX_CARRIED_BYTES = 32 * 2**20
 

@@ -10,10 +10,10 @@ from typing import Any
 import attrs
 from attrs import frozen
 
-from hermes_evidence.documents import Document, read_file
-from hermes_evidence.errors import ConfigurationError, OperationalError
-from hermes_evidence.plugins import install_hint
-from hermes_evidence.user_code import CodeIdentity
+from hermes_evidence._kit.documents import Document, read_file
+from hermes_evidence._kit.errors import ConfigurationError, OperationalError
+from hermes_evidence._kit.plugins import install_hint
+from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile

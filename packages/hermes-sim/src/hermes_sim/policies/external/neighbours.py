@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from hermes_evidence.user_code.places import is_installed
-from hermes_evidence.user_code.scanning import NATIVE_FILE, Scan
+from hermes_evidence._kit.user_code.places import is_installed
+from hermes_evidence._kit.user_code.scanning import NATIVE_FILE, Scan
 from hermes_sim.policies.external.files import MAX_CARRIED_BYTES
 
 _LIBRARY = re.compile(rb"lib[\w.+-]{1,100}?\.(?:so(?:\.\d+)*|dylib)")

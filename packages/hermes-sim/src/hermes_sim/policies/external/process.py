@@ -15,8 +15,8 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hermes_evidence.parallel.processes import kill_tree, tethered
-from hermes_evidence.tables import printable
+from hermes_evidence._kit.system import kill_tree, tethered
+from hermes_evidence._kit.tables import printable
 
 MAX_REPLY_BYTES = 2**20
 LOG_END_BYTES = 256 * 2**10

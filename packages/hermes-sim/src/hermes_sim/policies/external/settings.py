@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence import documents
-from hermes_evidence.documents import Document, limits
-from hermes_evidence.user_code.starting import DEADLINE_VARIABLE
+from hermes_evidence._kit import documents
+from hermes_evidence._kit.documents import Document, limits
+from hermes_evidence._kit.user_code.starting import DEADLINE_VARIABLE
 
 MIN_CYCLE_S, MAX_CYCLE_S = 1e-4, 10.0
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import Document, FieldError, Scalar
-from hermes_evidence.errors import ConfigurationError, Problem, suggest
+from hermes_evidence._kit.documents import Document, FieldError, Scalar
+from hermes_evidence._kit.errors import ConfigurationError, Problem, suggest
 from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.external.signals import TYPES, Signal, find_signal, reader

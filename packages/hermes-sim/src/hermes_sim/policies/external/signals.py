@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence.documents import Scalar
+from hermes_evidence._kit.documents import Scalar
 from hermes_sim.observation import DetectedObject, DriverInputs, EgoMotion, LaneState, Observation
 
 MAX_TTC_S = 1000.0

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.bodies import Body, make_body
 from hermes_sim.simulators.metadrive.calibration import Calibration, refusals
 from hermes_sim.simulators.metadrive.installation import RELEASE, require_metadrive

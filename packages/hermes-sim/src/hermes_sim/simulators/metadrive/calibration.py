@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from attrs import frozen
 
-from hermes_evidence.errors import Problem
+from hermes_evidence._kit.errors import Problem
 from hermes_evidence.portable import atan, pi, tan
 from hermes_sim.stage import Stage
 

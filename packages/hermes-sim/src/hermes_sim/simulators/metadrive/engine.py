@@ -16,7 +16,7 @@ from metadrive.engine.engine_utils import close_engine, engine_initialized
 from metadrive.envs.base_env import BaseEnv
 from panda3d.core import EventQueue, loadPrcFileData, unloadPrcFile
 
-from hermes_evidence.errors import OperationalError
+from hermes_evidence._kit.errors import OperationalError
 
 # MetaDrive has one engine a process, so runs on several threads take turns.
 _TURN = threading.RLock()

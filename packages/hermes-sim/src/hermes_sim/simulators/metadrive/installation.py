@@ -7,8 +7,8 @@ import importlib.metadata
 import sys
 from collections.abc import Iterator
 
-from hermes_evidence.errors import OperationalError
-from hermes_evidence.plugins import install_hint
+from hermes_evidence._kit.errors import OperationalError
+from hermes_evidence._kit.plugins import install_hint
 
 RELEASE = "0.4.3"
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from attrs import field, frozen
 
-from hermes_evidence.documents import limits
-from hermes_evidence.errors import ConfigurationError
+from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.observation import NO_ACTION, Action, Observation
 from hermes_sim.policies import PolicyContext
 from hermes_sim.simulators.metadrive.adapter import MetaDrive

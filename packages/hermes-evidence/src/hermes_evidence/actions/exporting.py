@@ -1,0 +1,30 @@
+"""Write verified evidence in another program's format."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from hermes_evidence._kit.errors import UsageError
+from hermes_evidence._kit.layout import ATTACHMENTS
+from hermes_evidence._kit.system import write_new_file
+from hermes_evidence.bundle import Bundle
+from hermes_evidence.kinds import kind_of
+from hermes_evidence.review.examining import StrPath, verified_bundle
+
+
+def export(path: StrPath, to: str, out: StrPath | None = None, *, replace: bool = False) -> Path:
+    """Export to `out`, by default in the bundle's attachments. Returns the new file's path."""
+    return export_bundle(verified_bundle(path)[1], to, out, replace=replace)
+
+
+def export_bundle(bundle: Bundle, to: str, out: StrPath | None, *, replace: bool) -> Path:
+    """Export a bundle that has been verified already."""
+    to, name = to.lower(), bundle.path.name
+    suffix = "xml" if to == "junit" else "".join(filter(str.isalnum, to))
+    target = Path(out) if out else bundle.path.with_name(name + ATTACHMENTS) / f"{name}.{suffix}"
+    if target.resolve().is_relative_to(bundle.path.resolve()):
+        why = "a new file inside a bundle would make it invalid"
+        raise UsageError(f"cannot write {target}", why, fix="choose a path outside it")
+    with write_new_file(target, replace=replace) as stream:
+        kind_of(bundle).export(bundle, to, stream)
+    return target

@@ -1,0 +1,212 @@
+"""Immutable results of reviewing, comparing and reproducing, with their renderings."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import attrs
+from attrs import field, frozen
+
+from hermes_evidence._kit.documents import to_plain
+from hermes_evidence._kit.errors import Problem
+from hermes_evidence._kit.exit_codes import ExitCode
+from hermes_evidence._kit.tables import html_table, printable, show, text_table
+from hermes_evidence.findings import Finding, Severity, Status, Verdict
+from hermes_evidence.judging.conclusion import read_only
+from hermes_evidence.kinds import Change, Conclusion, Outcome, Rerun
+
+_STATES = (
+    "verdict",
+    "integrity",
+    "authenticity",
+    "authorization",
+    "deployment_permission",
+    "scope",
+)
+
+
+@frozen(kw_only=True)
+class Review(Conclusion):
+    """A conclusion with its six separate states. Invalid evidence carries none of its claims."""
+
+    bundle: str
+    integrity: Literal["INTERNALLY_CONSISTENT", "INVALID_EVIDENCE"] = "INTERNALLY_CONSISTENT"
+    authenticity: Literal["AUTHENTICATED", "NOT_AUTHENTICATED"] = "NOT_AUTHENTICATED"
+    authorization: Literal["NOT_EVALUATED"] = "NOT_EVALUATED"
+    deployment_permission: Literal["NONE"] = "NONE"
+    scope: str = "SIMULATION_ONLY"
+    signer: str | None = None
+    evidence_kind: str | None = None
+    bundle_sha256: str | None = None
+    provenance: Any = field(factory=dict, converter=read_only)
+    limitations: tuple[str, ...] = ()
+    problems: tuple[Problem, ...] = ()
+    exit_code: int = ExitCode.PASS
+
+    @classmethod
+    def of(cls, conclusion: Conclusion, **envelope: Any) -> Review:
+        fields = attrs.asdict(conclusion, recurse=False)
+        if conclusion.exit_code is None:
+            fields["exit_code"] = int(ExitCode.__members__.get(conclusion.verdict, ExitCode.PASS))
+        return cls(**fields, **envelope)
+
+    @classmethod
+    def quarantined(cls, bundle: str, problems: tuple[Problem, ...], **envelope: Any) -> Review:
+        conclusion = Conclusion(verdict=Verdict.INVALID_EVIDENCE, reason=str(problems[0]))
+        envelope.setdefault("integrity", "INVALID_EVIDENCE")
+        return cls.of(conclusion, bundle=bundle, problems=problems, **envelope)
+
+    @property
+    def valid(self) -> bool:
+        return self.verdict != Verdict.INVALID_EVIDENCE
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {a.name: to_plain(getattr(self, a.name)) for a in attrs.fields(Review)}
+        states = {name: fields.pop(name) for name in _STATES}
+        fields["findings"] = self._finding_rows()
+        return {"kind": "hermes.review", "schema_version": 1, **states, **fields}
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        """One row per finding, hard ones first."""
+        return self._finding_rows()
+
+    def _finding_rows(self) -> list[dict[str, Any]]:
+        ordered = sorted(self.findings, key=lambda finding: finding.severity is not Severity.HARD)
+        return [to_plain(attrs.asdict(finding)) for finding in ordered]
+
+    def to_text(self) -> str:
+        blocks = [printable(f"{self.verdict}: {self.reason}")]
+        if len(self.problems) > 1:
+            blocks.append("\n".join(f"  {printable(str(p))}" for p in self.problems[1:]))
+        if self.findings:
+            blocks.append("Findings\n" + text_table(_finding_lines(self.findings), header=False))
+        if self.notes:
+            blocks.append("\n".join(f"Note: {printable(note)}" for note in self.notes))
+        blocks.append(text_table(self._summary(), header=False, indent=""))
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        notes = [{"": "Note", " ": note} for note in self.notes]
+        findings = html_table(self._finding_rows()) if self.findings else ""
+        return html_table(self._summary() + notes, f"{self.verdict}: {self.reason}") + findings
+
+    def _summary(self) -> list[dict[str, str]]:
+        gate = self.gate
+        origin = "shipped" if gate and gate.shipped else "custom"
+        lines = {
+            "Bundle": self.bundle,
+            "Trace root": self.trace_sha256,
+            "Gate": f"{gate.name} ({origin}, sha256 {gate.sha256[:12]})" if gate else None,
+            "Integrity": self.integrity,
+            "Authenticity": self.authenticity + (f" by {self.signer}" if self.signer else ""),
+            "Authorization": self.authorization,
+            "Deployment permission": self.deployment_permission,
+            "Scope": self.scope,
+        }
+        return [{"": f"{label}:", " ": value} for label, value in lines.items() if value]
+
+
+def _finding_lines(findings: tuple[Finding, ...]) -> list[dict[str, str]]:
+    marks = {Status.PASS: "ok", Status.FAIL: "FAIL", Status.UNAVAILABLE: "NOT_AVAILABLE"}
+    ordered = sorted(findings, key=lambda f: (f.status is Status.PASS, f.severity))
+    return [
+        {"status": marks[f.status], "severity": f.severity, "id": f.id, "message": f.message}
+        for f in ordered
+    ]
+
+
+@frozen(kw_only=True)
+class Comparison:
+    """Gains and losses side by side. It names no winner."""
+
+    status: Literal["COMPATIBLE", "INCOMPATIBLE_EVIDENCE", "INVALID_EVIDENCE"]
+    baseline: Review
+    candidate: Review
+    changes: tuple[Change, ...] = ()
+    problems: tuple[Problem, ...] = ()
+
+    @property
+    def exit_code(self) -> int:
+        if self.status == "INVALID_EVIDENCE":
+            return ExitCode.INVALID_EVIDENCE
+        return ExitCode.PASS if self.status == "COMPATIBLE" else ExitCode.ERROR
+
+    def having(self, outcome: Outcome) -> tuple[Change, ...]:
+        return tuple(change for change in self.changes if change.outcome is outcome)
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [to_plain(change) for outcome in Outcome for change in self.having(outcome)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "kind": "hermes.comparison",
+            "schema_version": 1,
+            "status": self.status,
+            "problems": to_plain(self.problems),
+            **{outcome.lower(): to_plain(self.having(outcome)) for outcome in Outcome},
+            "baseline": self.baseline.to_dict(),
+            "candidate": self.candidate.to_dict(),
+        }
+
+    def to_text(self) -> str:
+        sides = {"Baseline:": self.baseline, "Candidate:": self.candidate}
+        runs = [{"side": s, "verdict": r.verdict, "bundle": r.bundle} for s, r in sides.items()]
+        blocks = [self._headline(), text_table(runs, header=False, indent="")]
+        if self.problems:
+            blocks.append("\n".join(f"  {printable(str(problem))}" for problem in self.problems))
+        for outcome in Outcome:
+            if changes := self.having(outcome):
+                title = f"{outcome.replace('_', ' ').capitalize()} ({len(changes)})"
+                rows = [{"": c.subject, " ": _movement(c)} for c in changes[:40]]
+                more = "\n  ... --format json lists them all" if len(changes) > 40 else ""
+                blocks.append(f"{title}\n{text_table(rows, header=False)}{more}")
+        return "\n\n".join(blocks)
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_rows() or to_plain(self.problems), self._headline())
+
+    def _headline(self) -> str:
+        if self.status != "COMPATIBLE":
+            return f"{self.status}: these bundles cannot be compared"
+        counts = (f"{len(self.having(o))} {o.replace('_', ' ').lower()}" for o in Outcome)
+        return ", ".join(counts)
+
+
+def _movement(change: Change) -> str:
+    before, after = show(change.baseline), show(change.candidate)
+    return (
+        after if before == after and change.outcome is Outcome.UNCHANGED else f"{before} -> {after}"
+    )
+
+
+@frozen
+class Reproduction:
+    """`rerun` is None when the bundle was invalid, so that nothing was run."""
+
+    review: Review
+    rerun: Rerun | None
+
+    @property
+    def reproduced(self) -> bool:
+        return self.rerun is not None and not self.rerun.differences
+
+    @property
+    def exit_code(self) -> int:
+        return self.review.exit_code
+
+    def to_rows(self) -> list[dict[str, Any]]:
+        return [{"difference": text} for text in (self.rerun.differences if self.rerun else ())]
+
+    def to_dict(self) -> dict[str, Any]:
+        rerun = {"reproduced": self.reproduced, "rerun": to_plain(self.rerun)}
+        return self.review.to_dict() | {"kind": "hermes.reproduction"} | rerun
+
+    def to_text(self) -> str:
+        return f"{printable(self._headline())}\n\n{self.review.to_text()}"
+
+    def _repr_html_(self) -> str:
+        return html_table(self.to_rows(), self._headline()) + self.review._repr_html_()
+
+    def _headline(self) -> str:
+        summary = self.rerun.summary if self.rerun else "invalid evidence is not run"
+        return f"{'REPRODUCED' if self.reproduced else 'NOT_REPRODUCED'}: {summary}"

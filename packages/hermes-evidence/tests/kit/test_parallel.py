@@ -1,0 +1,80 @@
+import itertools
+import os
+from concurrent.futures import CancelledError, Executor, Future
+
+import pytest
+from distributed import LocalCluster
+from oven_log import bake
+
+from hermes_evidence import OperationalError
+from hermes_evidence._kit.parallel import JobFailure, as_finished, in_order, open_executor
+
+
+def outcomes(results):
+    return [str(r.error) if isinstance(r, JobFailure) else r for r in results]
+
+
+def check_misbehaving_jobs(executor):
+    results = outcomes(in_order(bake, [1, "crash", 2, "hang", 0, 3], executor, timeout_s=3))
+    assert results[::2][:2] + results[5:] == [12, 6, 4]
+    assert "exit status 7" in results[1]
+    assert "within 3 s" in results[3]
+    assert "ZeroDivisionError" in results[4]
+
+
+def test_a_crash_hang_or_exception_costs_one_job(capfd):
+    with open_executor(2) as executor:
+        check_misbehaving_jobs(executor)
+    assert not capfd.readouterr().out
+
+
+def test_the_same_holds_on_a_dask_cluster():
+    options = {"n_workers": 1, "threads_per_worker": 2, "dashboard_address": None}
+    with (
+        LocalCluster(host="127.0.0.1", **options) as cluster,
+        open_executor(scheduler=cluster.scheduler_address) as executor,
+    ):
+        check_misbehaving_jobs(executor)
+
+
+def test_jobs_are_drawn_lazily():
+    endless = itertools.count(1)
+    with open_executor(1) as executor:
+        first = dict(itertools.islice(as_finished(bake, endless, executor), 3))
+    assert first == {1: 12, 2: 6, 3: 4}
+    assert next(endless) < 300
+
+
+def test_no_worker_outlives_its_executor():
+    with open_executor(1) as executor:
+        (pid,) = in_order(bake, ["pid"], executor)
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
+
+
+def test_without_an_executor_jobs_run_here():
+    assert list(in_order(bake, ["pid"])) == [os.getpid()]
+
+
+@pytest.mark.parametrize("collect", [as_finished, in_order])
+def test_a_cluster_with_no_workers_says_so_and_gives_up(collect, monkeypatch, capsys):
+    monkeypatch.setenv("HERMES_WORKER_WAIT_S", "1")
+    with (
+        LocalCluster(host="127.0.0.1", n_workers=0, dashboard_address=None) as cluster,
+        open_executor(scheduler=cluster.scheduler_address) as executor,
+        pytest.raises(OperationalError, match="has had no workers for 1 s"),
+    ):
+        list(collect(bake, [1], executor))
+    assert "Waiting up to 1 s" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("collect", [as_finished, in_order])
+def test_a_job_that_was_cancelled_before_it_began_is_not_waited_for(collect):
+    class Closing(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.cancel()
+            return future
+
+    with pytest.raises(CancelledError):
+        list(collect(bake, [1], Closing()))
