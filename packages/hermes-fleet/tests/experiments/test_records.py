@@ -11,6 +11,7 @@ from fleet_cases import POLICIES, axis, reseal, rewrite, spec
 
 import hermes_evidence as evidence
 import hermes_fleet as fleet
+from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.review import ArtifactRoot
 from hermes_fleet.experiments import evidence as kind
@@ -115,7 +116,7 @@ def test_only_reproduction_catches_a_wholly_consistent_forgery(record):
         lambda d: first_run(d)["metrics"].update({"wait.p90_s": 1.0}),
     )
     data = (record.path / "replications.json").read_bytes()
-    results = evidence.documents.structure(json.loads(data), Results)
+    results = documents.structure(json.loads(data), Results)
     forged = decide(record.experiment, results, record.decision.spec_digest, sha256(data))
     (record.path / "decision.json").write_bytes(stored(forged))
     reseal(record.path)
