@@ -64,6 +64,8 @@ def problems(text, file="plan.yaml"):
         GOOD.encode(),
         codecs.BOM_UTF8 + GOOD.replace("\n", "\r\n").encode(),
         GOOD.encode("utf-16"),
+        codecs.BOM_UTF16_BE + GOOD.encode("utf-16-be"),
+        GOOD.encode("utf-32"),
         f"\n# title\n---\n{GOOD}\n\n---\n".encode(),
     ],
 )

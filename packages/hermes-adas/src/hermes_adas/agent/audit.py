@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import io
 import os
 from collections import Counter
@@ -16,6 +15,7 @@ from hermes_evidence import OperationalError
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence._kit.errors import invalid
+from hermes_evidence._kit.system import lock
 from hermes_evidence.chain import ChainWriter, read_chain
 
 KIND = "hermes.agent-audit"
@@ -66,7 +66,7 @@ class AuditLog:
             self._catch_up(stream)
 
         with stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
+            lock(stream, wait=True)
             self._catch_up(stream)
             yield append
 

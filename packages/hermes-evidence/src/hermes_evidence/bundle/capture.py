@@ -1,4 +1,4 @@
-"""Read a folder through no-follow, directory-relative descriptors. It judges nothing."""
+"""Read a folder without following a link. It judges nothing."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from attrs import frozen
 
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence._kit.errors import HermesError, OperationalError, UsageError, invalid
+from hermes_evidence._kit.system import OpenFolder
 from hermes_evidence.bundle.manifest import FileEntry
 
 MAX_FILES = 200_000
@@ -41,12 +42,12 @@ class Folder:
     def capture(self) -> dict[str, FileEntry]:
         """The digest of every file, all taken from one unchanged state of the folder."""
         try:
-            with self._open() as descriptor:
-                before = dict(_walk(descriptor, ""))
+            with self._open() as folder:
+                before = dict(_walk(folder, ""))
             names = [name for name, identity in before.items() if stat.S_ISREG(identity[0])]
             entries = {name: self._digest(name) for name in names}
-            with self._open() as descriptor:
-                after = dict(_walk(descriptor, ""))
+            with self._open() as folder:
+                after = dict(_walk(folder, ""))
         except OSError as error:
             raise self._explain(error) from None
         if changed := sorted({name for name, _ in before.items() ^ after.items()}):
@@ -90,50 +91,38 @@ class Folder:
         return invalid(_CHANGED, file=error.filename)
 
     @contextlib.contextmanager
-    def _open(self, *below: str) -> Iterator[int]:
+    def _open(self, *below: str) -> Iterator[OpenFolder]:
         with contextlib.ExitStack() as stack:
-            descriptor = os.open(self.root, os.O_RDONLY | os.O_DIRECTORY)
-            stack.callback(os.close, descriptor)
+            folder = stack.enter_context(OpenFolder.at(self.root))
             for part in (*self.parts, *below):
-                descriptor = stack.enter_context(_open_directory(part, descriptor))
-            yield descriptor
+                folder = stack.enter_context(folder.folder(part))
+            yield folder
 
     def _open_file(self, name: str) -> io.BufferedReader:
         *folders, leaf = name.split("/")
         with self._open(*folders) as parent:
-            # Non-blocking, so that a file swapped for a pipe cannot hang the reader.
-            descriptor = os.open(leaf, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=parent)
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
-            os.close(descriptor)
+            stream = parent.file(leaf)
+        if stream is None:
             raise invalid(_CHANGED, file=name)
-        return os.fdopen(descriptor, "rb")
-
-
-@contextlib.contextmanager
-def _open_directory(name: str, parent: int) -> Iterator[int]:
-    descriptor = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)
+        return stream
 
 
 def _identity(status: os.stat_result) -> _Identity:
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
-def _walk(descriptor: int, prefix: str) -> Iterator[tuple[str, _Identity]]:
-    yield prefix, _identity(os.fstat(descriptor))
-    names = sorted(os.listdir(descriptor))
+def _walk(folder: OpenFolder, prefix: str) -> Iterator[tuple[str, _Identity]]:
+    yield prefix, _identity(folder.status())
+    names = sorted(folder.names())
     if prefix and not names:
         raise invalid("an empty folder is not part of any bundle", file=prefix)
     if prefix.count("/") > MAX_DEPTH:
         raise invalid(f"folders nest deeper than {MAX_DEPTH} levels", file=prefix)
     count = 0
     for name in names:
-        status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+        status = folder.status(name)
         if stat.S_ISDIR(status.st_mode):
-            with _open_directory(name, descriptor) as child:
+            with folder.folder(name) as child:
                 found = list(_walk(child, f"{prefix}{name}/"))
         elif not stat.S_ISREG(status.st_mode):
             what = "a symbolic link" if stat.S_ISLNK(status.st_mode) else "not a regular file"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import NamedTuple
 
 from hermes_evidence._kit.errors import HermesError, UsageError
 from hermes_evidence._kit.layout import ATTACHMENTS, MANIFEST, PARTIAL, SEAL
+from hermes_evidence._kit.system import OpenFolder
 from hermes_evidence.bundle.capture import Folder
 
 MAX_LISTED_DEPTH = 4
@@ -25,29 +25,24 @@ class Listed(NamedTuple):
 
 def list_bundles(root: Path) -> list[Listed]:
     try:
-        descriptor = os.open(root, os.O_RDONLY | os.O_DIRECTORY)
+        folder = OpenFolder.at(root)
     except OSError as error:
         fix = "name the folder that holds your bundles with --artifact-root"
         raise UsageError(f"cannot list {root}", str(error.strerror).lower(), fix=fix) from None
-    try:
-        return sorted(_below(descriptor, ""))
-    finally:
-        os.close(descriptor)
+    with folder:
+        return sorted(_below(folder, ""))
 
 
-def _below(parent: int, prefix: str) -> Iterator[Listed]:
-    for name in os.listdir(parent):
+def _below(parent: OpenFolder, prefix: str) -> Iterator[Listed]:
+    for name in parent.names():
         if name.startswith(".") or name.endswith((ATTACHMENTS, PARTIAL)):
             continue
-        with contextlib.suppress(OSError):  # A file, a link, or a folder that has just gone.
-            folder = os.open(name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=parent)
-            try:
-                if any(os.access(mark, os.F_OK, dir_fd=folder) for mark in (MANIFEST, SEAL)):
-                    yield Listed(prefix + name, os.fstat(folder).st_mtime)
-                elif prefix.count("/") + 1 < MAX_LISTED_DEPTH:
-                    yield from _below(folder, f"{prefix}{name}/")
-            finally:
-                os.close(folder)
+        # The error is of a file, a link, or a folder that has just gone.
+        with contextlib.suppress(OSError), parent.folder(name) as folder:
+            if folder.has(MANIFEST) or folder.has(SEAL):
+                yield Listed(prefix + name, folder.status().st_mtime)
+            elif prefix.count("/") + 1 < MAX_LISTED_DEPTH:
+                yield from _below(folder, f"{prefix}{name}/")
 
 
 def claimed_kind(folder: Folder) -> str | None:

@@ -7,6 +7,7 @@ import struct
 import zlib
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -30,28 +31,29 @@ def kept_on_disk(search: FindRoutes, digest: str, places: int) -> FindRoutes:
     def checksum(place: int, row: bytes) -> int:
         return zlib.crc32(row, zlib.crc32(f"{digest} {place}".encode()))
 
-    def kept(file: int, place: int) -> tuple[Ints, Ints]:
-        entry = os.pread(file, _ENTRY.size, _ENTRY.size * place).ljust(_ENTRY.size, b"\0")
+    def kept(file: BinaryIO, place: int) -> tuple[Ints, Ints]:
+        file.seek(_ENTRY.size * place)
+        entry = file.read(_ENTRY.size).ljust(_ENTRY.size, b"\0")
         expected, width = _ENTRY.unpack(entry)
         if width in (2, 4):
-            row = os.pread(file, 2 * width * places, slot(place))
+            file.seek(slot(place))
+            row = file.read(2 * width * places)
             if len(row) == 2 * width * places and checksum(place, row) == expected:
                 values = np.frombuffer(row, f"<u{width}").astype(np.int64)
                 return values[:places], values[places:]
         routes = search(place)
         width = 2 if max(column.max() for column in routes) < 2**16 else 4
         row = np.array(routes, f"<u{width}").tobytes()
-        os.pwrite(file, row, slot(place))
-        os.pwrite(file, _ENTRY.pack(checksum(place, row), width), _ENTRY.size * place)
+        file.seek(slot(place))
+        file.write(row)
+        file.seek(_ENTRY.size * place)
+        file.write(_ENTRY.pack(checksum(place, row), width))
         return routes
 
     def find(place: int) -> tuple[Ints, Ints]:
         try:
-            file = os.open(path, os.O_RDWR)
-            try:
+            with path.open("r+b", buffering=0) as file:
                 return kept(file, place)
-            finally:
-                os.close(file)
         except OSError:  # It was deleted, or the disk is full.
             return search(place)
 

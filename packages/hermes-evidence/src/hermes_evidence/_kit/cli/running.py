@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import contextlib
 import io
 import itertools
 import os
-import signal
 import sys
-import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import typer
 from attrs import frozen
@@ -25,6 +22,7 @@ from hermes_evidence._kit.errors import (
 )
 from hermes_evidence._kit.exit_codes import ExitCode
 from hermes_evidence._kit.plugins import installed
+from hermes_evidence._kit.system import tidy_on_sigterm
 
 _INTERRUPTED = 130
 
@@ -39,30 +37,6 @@ def new_app(help: str | None = None) -> typer.Typer:
     )
 
 
-@contextlib.contextmanager
-def _tidy_on_sigterm() -> Iterator[None]:
-    """Unwind as for Ctrl-C, so that nothing half-written stays, and then die of the signal."""
-    is_main = threading.current_thread() is threading.main_thread()
-    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
-        yield
-        return
-    terminated = False
-
-    def unwind(_number: int, _frame: object) -> None:
-        nonlocal terminated
-        if not terminated:  # `timeout` sends it twice, and the second must not stop the tidying.
-            terminated = True
-            raise KeyboardInterrupt
-
-    signal.signal(signal.SIGTERM, unwind)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        if terminated:
-            signal.raise_signal(signal.SIGTERM)
-
-
 @frozen
 class Command:
     """A `hermes.commands` entry point. The app's functions return their exit code."""
@@ -72,7 +46,7 @@ class Command:
 
     def __call__(self, argv: Sequence[str]) -> int:
         try:
-            with _tidy_on_sigterm():
+            with tidy_on_sigterm():
                 return self._run(list(argv))
         except HermesError as error:
             failure = error

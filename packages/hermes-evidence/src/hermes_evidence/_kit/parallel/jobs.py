@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import queue
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,17 +13,13 @@ from hermes_evidence._kit.errors import UsageError
 from hermes_evidence._kit.parallel.cluster import ClusterWatch, open_cluster
 from hermes_evidence._kit.parallel.isolation import WorkerThreads, run_isolated
 from hermes_evidence._kit.parallel.worker import JobFailure
+from hermes_evidence._kit.system import available_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 _IN_FLIGHT = 256
 _WATCH_INTERVAL_S = 1.0
-
-
-def available_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Child processes that end with us, however we end. The calls that differ by system are here."""
+"""This process, and child processes that end with it, however it ends."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -88,3 +89,32 @@ def flush_output() -> None:
         with contextlib.suppress(OSError, ValueError):
             stream.flush()
     _c_library.fflush(None)
+
+
+@contextlib.contextmanager
+def tidy_on_sigterm() -> Iterator[None]:
+    """Unwind as for Ctrl-C, so that nothing half-written stays, and then die of the signal."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGTERM) is not signal.SIG_DFL:
+        yield
+        return
+    terminated = False
+
+    def unwind(_number: int, _frame: object) -> None:
+        nonlocal terminated
+        if not terminated:  # `timeout` sends it twice, and the second must not stop the tidying.
+            terminated = True
+            raise KeyboardInterrupt
+
+    signal.signal(signal.SIGTERM, unwind)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if terminated:
+            signal.raise_signal(signal.SIGTERM)
+
+
+def available_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
