@@ -150,6 +150,7 @@ class Storyboard:
         self._stop = self.trigger(scenario.stop)
         self._actors = list(world.actors.values())
         self._others = self._actors[1:]
+        self._moves = 0
         self._diverter = scenario.diversion and Diverter(scenario.diversion, scenario)
         initialise(world)
 
@@ -172,7 +173,7 @@ class Storyboard:
     def bodies(self) -> tuple[Body | None, ...]:
         """The ego first; None for an actor that is not present."""
         bodies = tuple([actor.body if actor.present else None for actor in self._actors])
-        return self._diverter.bodies(self.world.step, bodies) if self._diverter else bodies
+        return self._diverter.bodies(self._moves, bodies) if self._diverter else bodies
 
     @property
     def action_pending(self) -> bool:
@@ -201,6 +202,7 @@ class Storyboard:
     def move_others(self) -> None:
         """Move every actor but the ego through the coming step."""
         step_s = self.world.step_s
+        self._moves += 1
         self.world.placed.clear()
         self.started.clear()
         # All plan before any moves, so that the order of actors does not matter.
