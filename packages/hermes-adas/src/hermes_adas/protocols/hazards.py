@@ -18,22 +18,30 @@ _URGENT_MPS2, _MEMORY_S = 1.5, 2.0
 _NEAR_EDGE_M, _NEAR_EDGE_S = 0.3, 3.0
 
 
+def _slower(other: Neighbour, step: Step) -> bool:
+    return other.pace_mps < step.raw.driver.set_speed_mps - _SLOWER_MPS
+
+
 def _in_the_way(trace: Trace, step: Step) -> Iterator[Neighbour]:
-    """Actors that are not yet passed, and are in the ego's lane or moving towards it."""
+    """Actors that are not yet passed, and are in the ego's lane or moving towards it.
+
+    One that is slower than the set speed also counts if it is just beside the lane.
+    """
     road = true_road(trace)
     lane = road.lanes[step.number]
-    width_m = (lane.width_m if lane else _LANE_M) + 2 * _BESIDE_LANE_M
+    width_m = lane.width_m if lane else _LANE_M
     for other in road.neighbours(step.number):
         ahead = other.gap_m > -other.length_m - trace.stage.boxes[0].length_m
-        if ahead and (other.beside_m(width_m) < 0 or other.inward_mps > _DRIFT_MPS):
+        margin_m = _BESIDE_LANE_M if _slower(other, step) else 0.0
+        if ahead and (other.beside_m(width_m) < margin_m or other.inward_mps > _DRIFT_MPS):
             yield other
 
 
 def is_hazard(trace: Trace, step: Step) -> bool:
     """Whether the sensor shows something in the way that brakes, or is below the set speed."""
-    seen, pace = {o.id for o in step.raw.objects}, step.raw.driver.set_speed_mps - _SLOWER_MPS
+    seen = {o.id for o in step.raw.objects}
     return bool(seen) and any(
-        other.id in seen and (other.pace_mps < pace or other.accel_mps2 < -_BRAKING_MPS2)
+        other.id in seen and (_slower(other, step) or other.accel_mps2 < -_BRAKING_MPS2)
         for other in _in_the_way(trace, step)
     )
 
