@@ -23,7 +23,7 @@ def test_the_guide(tmp_path):
     assert controller == (STARTER_FILES / "policies" / "my_aeb.py").read_text()
     (tmp_path / "my_aeb.py").write_text(controller)
     output = run_page("adas.md", tmp_path)
-    report = re.search(r"PASS: 39 of 39 .*\n.*\nBundle: .*\nReport: (.*)\n", output)[1]
+    report = re.search(r"PASS: 47 of 47 .*\n.*\n.*\nBundle: .*\nReport: (.*)\n", output)[1]
     assert "5.2.1.4" in (tmp_path / report).read_text()
     assert re.search(r"Improved.*\n(.+\n)*? +ttc.min_s", output)
     assert re.search(r"verdict +PASS -> HOLD", output)
@@ -31,5 +31,11 @@ def test_the_guide(tmp_path):
 
 
 def test_the_example_protocol(tmp_path):
-    (tmp_path / "depot.yaml").write_text(*blocks("adas-protocols.md", "yaml"))
-    assert "PASS: 6 of 6 cases" in run_page("adas-protocols.md", tmp_path)
+    plain, conditions = blocks("adas-protocols.md", "yaml")
+    named = "    validity: straight\n    twins: [next-lane]\nnot_run:"
+    own = plain.replace("not_run:", named) + conditions
+    for text, twin in (plain, "nobody else on the road"), (own, "the car is in the next lane"):
+        (tmp_path / "depot.yaml").write_text(text)
+        output = run_page("adas-protocols.md", tmp_path)
+        assert "PASS: 6 of 6 cases" in output
+        assert twin in output
