@@ -4,7 +4,7 @@ import pytest
 
 import hermes_sim
 from hermes_evidence import ConfigurationError, verify
-from hermes_evidence.documents import dump_yaml
+from hermes_evidence._kit.documents import dump_yaml
 from hermes_sim import Action
 
 CROSSING = {
