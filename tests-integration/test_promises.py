@@ -60,6 +60,8 @@ def test_a_member_imports_only_the_public_names_of_others(member):
         ("```python\nimport hermes_toy  # hermes_toy.spin\nspin = 'hermes_toy.spin'\n```", False),
         ("```python\nimport hermes_toy as toy\ndef f(toy):\n    toy.spin()\n```", False),
         ("```sh\nhermes_toy.spin\n```", False),
+        ('```python title="a.py"\nfrom hermes_toy import spin\n```', True),
+        ('```yaml title="a.yaml"\n```\nCall `hermes_toy.spin()`.\n```sh\n```', True),
     ],
 )
 def test_what_counts_as_showing_a_name(page, is_shown):

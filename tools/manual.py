@@ -18,7 +18,7 @@ _PAGES = (
     "apps/*/README.md",
 )
 _ABOUT_THE_INSIDES = ("architecture.md", "benchmarks.md")
-_FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+_FENCED = re.compile(r"^ *```(\w*)[^\n]*\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 _SPAN = re.compile(r"`([^`]+)`")
 _NAME_OR_CALL = re.compile(r"([A-Za-z_]\w*(?:\.\w+)*)(\(.*\))?(?: -> .*)?", re.DOTALL)
 

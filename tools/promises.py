@@ -14,7 +14,6 @@ RECORD = "public-api.txt"
 # These may still export names that the manual lacks, and others may import their inner modules.
 NOT_YET_NARROWED = [
     "hermes-adas",
-    "hermes-evidence",
     "hermes-sim",
     "hermes-workbench",
 ]

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
+import attrs
+
 from hermes_evidence import InvalidEvidenceError, Review, UsageError
 from hermes_evidence._kit.layout import ATTACHMENTS
 from hermes_evidence._kit.system import write_new_file
-from hermes_evidence.bundle import folder_at, open_bundle
+from hermes_evidence.bundle import open_bundle
 from hermes_evidence.review import examine
 from hermes_workbench.review.evidence import Evidence
 from hermes_workbench.review.offline import review_page
@@ -28,7 +30,10 @@ _FLEET_RECORD = "hermes.fleet-decision"
 def _opened(source: StrPath | Review) -> Evidence:
     """A result that was just made is not judged twice, so long as its bytes are the same."""
     if not isinstance(source, Review):
-        return Evidence(*examine(folder_at(source), folder_at(source).path.name))
+        review, found = examine(source)
+        # A report may be published, so it shows the bundle's name and none of the folders above it.
+        name = Path(os.path.normpath(Path(source).absolute())).name
+        return Evidence(attrs.evolve(review, bundle=name), found)
     if not source.valid:
         return Evidence(source, None)
     bundle = open_bundle(source.bundle)

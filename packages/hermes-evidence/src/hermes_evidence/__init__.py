@@ -11,7 +11,7 @@ from hermes_evidence._kit.errors import (
     OperationalError,
     UsageError,
 )
-from hermes_evidence.actions.exporting import export
+from hermes_evidence.actions.exporting import export, export_bundle
 from hermes_evidence.actions.reproduction import reproduce
 from hermes_evidence.actions.signing import sign
 from hermes_evidence.actions.starter import init
@@ -38,6 +38,7 @@ __all__ = [
     "Verdict",
     "compare",
     "export",
+    "export_bundle",
     "init",
     "reproduce",
     "sign",

@@ -20,13 +20,19 @@ def _link(previous: bytes, event: bytes) -> bytes:
 
 
 class ChainWriter:
-    """Appends events after `genesis`, a hex digest. Without `write` it only computes the root."""
+    """Appends events to a hash-chained log.
+
+    Args:
+        genesis: The hex digest that the first link follows.
+        write: Called with each line. Without it, only the root is computed.
+    """
 
     def __init__(self, genesis: str, write: Callable[[bytes], object] | None = None) -> None:
         self._head = genesis.encode()
         self._write = write
 
     def append(self, event: object) -> None:
+        """Add one event, which is anything that JSON can hold."""
         data = encode(event)
         self._head = _link(self._head, data)
         if self._write:
@@ -34,11 +40,25 @@ class ChainWriter:
 
     @property
     def root(self) -> str:
+        """The last link, which covers every event so far."""
         return self._head.decode()
 
 
 def read_chain(lines: Iterable[bytes], *, genesis: str, root: str, file: str) -> Iterator[Any]:
-    """Yield each event once its link holds. Only a reader that reaches the end has seen `root`."""
+    """Read a hash-chained log. Only a reader that reaches the end has checked `root`.
+
+    Args:
+        lines: Its lines, with their newlines.
+        genesis: The hex digest that the first link follows.
+        root: The last link.
+        file: Its name, for errors.
+
+    Yields:
+        Each event, once its link holds.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: A link does not hold, or the log ends elsewhere.
+    """
     head = genesis.encode()
     for number, line in enumerate(lines, 1):
         event = line[_EVENT_OFFSET:-2]

@@ -18,7 +18,12 @@ _WORDS = struct.Struct("<4Q")
 
 
 class Draws:
-    """A stream of SHA-256 blocks in counter mode, the same on every machine."""
+    """A stream of SHA-256 blocks in counter mode, the same on every machine.
+
+    Args:
+        seed: The run's seed.
+        *key: What the stream is for, such as `"noise", 3`. Each key gives another stream.
+    """
 
     __slots__ = ("_block", "_key", "_words")
 
@@ -44,13 +49,16 @@ class Draws:
         return ((self._word() << 64 | self._word()) * count) >> 128
 
     def normal(self, mean: float = 0.0, deviation: float = 1.0) -> float:
+        """From the normal distribution with this mean and standard deviation."""
         radius = portable.sqrt(2.0 * self.exponential(1.0))
         return mean + deviation * radius * portable.cos(self.uniform(0.0, 2 * portable.pi))
 
     def exponential(self, mean: float) -> float:
+        """From the exponential distribution with this mean."""
         return 0.0 - mean * portable.log(1.0 - self.uniform())
 
     def choice(self, items: Sequence[T], weights: Sequence[float] | None = None) -> T:
+        """One of `items`: each equally likely, or in proportion to `weights`."""
         if weights is None:
             return items[self.integer(len(items))]
         remaining = self.uniform(0.0, portable.total(weights))

@@ -7,21 +7,27 @@ from collections.abc import Iterable
 
 from attrs import frozen
 
-__all__ = ["Finding", "Severity", "Status", "decide", "deciding", "explain", "status_of"]
+__all__ = ["Finding", "Severity", "Status", "Verdict", "decide", "deciding", "explain", "status_of"]
 
 
 class Severity(enum.StrEnum):
+    """An unmet HARD finding gives HOLD, and an unmet SOFT one gives CONDITIONAL."""
+
     HARD = "hard"
     SOFT = "soft"
 
 
 class Status(enum.StrEnum):
+    """Only PASS meets a criterion. UNAVAILABLE is for what could not be measured."""
+
     PASS = "pass"
     FAIL = "fail"
     UNAVAILABLE = "unavailable"
 
 
 class Verdict(enum.StrEnum):
+    """What a gate makes of the evidence, or INVALID_EVIDENCE if it cannot be relied on."""
+
     PASS = "PASS"
     CONDITIONAL = "CONDITIONAL"
     HOLD = "HOLD"
@@ -30,7 +36,18 @@ class Verdict(enum.StrEnum):
 
 @frozen(kw_only=True)
 class Finding:
-    """One criterion's result. `step` is the event that shows it."""
+    """One criterion's result.
+
+    Attributes:
+        id: One of its verifier's `finding_ids`.
+        severity: What it costs if it is unmet. A gate file may change it.
+        status: Whether it is met.
+        message: What was found, for a reader.
+        value: What was measured.
+        limit: What `value` was held to.
+        unit: The unit of both.
+        step: The event that shows it.
+    """
 
     id: str
     severity: Severity

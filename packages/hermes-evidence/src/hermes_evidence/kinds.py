@@ -33,6 +33,8 @@ class Outcome(enum.StrEnum):
 
 @frozen
 class Change:
+    """One thing that was compared: its name, its two values, and which way it went."""
+
     subject: str
     baseline: Scalar | None
     candidate: Scalar | None
@@ -41,7 +43,10 @@ class Change:
 
 @frozen(kw_only=True)
 class RerunOptions:
-    """`policies` is the only user code that a rerun may load."""
+    """The arguments of `hermes_evidence.reproduce`.
+
+    `policies` is the only user code that a rerun may load.
+    """
 
     policies: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()
@@ -60,7 +65,15 @@ class Rerun:
 
 
 class EvidenceKind(abc.ABC):
-    """Register a subclass in `hermes.evidence_kinds` under the manifest's `evidence_kind`."""
+    """Register a subclass in `hermes.evidence_kinds`, under the manifest's `evidence_kind`.
+
+    A method that is not overridden raises IncompatibleEvidenceError.
+
+    Attributes:
+        version: The newest version of its layout. It must read every earlier one.
+        scope: What its reviews say that the evidence covers.
+        limitations: What it does not show, in sentences for each review.
+    """
 
     version: ClassVar[int] = 1
     scope: ClassVar[str] = "SIMULATION_ONLY"
@@ -68,21 +81,58 @@ class EvidenceKind(abc.ABC):
 
     @abc.abstractmethod
     def verify(self, bundle: Bundle, gate: Gate | None) -> Conclusion:
-        """Derive every stored claim again, or raise InvalidEvidenceError.
+        """Derive every stored claim again. Never import or run anything that the bundle names.
 
-        Never import or run anything that the bundle names. `gate` is the reviewer's own.
+        Args:
+            bundle: A bundle whose digests have been checked.
+            gate: The reviewer's own gate, if there is one.
+
+        Returns:
+            What the evidence shows.
+
+        Raises:
+            hermes_evidence.InvalidEvidenceError: A stored claim does not follow.
         """
 
     def reproduce(self, bundle: Bundle, options: RerunOptions) -> Rerun:
-        """Run a verified bundle's inputs again."""
+        """Run a bundle's inputs again.
+
+        Args:
+            bundle: A verified bundle.
+            options: What to run, and where.
+
+        Returns:
+            What was run, and how it differs from the stored result.
+        """
         raise _unsupported("reproduce", bundle)
 
     def compare(self, baseline: Bundle, candidate: Bundle, axis: str | None) -> Sequence[Change]:
-        """List the changes between verified bundles, or raise IncompatibleEvidenceError."""
+        """List the changes between two bundles.
+
+        Args:
+            baseline: The earlier verified bundle.
+            candidate: The later one.
+            axis: The one thing in which they may differ.
+
+        Returns:
+            A change for each thing that was compared.
+
+        Raises:
+            hermes_evidence.IncompatibleEvidenceError: They differ in something else too.
+        """
         raise _unsupported("compare", baseline)
 
     def export(self, bundle: Bundle, to: str, stream: BinaryIO) -> None:
-        """Write a verified bundle in the format `to`."""
+        """Write a bundle in another program's format.
+
+        Args:
+            bundle: A verified bundle.
+            to: The name of the format, in lower case.
+            stream: Where to write it.
+
+        Raises:
+            hermes_evidence.UsageError: There is no such format.
+        """
         raise _unsupported("export", bundle)
 
 
@@ -92,6 +142,18 @@ def _unsupported(verb: str, bundle: Bundle) -> IncompatibleEvidenceError:
 
 
 def kind_of(bundle: Bundle) -> EvidenceKind:
+    """The installed kind that reads a bundle.
+
+    Args:
+        bundle: An open bundle.
+
+    Returns:
+        A new instance of the kind that its manifest names.
+
+    Raises:
+        hermes_evidence.OperationalError: No installed package reads that kind.
+        hermes_evidence.IncompatibleEvidenceError: A later release made the bundle.
+    """
     name, version = bundle.manifest.evidence_kind, bundle.manifest.evidence_version
     what = f"cannot verify {bundle.path}"
     if name not in installed("evidence_kinds"):

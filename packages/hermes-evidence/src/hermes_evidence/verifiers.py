@@ -21,7 +21,12 @@ class Unavailable:
 
 @frozen
 class Judgement:
-    """What one verifier found. Metric names start with a namespace of its own."""
+    """What one verifier found.
+
+    Attributes:
+        findings: Its findings.
+        metrics: Its measurements, by names that start with a namespace of its own.
+    """
 
     findings: tuple[Finding, ...] = field(default=(), converter=tuple[Finding, ...])
     metrics: Mapping[str, float | Unavailable] = field(factory=dict)
@@ -30,7 +35,11 @@ class Judgement:
 class Verifier(Protocol):
     """A frozen attrs class whose fields are its parameters, registered in `hermes.verifiers`.
 
-    `judge` is pure: no clock, file or simulator. Raise `version` whenever its results change.
+    Attributes:
+        id: Its name in gate files, and the name of its entry point.
+        version: Raise it whenever its results change.
+        evidence_kind: The kind of evidence that it judges.
+        finding_ids: The id of every finding that it can give.
     """
 
     id: ClassVar[str]
@@ -38,4 +47,13 @@ class Verifier(Protocol):
     evidence_kind: ClassVar[str]
     finding_ids: ClassVar[tuple[str, ...]]
 
-    def judge(self, evidence: Any, /) -> Judgement: ...
+    def judge(self, evidence: Any, /) -> Judgement:
+        """Judge purely, with no clock, file or simulator.
+
+        Args:
+            evidence: What its kind of evidence gives to verifiers, such as a trace.
+
+        Returns:
+            The findings and metrics.
+        """
+        ...

@@ -38,7 +38,20 @@ class Problem:
 
 
 class HermesError(Exception):
-    """Base of every expected failure. `details` holds a traceback of the user's own code."""
+    """The base of every expected failure.
+
+    Args:
+        what: What failed, such as "cannot read a.yaml".
+        why: The cause, or several problems.
+        fix: What the user can do about it.
+        file: The file at fault.
+        line: The line in that file.
+        field: The field in that file.
+        details: A traceback of the user's own code.
+
+    Attributes:
+        problems: Each cause, with its `why`, `fix`, `file`, `line` and `field`.
+    """
 
     category: ClassVar[str] = "OPERATIONAL_ERROR"
 

@@ -83,7 +83,17 @@ def _package(verifier_id: str, module: str) -> str:
 
 
 def load_gate(source: str | os.PathLike[str] | Gate) -> Gate:
-    """A gate from a file, or a shipped one by name."""
+    """Read a gate, and build its verifiers.
+
+    Args:
+        source: A file, a shipped gate's name, or a gate, which is returned as it is.
+
+    Returns:
+        The gate.
+
+    Raises:
+        hermes_evidence.ConfigurationError: There is no such gate, or it is not valid.
+    """
     if isinstance(source, Gate):
         return source
     if isinstance(source, str) and not Path(source).is_file():

@@ -13,12 +13,43 @@ from hermes_evidence.review.examining import StrPath, verified_bundle
 
 
 def export(path: StrPath, to: str, out: StrPath | None = None, *, replace: bool = False) -> Path:
-    """Export to `out`, by default in the bundle's attachments. Returns the new file's path."""
+    """Verify a bundle, and write it in another program's format.
+
+    Args:
+        path: The bundle's folder.
+        to: A format that its kind offers, such as `csv`.
+        out: The file to write. By default it goes in the bundle's attachments.
+        replace: Whether a file that is there may be replaced.
+
+    Returns:
+        The new file's path.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: The bundle does not verify.
+        hermes_evidence.UsageError: There is no such format, or `out` is inside the bundle.
+        hermes_evidence.IncompatibleEvidenceError: Its kind has no export.
+        hermes_evidence.OperationalError: The file exists, or cannot be written.
+    """
     return export_bundle(verified_bundle(path)[1], to, out, replace=replace)
 
 
 def export_bundle(bundle: Bundle, to: str, out: StrPath | None, *, replace: bool) -> Path:
-    """Export a bundle that has been verified already."""
+    """Export a bundle without verifying it a second time.
+
+    Args:
+        bundle: A bundle that has been verified.
+        to: A format that its kind offers, such as `csv`.
+        out: The file to write. By default it goes in the bundle's attachments.
+        replace: Whether a file that is there may be replaced.
+
+    Returns:
+        The new file's path.
+
+    Raises:
+        hermes_evidence.UsageError: There is no such format, or `out` is inside the bundle.
+        hermes_evidence.IncompatibleEvidenceError: Its kind has no export.
+        hermes_evidence.OperationalError: The file exists, or cannot be written.
+    """
     to, name = to.lower(), bundle.path.name
     suffix = "xml" if to == "junit" else "".join(filter(str.isalnum, to))
     target = Path(out) if out else bundle.path.with_name(name + ATTACHMENTS) / f"{name}.{suffix}"

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 
 from hermes_evidence._kit.errors import Problem
-from hermes_evidence.bundle.sealed import folder_at
 from hermes_evidence.kinds import RerunOptions, kind_of
 from hermes_evidence.review.examining import StrPath, examine
 from hermes_evidence.review.results import Reproduction, Review
@@ -21,8 +20,28 @@ def reproduce(
     seed: int = 0,
     executor: Executor | None = None,
 ) -> Reproduction:
-    """Verify, run again and compare. User code runs only if `policy` names it."""
-    review, bundle = examine(folder_at(path), str(path))
+    """Verify a bundle, run its own inputs again, and compare the results.
+
+    Args:
+        path: The bundle's folder.
+        policy: Your own policies that it recorded, each as `file.py:Class`. No other code of yours
+            is loaded.
+        cases: The cases of a suite to run.
+        sample: How many of a suite's cases, or of an experiment's seeds, to draw and run.
+        seed: The seed of that draw.
+        executor: Where the runs take place.
+
+    Returns:
+        The reproduction. A mismatch makes its review INVALID_EVIDENCE.
+
+    Raises:
+        hermes_evidence.UsageError: There is no such folder, or a policy that it needs was not
+            named.
+        hermes_evidence.IncompatibleEvidenceError: Its kind cannot be run again, or what made it has
+            changed.
+        hermes_evidence.OperationalError: It cannot be read, or a run failed.
+    """
+    review, bundle = examine(path)
     if bundle is None:
         return Reproduction(review, None)
     options = RerunOptions(

@@ -19,7 +19,22 @@ from hermes_evidence.review.examining import StrPath, verified_bundle
 
 
 def sign(path: StrPath, key: StrPath, *, passphrase: str | None = None) -> Path:
-    """Sign with an Ed25519 private key in OpenSSH or PEM form. Returns the envelope's path."""
+    """Verify a bundle, and store a signature beside it.
+
+    Args:
+        path: The bundle's folder.
+        key: The file of an Ed25519 private key, in OpenSSH or PEM form.
+        passphrase: For an encrypted key. By default it is read from HERMES_KEY_PASSPHRASE.
+
+    Returns:
+        The signature's path.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: The bundle does not verify.
+        hermes_evidence.ConfigurationError: The key cannot be used.
+        hermes_evidence.OperationalError: The `sign` extra is missing, or the signature cannot be
+            written.
+    """
     private = load_private_key(key, passphrase or os.environ.get(PASSPHRASE_VARIABLE))
     review, bundle = verified_bundle(path)
     statement = {

@@ -22,7 +22,17 @@ class StarterFiles:
 
 
 def init(folder: str | os.PathLike[str]) -> StarterFiles:
-    """Each `hermes.starter_files` entry point is a folder whose content is copied into `folder`."""
+    """Copy the content of each folder that is registered in `hermes.starter_files`.
+
+    Args:
+        folder: Where to copy it. No file is replaced.
+
+    Returns:
+        The files that were `created`, and those that were there already and were `kept`.
+
+    Raises:
+        hermes_evidence.OperationalError: No package ships any, or a file cannot be written.
+    """
     if not installed("starter_files"):
         why = "no installed package ships any"
         raise OperationalError("cannot copy starter files", why, fix=install_hint("hermes-sim"))

@@ -2,6 +2,6 @@
 
 from hermes_evidence.bundle.manifest import Manifest
 from hermes_evidence.bundle.publish import BundleWriter, new_name
-from hermes_evidence.bundle.sealed import Bundle, folder_at, open_bundle
+from hermes_evidence.bundle.sealed import Bundle, open_bundle
 
-__all__ = ["Bundle", "BundleWriter", "Manifest", "folder_at", "new_name", "open_bundle"]
+__all__ = ["Bundle", "BundleWriter", "Manifest", "new_name", "open_bundle"]

@@ -32,7 +32,22 @@ def new_name(label: str) -> str:
 
 
 class BundleWriter:
-    """Stage files in a `with` block, then `publish()`. Leaving without it discards them."""
+    """Stage files in a `with` block, then `publish()`. Leaving without it discards them.
+
+    Args:
+        root: The folder that will hold the bundle.
+        name: The name of the bundle's own folder.
+        kind: The name under which its kind is registered.
+        version: The version of that kind's layout.
+
+    Attributes:
+        path: Where the bundle will be.
+
+    Raises:
+        hermes_evidence.UsageError: The name is not valid.
+        hermes_evidence.OperationalError: In the block: the name is taken, or a file cannot be
+            written.
+    """
 
     def __init__(
         self, root: str | os.PathLike[str], name: str, *, kind: str, version: int = 1
@@ -75,12 +90,20 @@ class BundleWriter:
         return path.open("xb")
 
     def write(self, files: Mapping[str, bytes]) -> None:
+        """Stage files, by relative path. Raises ValueError for a path outside the bundle."""
         for name, data in files.items():
             with self.open(name) as stream:
                 stream.write(data)
 
     def publish(self, provenance: Mapping[str, str] | None = None) -> str:
-        """Seal what was staged and move it into place. Returns the bundle's digest."""
+        """Seal what was staged, and move it into place.
+
+        Args:
+            provenance: Facts about the occasion, for the manifest.
+
+        Returns:
+            The bundle's digest.
+        """
         files = {}
         for path in sorted(self.staging.rglob("*")):
             if path.is_file():

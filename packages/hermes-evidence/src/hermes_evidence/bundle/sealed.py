@@ -28,7 +28,15 @@ T = TypeVar("T")
 
 @frozen
 class Bundle:
-    """Reading gives the bytes that were captured, or raises InvalidEvidenceError."""
+    """A bundle whose digests have been checked.
+
+    Reading gives the bytes that were checked. It raises InvalidEvidenceError for a file that is
+    missing, malformed or has changed since.
+
+    Attributes:
+        manifest: What it is, and the digest of each file.
+        sha256: The bundle's digest.
+    """
 
     manifest: Manifest
     sha256: str
@@ -39,6 +47,7 @@ class Bundle:
         return self._folder.path
 
     def read(self, name: str) -> bytes:
+        """The bytes of the file at this relative path."""
         return self._folder.read(name, self._entry(name))
 
     def digest(self, name: str) -> str:
@@ -75,7 +84,20 @@ class Bundle:
 
 
 def open_bundle(path: str | os.PathLike[str]) -> Bundle:
-    """Capture a bundle and check its digests. What its files claim is left to `verify`."""
+    """Check the digests of a bundle. What its files claim is left to `verify`.
+
+    Args:
+        path: The bundle's folder.
+
+    Returns:
+        The bundle.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: A file is changed, missing, extra or a link.
+        hermes_evidence.UsageError: There is no such folder.
+        hermes_evidence.OperationalError: It cannot be read.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+    """
     return open_folder(folder_at(path))
 
 

@@ -65,13 +65,28 @@ def _verdict_file(findings: Sequence[Finding], gate_name: str, gate_sha256: str)
 
 
 def bundle_gate(bundle: Bundle) -> Gate:
-    """The gate that a bundle was judged by, built from installed verifiers only."""
+    """The gate that a bundle was judged by, built from installed verifiers only.
+
+    Args:
+        bundle: A bundle that holds the ASSESSMENT_FILES.
+
+    Returns:
+        The gate.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: The stored gate is not valid.
+        hermes_evidence.OperationalError: One of its verifiers is not installed.
+    """
     records = bundle.load(FINDINGS_FILE, _FindingsFile).verifiers
     return stored_gate(bundle.read(GATE_FILE), {record.id: record.package for record in records})
 
 
 class Assessment:
-    """Collects each verifier's judgement. Running and verifying both build one, the same way."""
+    """Collects each verifier's judgement. Running and verifying both build one, the same way.
+
+    Args:
+        gate: The gate to judge by.
+    """
 
     def __init__(self, gate: Gate) -> None:
         self.gate = gate
@@ -81,6 +96,7 @@ class Assessment:
         self._records: list[_VerifierRecord] = []
 
     def apply_gate(self, evidence: Any) -> None:
+        """Give `evidence` to each of the gate's verifiers, and use the gate's severities."""
         for verifier in self.gate.verifiers:
             judgement = verifier.judge(evidence)
             findings = [
@@ -117,6 +133,7 @@ class Assessment:
         return decide(self.findings)
 
     def files(self) -> dict[str, bytes]:
+        """The ASSESSMENT_FILES by name, for `BundleWriter.write`."""
         stored = {
             METRICS_FILE: _MetricsFile(metrics=self.metrics, unavailable=self.unavailable),
             FINDINGS_FILE: _FindingsFile(verifiers=tuple(self._records)),
@@ -126,6 +143,7 @@ class Assessment:
         return {GATE_FILE: self.gate.resolved, **encoded}
 
     def conclusion(self, **more: Any) -> Conclusion:
+        """The result so far. `more` sets other fields of the Conclusion, such as `notes`."""
         return Conclusion(
             verdict=self.verdict,
             reason=explain(self.findings),
@@ -137,9 +155,16 @@ class Assessment:
         )
 
     def confirm(self, bundle: Bundle) -> tuple[str, ...]:
-        """Require the bundle's stored results to equal these.
+        """Require a bundle's stored results to equal these.
 
-        Only a verifier whose version differs may disagree. The returned notes say which did.
+        Args:
+            bundle: The bundle that was judged again.
+
+        Returns:
+            Notes that name each verifier whose version differs. Only such a one may disagree.
+
+        Raises:
+            hermes_evidence.InvalidEvidenceError: A stored finding, metric or verdict differs.
         """
         records = bundle.load(FINDINGS_FILE, _FindingsFile).verifiers
         metrics = bundle.load(METRICS_FILE, _MetricsFile)

@@ -25,8 +25,16 @@ def read_only(value: Any) -> Any:
 class Conclusion:
     """What sound evidence shows.
 
-    `verdict` is a Verdict or a word of the kind's own, which exits 0 unless `exit_code` is set.
-    `facts` are plain data about the evidence; `notes` are sentences that a reader must see.
+    Attributes:
+        verdict: A Verdict, or a word of the kind's own, which exits 0 unless `exit_code` is set.
+        reason: Why, in one sentence.
+        findings: Every finding.
+        metrics: Every metric, with None for one that was not measured.
+        unavailable: Why each of those was not measured.
+        gate: Which gate judged it.
+        trace_sha256: The root of its chained log, if it has one.
+        facts: Plain data about the evidence.
+        notes: Sentences that a reader must see.
     """
 
     verdict: str

@@ -36,38 +36,72 @@ def verify(
 ) -> Review:
     """Check a bundle of any registered kind, and judge it again from its stored bytes.
 
-    `gate` judges by the reviewer's gate. `trust` names a file of public keys, one of which must
-    have signed the bundle. Damage is a result, INVALID_EVIDENCE, rather than an exception.
+    Args:
+        path: The bundle's folder.
+        gate: The reviewer's gate, as a file, a shipped gate's name or a `Gate`. By default the
+            bundle's own gate judges it.
+        trust: A file of public keys, one of which must have signed the bundle.
+
+    Returns:
+        The review. Damage is a verdict, INVALID_EVIDENCE, and not an exception.
+
+    Raises:
+        hermes_evidence.UsageError: There is no such folder.
+        hermes_evidence.OperationalError: It cannot be read, or the package that judges it is not
+            installed.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+        hermes_evidence.ConfigurationError: The gate or the trust file cannot be used.
     """
-    return examine(folder_at(path), str(path), gate, trust)[0]
+    return examine(path, gate=gate, trust=trust)[0]
 
 
 def compare(baseline: StrPath, candidate: StrPath, *, axis: str | None = None) -> Comparison:
-    """Verify two bundles that differ only along `axis`, and list what changed."""
-    return compare_examined(
-        *(examine(folder_at(p), str(p)) for p in (baseline, candidate)), axis=axis
-    )
+    """Verify two bundles, and list what changed.
+
+    Args:
+        baseline: The folder of the earlier bundle.
+        candidate: The folder of the later one.
+        axis: The one thing in which the two may differ, such as `policy`. Each kind of evidence has
+            its own axes.
+
+    Returns:
+        The comparison. Its `status` says if a bundle is invalid, or the two cannot be compared.
+
+    Raises:
+        hermes_evidence.UsageError: There is no such folder.
+        hermes_evidence.OperationalError: It cannot be read, or the package that judges it is not
+            installed.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+    """
+    return compare_examined(examine(baseline), examine(candidate), axis=axis)
 
 
 @frozen
 class ArtifactRoot:
-    """Reviews by exact relative path. No selection can lead outside `path`."""
+    """The bundles below one folder, which is only read. No selection can lead outside it.
+
+    A selection is a path relative to the folder, written with `/`. One that is missing, is
+    absolute or holds `..` raises UsageError.
+
+    Attributes:
+        path: The folder.
+    """
 
     path: Path = field(converter=Path)
 
     def review(
         self, selection: str, *, gate: StrPath | Gate | None = None, trust: StrPath | None = None
     ) -> Review:
-        return examine(self._select(selection), selection, gate, trust)[0]
+        """As `hermes_evidence.verify`, for a selection."""
+        return _examine(self._select(selection), selection, gate, trust)[0]
 
     def compare(self, baseline: str, candidate: str, *, axis: str | None = None) -> Comparison:
-        return compare_examined(
-            *(examine(self._select(s), s) for s in (baseline, candidate)), axis=axis
-        )
+        """As `hermes_evidence.compare`, for two selections."""
+        return compare_examined(self.examine(baseline), self.examine(candidate), axis=axis)
 
     def examine(self, selection: str) -> tuple[Review, Bundle | None]:
         """A review, and the bundle if it may be relied on."""
-        return examine(self._select(selection), selection)
+        return _examine(self._select(selection), selection)
 
     def digest(self, selection: str) -> str | None:
         """The bundle's digest, if each of its files is as sealed. Its claims are not checked."""
@@ -98,9 +132,32 @@ class ArtifactRoot:
 
 
 def examine(
+    path: StrPath, *, gate: StrPath | Gate | None = None, trust: StrPath | None = None
+) -> tuple[Review, Bundle | None]:
+    """Verify a bundle as `verify` does, and keep it open for reading.
+
+    Args:
+        path: The bundle's folder.
+        gate: The reviewer's gate, as a file, a shipped gate's name or a `Gate`. By default the
+            bundle's own gate judges it.
+        trust: A file of public keys, one of which must have signed the bundle.
+
+    Returns:
+        The review and the bundle, which is None if the evidence is invalid.
+
+    Raises:
+        hermes_evidence.UsageError: There is no such folder.
+        hermes_evidence.OperationalError: It cannot be read, or the package that judges it is not
+            installed.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+        hermes_evidence.ConfigurationError: The gate or the trust file cannot be used.
+    """
+    return _examine(folder_at(path), str(path), gate, trust)
+
+
+def _examine(
     folder: Folder, label: str, gate: StrPath | Gate | None = None, trust: StrPath | None = None
 ) -> tuple[Review, Bundle | None]:
-    """A review, and the bundle if it may be relied on."""
     own_gate = None if gate is None else load_gate(gate)
     trusted = None if trust is None else load_trusted_keys(trust)
     try:
@@ -112,13 +169,26 @@ def examine(
         signer = None if trusted is None else authenticate(bundle, trusted)
     except InvalidEvidenceError as error:
         return Review.quarantined(label, error.problems, integrity="INTERNALLY_CONSISTENT"), None
-    return review_of(bundle, conclusion, label=label, signer=signer), bundle
+    return _review(bundle, conclusion, label, signer), bundle
 
 
-def review_of(
-    bundle: Bundle, conclusion: Conclusion, *, label: str | None = None, signer: str | None = None
-) -> Review:
-    """The envelope for a conclusion drawn from `bundle`."""
+def review_of(bundle: Bundle, conclusion: Conclusion) -> Review:
+    """The review of a bundle that the caller has just judged and published. It checks nothing.
+
+    Args:
+        bundle: The new bundle.
+        conclusion: What its kind's `verify` would return.
+
+    Returns:
+        A review that is NOT_AUTHENTICATED.
+
+    Raises:
+        hermes_evidence.OperationalError: Its kind is not registered.
+    """
+    return _review(bundle, conclusion, str(bundle.path), None)
+
+
+def _review(bundle: Bundle, conclusion: Conclusion, label: str, signer: str | None) -> Review:
     kind, manifest = kind_of(bundle), bundle.manifest
     return Review.of(
         conclusion,
@@ -134,15 +204,38 @@ def review_of(
 
 
 def verified_bundle(path: StrPath) -> tuple[Review, Bundle]:
-    """Verify a bundle that is about to be used, raising InvalidEvidenceError if it is not sound."""
-    review, bundle = examine(folder_at(path), str(path))
+    """Open stored evidence that is about to be used.
+
+    Args:
+        path: The bundle's folder.
+
+    Returns:
+        The review and the bundle.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: The bundle does not verify.
+        hermes_evidence.UsageError: There is no such folder.
+        hermes_evidence.OperationalError: It cannot be read, or the package that judges it is not
+            installed.
+        hermes_evidence.IncompatibleEvidenceError: A later release made it.
+    """
+    review, bundle = examine(path)
     if bundle is None:
         raise InvalidEvidenceError(f"{path} is not valid evidence", review.problems)
     return review, bundle
 
 
 def compare_examined(*sides: tuple[Review, Bundle | None], axis: str | None) -> Comparison:
-    """Compare two results of `examine`, the baseline first."""
+    """Compare two bundles without verifying them a second time.
+
+    Args:
+        *sides: Two results of `examine`, the baseline first.
+        axis: The one thing in which the two may differ, such as `policy`. Each kind of evidence has
+            its own axes.
+
+    Returns:
+        What `compare` returns.
+    """
     (baseline, old), (candidate, new) = sides
     if old is None or new is None:
         problems = tuple(Problem(f"{r.bundle}: {r.reason}") for r, _ in sides if not r.valid)

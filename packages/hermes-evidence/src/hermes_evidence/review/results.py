@@ -27,7 +27,21 @@ _STATES = (
 
 @frozen(kw_only=True)
 class Review(Conclusion):
-    """A conclusion with its six separate states. Invalid evidence carries none of its claims."""
+    """A conclusion with its six separate states. Invalid evidence carries none of its claims.
+
+    It also has every attribute of a `hermes_evidence.kinds.Conclusion`.
+
+    Attributes:
+        bundle: The path or selection that was reviewed.
+        integrity: Whether the bundle agrees with itself.
+        authenticity: Whether a trusted key signed it.
+        signer: The name of that key.
+        bundle_sha256: The bundle's digest.
+        provenance: When and with what it was made. No verdict depends on this.
+        limitations: What the review does not show, in sentences.
+        problems: Why the evidence is invalid, if it is.
+        exit_code: What `verify-artifact` exits with.
+    """
 
     bundle: str
     integrity: Literal["INTERNALLY_CONSISTENT", "INVALID_EVIDENCE"] = "INTERNALLY_CONSISTENT"
@@ -58,6 +72,7 @@ class Review(Conclusion):
 
     @property
     def valid(self) -> bool:
+        """False if the verdict is INVALID_EVIDENCE. A HOLD is valid."""
         return self.verdict != Verdict.INVALID_EVIDENCE
 
     def to_dict(self) -> dict[str, Any]:
@@ -117,7 +132,15 @@ def _finding_lines(findings: tuple[Finding, ...]) -> list[dict[str, str]]:
 
 @frozen(kw_only=True)
 class Comparison:
-    """Gains and losses side by side. It names no winner."""
+    """Gains and losses side by side. It names no winner.
+
+    Attributes:
+        status: Only COMPATIBLE bundles have changes.
+        baseline: The review of the earlier bundle.
+        candidate: The review of the later one.
+        changes: Each thing that was compared, with its outcome.
+        problems: Why they cannot be compared, if they cannot.
+    """
 
     status: Literal["COMPATIBLE", "INCOMPATIBLE_EVIDENCE", "INVALID_EVIDENCE"]
     baseline: Review
@@ -132,6 +155,7 @@ class Comparison:
         return ExitCode.PASS if self.status == "COMPATIBLE" else ExitCode.ERROR
 
     def having(self, outcome: Outcome) -> tuple[Change, ...]:
+        """The changes with this outcome."""
         return tuple(change for change in self.changes if change.outcome is outcome)
 
     def to_rows(self) -> list[dict[str, Any]]:
@@ -181,7 +205,12 @@ def _movement(change: Change) -> str:
 
 @frozen
 class Reproduction:
-    """`rerun` is None when the bundle was invalid, so that nothing was run."""
+    """The result of running a bundle again.
+
+    Attributes:
+        review: The review of the bundle, which is INVALID_EVIDENCE after a mismatch.
+        rerun: What was run and what differed. None if the bundle was invalid, so that nothing ran.
+    """
 
     review: Review
     rerun: Rerun | None
