@@ -94,7 +94,7 @@ def derive(name: str) -> Schema:
     if name == "scenario":
         # The YAML form declares parameters, and takes its name from the file.
         schema["properties"] |= writer.definition(
-            pkgutil.resolve_name("hermes_sim.scenario.yaml_source:_Header")
+            pkgutil.resolve_name("hermes_sim.formats.yaml_source:_Header")
         )["properties"]
         schema["required"].remove("name")
     header = {"$schema": "http://json-schema.org/draft-07/schema#", "title": f"Hermes {name}"}

@@ -6,7 +6,7 @@ import re
 from mutators import NUMBERS, Change, words
 
 from hermes_evidence._kit.documents import FieldError, Scalar
-from hermes_sim.scenario.expressions import resolve
+from hermes_sim.formats.expressions import resolve
 
 PARAMETERS = {"speed": 13.9, "lane": -1, "on": True, "name": "car", "vast": "inf", "huge": 10**400}
 ARITHMETIC = re.compile(r"\$\{([0-9.+*/() -]{1,200})\}")

@@ -6,9 +6,9 @@ from pathlib import Path
 from mutators import Change, xml
 
 from hermes_evidence import HermesError
-from hermes_sim.openscenario import parse_xml
-from hermes_sim.openscenario.opendrive import read_roads
-from hermes_sim.roads.network import Leg, Network
+from hermes_sim.formats.openscenario import parse_xml
+from hermes_sim.formats.openscenario.opendrive import read_roads
+from hermes_sim.world.roads.network import Leg, Network
 
 
 def seeds() -> list[bytes]:

@@ -10,10 +10,11 @@ from mutators import Change, xml
 
 from hermes_evidence import HermesError
 from hermes_evidence._kit.encoding import encode
-from hermes_sim.scenario.files import StoredFiles
-from hermes_sim.scenario.inspection import describe
-from hermes_sim.scenario.loading import dump_scenario, open_source
-from hermes_sim.scenario.reading import ReadOptions
+from hermes_sim.evaluation.inspection import describe
+from hermes_sim.formats.files import StoredFiles
+from hermes_sim.formats.loading import open_source
+from hermes_sim.formats.reading import ReadOptions
+from hermes_sim.scenario.dumping import dump_scenario
 
 SEEDS = Path(__file__).parents[1] / "seeds"
 # A closed set, so that no path in an input leads to the disk.

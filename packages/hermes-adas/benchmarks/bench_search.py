@@ -13,11 +13,10 @@ import hermes_sim
 from hermes_adas.failure_search.space import axes_of, parameters_at
 from hermes_adas.oracle.verifiers import THREAT_RESPONSE
 from hermes_evidence._kit.parallel import open_executor
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
-from hermes_sim.scenario.files import DiskFiles
-from hermes_sim.scenario.loading import open_source
-from hermes_sim.scenario.reading import ReadOptions
+from hermes_sim import Runner
+from hermes_sim.formats.files import DiskFiles
+from hermes_sim.formats.loading import open_source
+from hermes_sim.formats.reading import ReadOptions
 
 PLANTED = Path(__file__).resolve().with_name("planted")
 BUDGET = 200
@@ -51,8 +50,8 @@ def by_search(file: Path, vary: dict[str, str], policy: str, seed: int, pool: Ex
             artifact_root=root,
         )
     for failure in result.failures:
-        flawless = play(
-            hermes_sim.load_scenario(file, failure.first_found), run_options(policy="adas")
+        flawless = Runner.load(policy="adas").play(
+            hermes_sim.load_scenario(file, failure.first_found)
         )
         if failure.finding != THREAT_RESPONSE or flawless.trace.contact:
             print(f"counted as a miss, since it is not the planted fault: {failure}")
@@ -61,11 +60,11 @@ def by_search(file: Path, vary: dict[str, str], policy: str, seed: int, pool: Ex
 
 
 def by_chance(file: Path, vary: dict[str, str], policy: str, seed: int) -> int:
-    source, options = open_source(DiskFiles(), str(file), ReadOptions()), run_options(policy=policy)
+    source, runner = open_source(DiskFiles(), str(file), ReadOptions()), Runner.load(policy=policy)
     axes, draw = axes_of(source, vary, {}), random.Random(seed)
     for runs in itertools.count(1):
         values = parameters_at(axes, [axis.at(draw.random()) for axis in axes])
-        if runs > RANDOM_LIMIT or play(source.build(values), options).trace.contact:
+        if runs > RANDOM_LIMIT or runner.play(source.build(values)).trace.contact:
             break
     return runs
 

@@ -5,10 +5,8 @@ import pytest
 
 from hermes_evidence._kit.documents import dump_yaml
 from hermes_evidence.judging import load_gate
-from hermes_sim import load_scenario
+from hermes_sim import Runner, load_scenario
 from hermes_sim.judging import judge
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
 
 
 @pytest.fixture(scope="session")
@@ -22,7 +20,7 @@ def drive(tmp_path_factory):
             scenario = file
         if isinstance(scenario, Path):
             scenario = load_scenario(scenario, parameters)
-        return play(scenario, run_options(policy=policy, **choices)).trace
+        return Runner.load(policy=policy, **choices).play(scenario).trace
 
     return drive
 

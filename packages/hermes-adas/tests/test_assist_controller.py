@@ -13,7 +13,7 @@ from hermes_evidence import ConfigurationError
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import encode, sha256
 from hermes_sim import Faults, Vehicle
-from hermes_sim.vehicle import Sensor
+from hermes_sim.world.vehicle import Sensor
 
 ACC, KEEPING = {"acc": {}}, {"lane": {"function": "keeping"}}
 

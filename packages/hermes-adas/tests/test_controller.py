@@ -11,8 +11,8 @@ from hermes_evidence import ConfigurationError
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import digest_of
 from hermes_sim import Faults, Vehicle
-from hermes_sim.faults.config import Freeze, GhostObject
-from hermes_sim.vehicle import Brakes, Sensor
+from hermes_sim.scenario.faults import Freeze, GhostObject
+from hermes_sim.world.vehicle import Brakes, Sensor
 
 REAR = PROTOCOL_SCENARIOS / "rear.yaml"
 

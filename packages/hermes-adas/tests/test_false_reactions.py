@@ -6,7 +6,7 @@ import pytest
 
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
 from hermes_sim import Action
-from hermes_sim.bodies import corners
+from hermes_sim.world.bodies import corners
 
 HALF_WIDTH_M = 0.9
 

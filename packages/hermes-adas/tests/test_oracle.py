@@ -10,8 +10,8 @@ import hermes_adas
 from hermes_adas import find_threats
 from hermes_adas.shipped import PROTOCOL_SCENARIOS, TWINS
 from hermes_sim import Action, Faults, Vehicle, load_scenario
-from hermes_sim.faults.config import GhostObject, MissedObjects
-from hermes_sim.vehicle import Brakes
+from hermes_sim.scenario.faults import GhostObject, MissedObjects
+from hermes_sim.world.vehicle import Brakes
 
 STEP = 0.02
 ONE_STEP = STEP + 1e-9

@@ -12,7 +12,7 @@ from hermes_adas.oracle.assist.r157 import (
     min_following_distance_m,
 )
 from hermes_sim import Vehicle
-from hermes_sim.vehicle import Brakes
+from hermes_sim.world.vehicle import Brakes
 
 IDEAL = Vehicle(brakes=Brakes(delay_s=0, jerk_mps3=1e6))
 FINE = {

@@ -18,7 +18,7 @@ from hermes_adas.regression.reconstruction import knots, reconstruct
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import IncompatibleEvidenceError, OperationalError, UsageError
 from hermes_sim import Faults
-from hermes_sim.faults.config import Freeze, GhostObject, MissedObjects
+from hermes_sim.scenario.faults import Freeze, GhostObject, MissedObjects
 
 FILES = Path(__file__).with_name("files")
 TIMED = f"{FILES / 'timed.py'}:Timed"

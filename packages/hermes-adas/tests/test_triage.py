@@ -13,7 +13,7 @@ from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import InvalidEvidenceError, UsageError
 from hermes_evidence._kit.documents import FieldError, dump_yaml
 from hermes_sim import Action, Faults
-from hermes_sim.faults.config import Freeze
+from hermes_sim.scenario.faults import Freeze
 from hermes_sim.suites import Entry, Suite
 
 STANDING = TWINS / "stationary_in_lane.yaml"

@@ -6,9 +6,7 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from hermes_sim import load_scenario
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
+from hermes_sim import Runner, load_scenario
 
 CHECKOUT = Path(__file__).resolve().parents[3]
 DATA = CHECKOUT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data") / "driving"
@@ -20,7 +18,7 @@ def measure(name: str) -> None:
     poses, delays, differences = [], [], Counter[str]()
     for row in rows:
         scenario = load_scenario(DATA / name / row["scenario"], row["parameters"])
-        trace = play(scenario, run_options(policy="cruise", max_time_s=400)).trace
+        trace = Runner.load(policy="cruise", max_time_s=400).play(scenario).trace
         base, ours, theirs = Path(row["scenario"]).stem, trace.contact, row["contact"]
         for actor, body in zip(trace.stage.names, trace.steps[0].bodies, strict=True):
             if body and actor in row["start"]:

@@ -11,9 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from hermes_sim import load_scenario
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
+from hermes_sim import Runner, load_scenario
 from hermes_sim.shipped import STARTER_FILES
 
 FILES = Path(__file__).with_name("external_files")
@@ -23,8 +21,8 @@ SCRIPTED = f"exec:{shlex.join([sys.executable, '-IS', str(FILES / 'scripted.py')
 
 
 def played(policy, config=None, scenario=BRAKING_LEAD, max_time_s=0.2, **choices):
-    options = run_options(policy=policy, policy_config=config, max_time_s=max_time_s, **choices)
-    return play(load_scenario(scenario), options)
+    runner = Runner.load(policy=policy, policy_config=config, max_time_s=max_time_s, **choices)
+    return runner.play(load_scenario(scenario))
 
 
 def candidates(result):

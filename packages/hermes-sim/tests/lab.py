@@ -6,12 +6,10 @@ import textwrap
 
 from hermes_evidence._kit.documents import parse
 from hermes_evidence.judging import load_gate
-from hermes_sim import Action, Scenario
+from hermes_sim import Action, Runner, Scenario
+from hermes_sim.formats.reading import ReadOptions
+from hermes_sim.formats.yaml_source import YamlSource
 from hermes_sim.judging import judge
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
-from hermes_sim.scenario.reading import ReadOptions
-from hermes_sim.scenario.yaml_source import YamlSource
 from hermes_sim.shipped import STARTER_FILES
 
 SHIPPED = STARTER_FILES / "scenarios" / "sim"
@@ -29,7 +27,7 @@ def scenario(text, **values):
 
 def trace(source, policy="cruise", **choices):
     loaded = source if isinstance(source, Scenario) else scenario(source)
-    return play(loaded, run_options(policy=policy, **choices)).trace
+    return Runner.load(policy=policy, **choices).play(loaded).trace
 
 
 def assess(played):

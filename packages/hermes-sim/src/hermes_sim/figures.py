@@ -8,15 +8,14 @@ from __future__ import annotations
 
 import html
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import show
-from hermes_sim.observation import DetectedObject
-from hermes_sim.runs.trace import Step, Trace
-from hermes_sim.suites.rows import CaseRow
+from hermes_sim.trace.model import Step, Trace
+from hermes_sim.world.observation import DetectedObject
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -289,14 +288,27 @@ def _bins(values: Iterable[Any]) -> tuple[list[str], dict[Any, int]]:
     return labels, {value: min(math.floor((value - low) / width), count - 1) for value in ordered}
 
 
-def heat_map_data(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASSING) -> Json:
+class _Case(Protocol):
+    """What a heat map reads of a suite's row."""
+
+    @property
+    def verdict(self) -> str: ...
+    @property
+    def labels(self) -> Mapping[str, Any]: ...
+    @property
+    def parameters(self) -> Mapping[str, Any]: ...
+    @property
+    def metrics(self) -> Mapping[str, float | None]: ...
+
+
+def heat_map_data(rows: Iterable[_Case], x: str, y: str, value: str = NOT_PASSING) -> Json:
     """Cases by two parameters or labels: the share that did not pass, or a metric's mean.
 
     A cell that has no case, or none that measured the metric, is None.
     """
     points = []
     for row in rows:
-        known = row.labels | row.parameters
+        known = {**row.labels, **row.parameters}
         z = 100.0 * (row.verdict != "PASS") if value == NOT_PASSING else row.metrics.get(value)
         if x in known and y in known and z is not None:
             points.append((known[x], known[y], z))
@@ -340,6 +352,6 @@ def heat_map_data(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASS
     return {"data": [heat], "layout": axes | {"title": {"text": title, "font": {"size": 14}}}}
 
 
-def heat_map(rows: Iterable[CaseRow], x: str, y: str, value: str = NOT_PASSING) -> Figure:
+def heat_map(rows: Iterable[_Case], x: str, y: str, value: str = NOT_PASSING) -> Figure:
     """`heat_map_data` as a figure. `rows` is a suite's `cases`."""
     return _figure(**heat_map_data(rows, x, y, value))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from hermes_evidence.bundle import Bundle
-from hermes_sim.roads import Road
 from hermes_sim.runs.comparing import AXES
-from hermes_sim.runs.context import RUN_KIND
 from hermes_sim.runs.replay import replay
-from hermes_sim.runs.trace import Step, Trace
 from hermes_sim.suites.rows import ROWS_FILE, SUITE_KIND, CaseRow, CaseRows
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Step, Trace
+from hermes_sim.world.roads import Road
 
 __all__ = [
     "AXES",

@@ -10,8 +10,8 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import atan
-from hermes_sim.observation import Action, DetectedObject, Observation
-from hermes_sim.vehicle import Vehicle
+from hermes_sim.world.observation import Action, DetectedObject, Observation
+from hermes_sim.world.vehicle import Vehicle
 
 VERSION = 1
 

@@ -7,7 +7,7 @@ from hermes_adas.drivers.careful import CarefulConfig, CarefulModel
 from hermes_adas.drivers.safety_models import FuzzySafety, Rss
 from hermes_adas.neighbours import Neighbour
 from hermes_sim import Action, Observation, PolicyContext, Vehicle
-from hermes_sim.observation import NO_ACTION, LaneState
+from hermes_sim.world.observation import NO_ACTION, LaneState
 
 
 def _surroundings(observation: Observation, vehicle: Vehicle) -> tuple[LaneState, list[Neighbour]]:

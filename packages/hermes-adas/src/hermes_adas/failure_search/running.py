@@ -19,20 +19,16 @@ from hermes_evidence._kit.parallel import JobFailure, in_order
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence.bundle import BundleWriter, new_name
 from hermes_evidence.judging import Gate, load_gate
-from hermes_sim import Scenario
+from hermes_sim import Runner, Scenario, run
 from hermes_sim.toolkit import (
     DEFAULT_CASE_TIMEOUT_S,
     RUN_KIND,
     DiskFiles,
     ReadOptions,
     RunChoices,
-    RunOptions,
     ScenarioSource,
     Values,
-    executor_for,
     open_source,
-    record,
-    run_options,
 )
 
 StrPath = str | os.PathLike[str]
@@ -73,18 +69,18 @@ def search(
     if isinstance(scenario, str | os.PathLike):
         scenario = open_source(DiskFiles(), os.fspath(scenario), ReadOptions())
     choices.setdefault("policy", "adas")
-    fixed, options, exam = dict(parameters or {}), run_options(**choices), load_gate(gate or "adas")
+    fixed, runner, exam = dict(parameters or {}), Runner.load(**choices), load_gate(gate or "adas")
     exam.require_kind(RUN_KIND)
     axes, title = axes_of(scenario, vary, fixed), scenario.build(fixed).name
     name = new_name(f"search-{title}") if run_id is None else run_id
     with BundleWriter(artifact_root, name, kind=RUN_KIND):
         pass  # A name that is taken, or a root that cannot be written, fails before any run.
     folder = Path(artifact_root) / name
-    with executor_for(options, jobs, executor) as (pool, sent):
+    with runner.workers(jobs, executor) as (pool, sent):
         track = _Track(scenario, axes, fixed, sent, exam, pool, case_timeout_s)
         if progress:
             track.on_trial = lambda done: progress(done, budget)
-        hunt = Hunt(axes, track.evaluate, budget, options.seed)
+        hunt = Hunt(axes, track.evaluate, budget, runner.setup.seed)
         hunt.run(stop_early=stop_early)
     trials = tuple(hunt.trials)
     if not any(trial.outcome in ("pass", "fail", "unavoidable") for trial in trials):
@@ -93,7 +89,8 @@ def search(
     failures = []
     for number, (finding, (first, shrunk)) in enumerate(hunt.found.items(), 1):
         values = parameters_at(axes, shrunk.values)
-        record(scenario.build(fixed | values), options, exam, folder, f"failure-{number}")
+        failing = scenario.build(fixed | values)
+        run(failing, runner=runner, gate=exam, artifact_root=folder, run_id=f"failure-{number}")
         failures.append(
             Failure(
                 finding=finding,
@@ -107,9 +104,9 @@ def search(
         scenario=title,
         parameters=fixed,
         axes=axes,
-        policy=options.policy.identity,
+        policy=runner.setup.policy,
         gate=exam.info,
-        seed=options.seed,
+        seed=runner.setup.seed,
         budget=budget,
         runs_to_first_failure=hunt.runs_to_first_failure,
         failures=tuple(failures),
@@ -133,20 +130,20 @@ class _Track:
         source: ScenarioSource,
         axes: Sequence[Axis],
         fixed: Values,
-        options: RunOptions,
+        runner: Runner,
         gate: Gate,
         executor: Executor | None,
         timeout_s: float | None,
     ) -> None:
         self._source, self._axes, self._fixed = source, axes, fixed
-        self._options, self._gate = options, gate.resolved
+        self._runner, self._gate = runner, gate.resolved
         self._executor, self._timeout_s = executor, timeout_s
         self._done = 0
         self.on_trial: Callable[[int], None] = lambda done: None
 
     def evaluate(self, points: Sequence[Sequence[float]]) -> Iterator[Judged]:
         built = list(map(self._build, points))
-        jobs = [TrialJob(s, self._options, self._gate) for s in built if isinstance(s, Scenario)]
+        jobs = [TrialJob(s, self._runner, self._gate) for s in built if isinstance(s, Scenario)]
         results = list(in_order(run_trial, jobs, self._executor, timeout_s=self._timeout_s))
         errors = [result.error for result in results if isinstance(result, JobFailure)]
         if not self._done and errors and len(errors) == len(results):

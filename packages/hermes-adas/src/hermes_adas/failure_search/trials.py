@@ -16,9 +16,8 @@ from hermes_evidence import Finding, Severity, Status
 from hermes_evidence._kit.gates import parse_gate
 from hermes_evidence._kit.layout import GATE_FILE
 from hermes_evidence.portable import hypot
-from hermes_sim import Scenario, Trace
-from hermes_sim.bodies import clearance
-from hermes_sim.toolkit import RunOptions, judge, play
+from hermes_sim import Runner, Scenario, Trace
+from hermes_sim.world.bodies import clearance
 
 Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
 Phase = Literal["sobol", "optimiser", "shrink", "boundary"]
@@ -48,13 +47,13 @@ class Trial(Judged):
 @frozen
 class TrialJob:
     scenario: Scenario
-    options: RunOptions
+    runner: Runner
     gate: bytes
 
 
 def run_trial(job: TrialJob) -> Judged:
-    trace = play(job.scenario, job.options).trace
-    findings = judge(trace, _gate(job.gate, GATE_FILE)).findings
+    result = job.runner.evaluate(job.scenario, _gate(job.gate, GATE_FILE))
+    trace, findings = result.trace, result.findings
     hard = [finding for finding in findings if finding.severity is Severity.HARD]
     unmet = [finding for finding in hard if finding.status is not Status.PASS]
     failed = [f for f in unmet if f.status is Status.FAIL and f.id not in ABOUT_THE_TEST]

@@ -19,9 +19,9 @@ from hermes_adas.protocols.results import ProtocolAssessment
 from hermes_adas.protocols.verifier import ProtocolResult
 from hermes_evidence import UsageError
 from hermes_evidence._kit import documents
-from hermes_sim import Vehicle
+from hermes_sim import Runner, Vehicle
 from hermes_sim.suites import run_suite
-from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S, RunChoices, load_policy
+from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S, RunChoices
 
 StrPath = str | os.PathLike[str]
 
@@ -74,7 +74,7 @@ def assess(
     if external and external.max_time_s:
         choices.setdefault("max_time_s", external.max_time_s)
     if against is not None:
-        load_policy(against)  # A wrong name should not wait for the first suite.
+        Runner.load(policy=against)  # A wrong name should not wait for the first suite.
     spelt = {test.id.lower(): test.id for test in protocol.tests}
     only = tuple(dict.fromkeys(spelt.get(name.lower(), name) for name in tests))
     verifier = ProtocolResult(protocol=protocol, external=scenarios is not None, only=only)

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from hermes_adas.oracle.threats import Spell, spells
 from hermes_adas.protocols.conditions import Ending, Onset
 from hermes_sim import Step, Trace
-from hermes_sim.bodies import Body
-from hermes_sim.vehicle import Actuators
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.vehicle import Actuators
 
 TARGET = 1
 MOVING_MPS = 0.1

@@ -28,7 +28,7 @@ from hermes_evidence._kit.encoding import encode_document
 from hermes_evidence._kit.layout import SEAL
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence.judging import Gate, load_gate
-from hermes_sim import Run, Scenario, Trace
+from hermes_sim import Run, Runner, Scenario, Trace
 from hermes_sim.toolkit import (
     RUN_KIND,
     ConfigLike,
@@ -36,9 +36,8 @@ from hermes_sim.toolkit import (
     ReadOptions,
     StoredFiles,
     dump_scenario,
-    load_policy,
+    judge,
     open_source,
-    options_for,
     replay,
 )
 
@@ -135,7 +134,7 @@ def _validator(source: StrPath, choices: Choices) -> tuple[Validator, Finding]:
         raise UsageError(what, "no braking could have avoided its contact")
     failures = [
         finding
-        for finding in unmet_hard(trace, gate)
+        for finding in unmet_hard(judge(trace, gate).findings)
         if finding.status is Status.FAIL and finding.id not in ABOUT_THE_TEST
     ]
     if not failures:
@@ -143,14 +142,15 @@ def _validator(source: StrPath, choices: Choices) -> tuple[Validator, Finding]:
         raise UsageError(what, why, fix="choose a failed run, or another gate")
     policy = choices.get("policy")
     try:
-        options = options_for(trace.setup, [policy] if policy else [])
+        runner = Runner.recall(trace.setup, *([policy] if policy else []))
     except HermesError as error:
         raise type(error)(what, error.problems, details=error.details) from None
+    runner = runner.changed(faults=None)  # The draft holds the faults itself.
     validator = Validator(
         run=Run(**attrs.asdict(review, recurse=False), trace=trace),
         finding=failures[0].id,
-        options=attrs.evolve(options, faults=None),  # The draft holds the faults itself.
-        control=load_policy(choices.get("control", "adas"), choices.get("control_config")),
+        runner=runner,
+        control=runner.with_policy(choices.get("control", "adas"), choices.get("control_config")),
         gate=gate,
         regressions=Path(choices.get("regressions", DEFAULT_REGRESSIONS)),
     )

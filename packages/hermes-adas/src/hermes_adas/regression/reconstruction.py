@@ -11,7 +11,6 @@ import attrs
 from hermes_adas.oracle.motion import Counterfactuals
 from hermes_evidence.portable import hypot, wrap_angle
 from hermes_sim import Faults, Scenario, Step, Trace
-from hermes_sim.bodies import Body
 from hermes_sim.toolkit import (
     MAX_ACTORS,
     Actor,
@@ -25,6 +24,7 @@ from hermes_sim.toolkit import (
     positions,
     time_at,
 )
+from hermes_sim.world.bodies import Body
 
 # Actors are scripted this long past the end, which is as far as the oracle looks ahead.
 _AFTERMATH_S = 8.0

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import attrs
@@ -16,8 +16,8 @@ from hermes_evidence import Finding, Severity, Status
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.judging import Gate
 from hermes_evidence.portable import hypot
-from hermes_sim import Run, Scenario, Trace, load_scenario
-from hermes_sim.toolkit import Needs, PolicySpec, RunOptions, judge, play, scenario_files
+from hermes_sim import Run, Runner, Scenario, Trace, load_scenario
+from hermes_sim.toolkit import Needs, scenario_files
 
 _RANKS = {
     name: rank
@@ -32,9 +32,8 @@ _RANKS = {
 }
 
 
-def unmet_hard(trace: Trace, gate: Gate) -> list[Finding]:
+def unmet_hard(findings: Iterable[Finding]) -> list[Finding]:
     """The most telling first."""
-    findings = judge(trace, gate).findings
     unmet = [f for f in findings if f.severity is Severity.HARD and f.status is not Status.PASS]
     return sorted(unmet, key=lambda finding: _RANKS.get(finding.id, len(_RANKS)))
 
@@ -61,12 +60,12 @@ def situation_at(trace: Trace, finding: Finding) -> Situation:
 
 @frozen(kw_only=True, slots=False)
 class Validator:
-    """`options` play the controller that failed `finding` in `run`."""
+    """`runner` plays the controller that failed `finding` in `run`."""
 
     run: Run
     finding: str
-    options: RunOptions
-    control: PolicySpec
+    runner: Runner
+    control: Runner
     gate: Gate
     regressions: Path
 
@@ -87,31 +86,31 @@ class Validator:
             vehicle=setup.vehicle,
             shield=setup.shield,
             controller=setup.policy,
-            control=self.control.identity,
+            control=self.control.setup.policy,
         )
 
     def needs(self, scenario: Scenario) -> Needs:
         """What a later run must have, lest the unfixed controller pass."""
         judges = (v.id for v in self.gate.verifiers if self.finding in v.finding_ids)
-        needs, used = Needs(verifier=next(judges, None)), self.options
-        usual = attrs.evolve(used, vehicle=None, shield=None, simulator="kinematic", seed=0)
-        native = used.policy.native_simulator
-        if usual == used or (not native and self._provoke(scenario, usual)[1]):
+        needs, used = Needs(verifier=next(judges, None)), self.runner.setup
+        usual = self.runner.changed(vehicle=None, shield=None, simulator="kinematic", seed=0)
+        native = self.runner.native_simulator
+        if usual.setup == used or (not native and self._provoke(scenario, usual)[1]):
             return needs
         return attrs.evolve(
             needs,
             vehicle=used.vehicle.name if used.vehicle else None,
             shield=True if used.shield else None,
-            simulator=None if used.simulator == usual.simulator else used.simulator,
+            simulator=None if used.simulator == usual.setup.simulator else used.simulator.name,
             seed=(used.seed or None) if scenario.faults else None,
         )
 
     def _provoke(
-        self, scenario: Scenario, options: RunOptions | None = None
+        self, scenario: Scenario, runner: Runner | None = None
     ) -> tuple[Trace, Finding | None]:
-        trace = play(scenario, options or self.options).trace
-        failed = (f for f in unmet_hard(trace, self.gate) if f.status is Status.FAIL)
-        return trace, next((f for f in failed if f.id == self.finding), None)
+        result = (runner or self.runner).evaluate(scenario, self.gate)
+        failed = (f for f in unmet_hard(result.findings) if f.status is Status.FAIL)
+        return result.trace, next((f for f in failed if f.id == self.finding), None)
 
     def _reproduces(self, failure: Finding | None) -> Check:
         outcome = (
@@ -120,8 +119,8 @@ class Validator:
         return Check("reproduces", failure is not None, f"the run's controller {outcome}")
 
     def _passes(self, scenario: Scenario) -> Check:
-        trace = play(scenario, attrs.evolve(self.options, policy=self.control)).trace
-        name, unmet = self.control.identity.name, unmet_hard(trace, self.gate)
+        result = self.control.evaluate(scenario, self.gate)
+        name, unmet = self.control.setup.policy.name, unmet_hard(result.findings)
         if not unmet:
             return Check("discriminates", True, f"the control, {name}, passes")
         why = f"fails {unmet[0].id}: {unmet[0].message}; choose another with --control"

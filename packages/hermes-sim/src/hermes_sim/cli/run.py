@@ -9,7 +9,7 @@ import hermes_sim
 from hermes_evidence._kit.cli import Format, command, emit, prints_to_stderr
 from hermes_evidence._kit.cli import options as shared
 from hermes_sim.cli import options
-from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
+from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 
 
 @command("run")

@@ -9,7 +9,7 @@ from hermes_evidence._kit.cli import Command, Format, emit, new_app
 from hermes_evidence._kit.cli import options as shared
 from hermes_sim import load_scenario, suites
 from hermes_sim.cli import options
-from hermes_sim.scenario.inspection import describe
+from hermes_sim.evaluation.inspection import describe
 
 app = new_app("Check and inspect scenarios.")
 main = Command("scenario", app)

@@ -14,9 +14,9 @@ from hermes_evidence._kit.cli import options as shared
 from hermes_evidence._kit.parallel import open_executor
 from hermes_sim import suites
 from hermes_sim.cli import options
-from hermes_sim.runs.context import DEFAULT_MAX_TIME_S
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S
-from hermes_sim.suites.planning import ReadChoices
+from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.suites.plan.planning import ReadChoices
+from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 
 app = new_app("Run many driving cases in parallel, to one sealed bundle.")
 main = Command("suite", app)

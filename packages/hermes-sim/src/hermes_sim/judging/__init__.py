@@ -6,8 +6,8 @@ from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.verifiers import Verifier
 from hermes_sim.judging.mandatory import Completeness, FaultCoverage, Integrity, Requirements
 from hermes_sim.judging.measurements import Measurements
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.trace import Trace
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Trace
 
 DEFAULT_GATE = "driving"
 
@@ -17,7 +17,18 @@ def _mandatory(gate: Gate) -> tuple[Verifier, ...]:
 
 
 def judge(trace: Trace, gate: Gate) -> Assessment:
-    """The mandatory verifiers, the gate's, then the scenario's requirements on their metrics."""
+    """The mandatory verifiers, the gate's, then the scenario's requirements on their metrics.
+
+    Args:
+        trace: The run to judge.
+        gate: A gate for driving runs.
+
+    Returns:
+        The verdict, findings and metrics.
+
+    Raises:
+        ConfigurationError: The gate is for another kind of evidence.
+    """
     gate.require_kind(RUN_KIND)
     assessment = Assessment(gate)
     for verifier in _mandatory(gate):

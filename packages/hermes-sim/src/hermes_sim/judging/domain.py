@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
-from hermes_sim.runs.trace import Step, Trace
 from hermes_sim.scenario.model import OperatingDomain
+from hermes_sim.trace.drive import Moment
+from hermes_sim.trace.model import Trace
 
 # A car that holds a limit exactly wavers about it.
 _SPEED_SLACK_MPS = 0.1
 _SLACK = 1e-6
 
 
-def why_outside(domain: OperatingDomain, step: Step) -> str | None:
+def why_outside(domain: OperatingDomain, step: Moment) -> str | None:
     """None while the step is within the domain."""
     speed, lane = abs(step.ego.speed_mps), step.place.lane if step.place else None
     if domain.max_speed_mps is not None and speed > domain.max_speed_mps + _SPEED_SLACK_MPS:

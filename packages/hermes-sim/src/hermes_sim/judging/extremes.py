@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
-from hermes_sim.runs.trace import Trace
+from hermes_sim.trace.drive import Drive
 
 T = TypeVar("T")
 
@@ -20,14 +20,14 @@ class Extreme(NamedTuple):
     step: int
 
 
-def _once_per_trace(measure: Callable[[Trace], T]) -> Callable[[Trace], T]:
-    results: weakref.WeakKeyDictionary[Trace, T] = weakref.WeakKeyDictionary()
+def _once_per_drive(measure: Callable[[Drive], T]) -> Callable[[Drive], T]:
+    results: weakref.WeakKeyDictionary[Drive, T] = weakref.WeakKeyDictionary()
 
     @functools.wraps(measure)
-    def cached(trace: Trace) -> T:
-        if trace not in results:
-            results[trace] = measure(trace)
-        return results[trace]
+    def cached(drive: Drive) -> T:
+        if drive not in results:
+            results[drive] = measure(drive)
+        return results[drive]
 
     return cached
 
@@ -49,25 +49,23 @@ def highest(values: list[float]) -> Extreme:
     return Extreme(rounded(max(value, 0.0)), values.index(value))
 
 
-@_once_per_trace
-def edge_margin(trace: Trace) -> Extreme | None:
-    places = ((step.place, step.number) for step in trace.steps)
+@_once_per_drive
+def edge_margin(drive: Drive) -> Extreme | None:
+    places = ((step.place, step.number) for step in drive.steps)
     return lowest((p.edge_margin_m, n) for p, n in places if p and p.edge_margin_m is not None)
 
 
-@_once_per_trace
-def distance_m(trace: Trace) -> float:
-    speeds = [abs(step.ego.speed_mps) for step in trace.steps]
-    return rounded(
-        (math.fsum(speeds) - 0.5 * (speeds[0] + speeds[-1])) * trace.stage.scenario.step_s
-    )
+@_once_per_drive
+def distance_m(drive: Drive) -> float:
+    speeds = [abs(step.ego.speed_mps) for step in drive.steps]
+    return rounded((math.fsum(speeds) - 0.5 * (speeds[0] + speeds[-1])) * drive.step_s)
 
 
-@_once_per_trace
-def comfort(trace: Trace) -> dict[str, Extreme]:
-    egos = [step.ego for step in trace.steps]
+@_once_per_drive
+def comfort(drive: Drive) -> dict[str, Extreme]:
+    egos = [step.ego for step in drive.steps]
     accels = [ego.accel_mps2 for ego in egos]
-    step_s = trace.stage.scenario.step_s
+    step_s = drive.step_s
     span = max(round(JERK_WINDOW_S / step_s), 1)
     # Coming to rest ends any braking at once; that is the model's edge, not the controller's jerk.
     jerks = [

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from hermes_evidence._kit.documents import Scalar
-from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario import actions, conditions
 from hermes_sim.scenario.actions import ScenarioAction
 from hermes_sim.scenario.conditions import RULES, Condition
 from hermes_sim.scenario.model import Event, actions_of, all_events, find_events
+from hermes_sim.trace.model import Trace
 
 _HARMLESS = actions.SetVariable | actions.SetMonitor | actions.Remove | actions.Engage
 

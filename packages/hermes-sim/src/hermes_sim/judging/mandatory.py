@@ -11,13 +11,13 @@ from hermes_evidence._kit.errors import suggest
 from hermes_evidence.findings import status_of
 from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.verifiers import Judgement
-from hermes_sim.faults.config import combine
 from hermes_sim.judging.domain import domain_finding
 from hermes_sim.judging.monitors import monitor_findings
 from hermes_sim.judging.tested import tested_finding
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.trace import Trace
+from hermes_sim.scenario.faults import combine
 from hermes_sim.scenario.model import Requirement
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Trace
 
 
 class _Mandatory:

@@ -7,12 +7,12 @@ from typing import ClassVar
 from attrs import frozen
 
 from hermes_evidence.verifiers import Judgement, Unavailable
-from hermes_sim.faults.config import combine
-from hermes_sim.faults.injection import steps_in
 from hermes_sim.judging import extremes
 from hermes_sim.judging.extremes import Extreme, lowest, rounded
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.trace import Trace
+from hermes_sim.scenario.faults import combine
+from hermes_sim.scenario.model import steps_in
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Trace
 
 Metrics = dict[str, float | Unavailable]
 
@@ -49,7 +49,7 @@ class Measurements:
         distance, goal = extremes.distance_m(trace), scenario.goal_distance_m
         faults = combine(scenario.faults, trace.setup.faults)
         delay_steps = steps_in(faults.control_delay_s if faults else None, scenario.step_s)
-        warned = next((step.time_s for step in steps if step.executed.warning), None)
+        warned = next((step.time_s for step in steps if step.warning), None)
         overridden = [step for step in steps if step.shield_reasons]
         metrics: Metrics = {
             **_collision(trace),

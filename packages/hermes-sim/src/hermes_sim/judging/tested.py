@@ -9,8 +9,8 @@ from hermes_evidence.findings import status_of
 from hermes_evidence.judging import Gate
 from hermes_sim.judging.extremes import rounded
 from hermes_sim.judging.hazards import first_hazard_s, missed_hazards
-from hermes_sim.runs.trace import Trace
 from hermes_sim.scenario.monitors import has_unread_monitors
+from hermes_sim.trace.model import Trace
 
 TESTED = "episode.tested"
 

@@ -11,8 +11,9 @@ from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging import extremes
-from hermes_sim.runs.context import RUN_KIND
-from hermes_sim.runs.trace import Trace
+from hermes_sim.trace.drive import Drive
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Trace
 
 
 class _Driving:
@@ -29,8 +30,8 @@ class Collision(_Driving):
 
     max_impact_speed_mps: float = field(default=0.0, validator=limits(ge=0))
 
-    def judge(self, trace: Trace) -> Judgement:
-        contact, limit = trace.contact, self.max_impact_speed_mps
+    def judge(self, drive: Drive) -> Judgement:
+        contact, limit = drive.contact, self.max_impact_speed_mps
         speed = extremes.rounded(contact.relative_speed_mps) if contact else 0.0
         message = "no contact"
         if contact:
@@ -56,8 +57,8 @@ class Boundary(_Driving):
 
     min_margin_m: float = 0.0
 
-    def judge(self, trace: Trace) -> Judgement:
-        worst = extremes.edge_margin(trace)
+    def judge(self, drive: Drive) -> Judgement:
+        worst = extremes.edge_margin(drive)
         if worst is None:
             message = "the ego was never on a road, so its edge cannot be judged"
         elif worst.value < 0:
@@ -118,10 +119,10 @@ class Comfort(_Driving):
     max_lateral_accel_mps2: float = field(default=4.0, validator=limits(gt=0))
     max_jerk_mps3: float = field(default=6.0, validator=limits(gt=0))
 
-    def judge(self, trace: Trace) -> Judgement:
+    def judge(self, drive: Drive) -> Judgement:
         findings = []
         for name, (measure, worst) in zip(
-            self.finding_ids, extremes.comfort(trace).items(), strict=True
+            self.finding_ids, extremes.comfort(drive).items(), strict=True
         ):
             limit, unit = getattr(self, f"max_{measure}"), f"m/s{measure[-1]}"
             quantity = name.removeprefix("comfort.").replace("_", " ")

@@ -6,8 +6,8 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import atan, sqrt
-from hermes_sim.observation import NO_ACTION, Action, DetectedObject, LaneState, Observation
 from hermes_sim.policies.interface import PolicyContext
+from hermes_sim.world.observation import NO_ACTION, Action, DetectedObject, LaneState, Observation
 
 
 class Cruise:

@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from attrs import frozen
 
-from hermes_sim.observation import Action, Observation
-from hermes_sim.vehicle import Vehicle
+from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.vehicle import Vehicle
 
 
 @frozen(kw_only=True)

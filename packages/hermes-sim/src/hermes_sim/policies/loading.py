@@ -22,7 +22,7 @@ from hermes_sim.policies.external.command import Command, load_command
 from hermes_sim.policies.external.controller import Controller, External
 from hermes_sim.policies.external.fmu import load_fmu
 from hermes_sim.policies.interface import Policy
-from hermes_sim.runs.context import PolicyIdentity
+from hermes_sim.trace.setup import PolicyIdentity
 
 PolicyLike = str | type[Any]
 ConfigLike = str | os.PathLike[str] | Mapping[str, Any] | None

@@ -1,1 +1,1 @@
-"""One run: playing it, storing it, and deriving it again from its stored bytes."""
+"""One run as evidence: storing it, and deriving it again from its stored bytes."""

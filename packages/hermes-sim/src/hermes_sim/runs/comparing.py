@@ -13,8 +13,8 @@ from hermes_evidence.judging import Assessment
 from hermes_evidence.kinds import Change, Outcome
 from hermes_sim.judging.margins import finding_outcome, summary_of
 from hermes_sim.judging.measurements import DIRECTIONS
-from hermes_sim.runs.context import Setup
-from hermes_sim.runs.kind import confirmed
+from hermes_sim.runs.verifying import confirmed
+from hermes_sim.trace.setup import Setup
 
 AXES = ("policy", "shield", "faults", "vehicle", "simulator")
 DEFAULT_AXIS = "shield"

@@ -9,9 +9,9 @@ from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import write_csv
 from hermes_evidence.portable import sincos
-from hermes_sim.bodies import centre
-from hermes_sim.runs.rows import step_rows
-from hermes_sim.runs.trace import Step, Trace
+from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.rows import step_rows
+from hermes_sim.world.bodies import centre
 
 _FORMATS = ("csv", "mcap")
 _JSON_TYPES = {str: "string", bool: "boolean"}

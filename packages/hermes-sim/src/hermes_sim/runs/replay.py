@@ -15,24 +15,23 @@ from hermes_evidence._kit.errors import (
 )
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.portable import hypot
-from hermes_sim.bodies import Body, make_body
-from hermes_sim.observation import Action, DriverInputs
-from hermes_sim.runs.context import (
+from hermes_sim.engine.pipeline import REPLAYED_VERSIONS, Ending, Pipeline
+from hermes_sim.scenario.dumping import dump_scenario
+from hermes_sim.scenario.model import Scenario, all_events
+from hermes_sim.scenario.references import mistakes
+from hermes_sim.scenario.stage import Stage, set_stage
+from hermes_sim.trace.events import Json, to_event
+from hermes_sim.trace.files import (
     CONTEXT_FILE,
     EVENTS_FILE,
-    MAX_STEPS,
     SCENARIO_FILE,
     TRACE_FILE,
     ExecutionContext,
-    Setup,
 )
-from hermes_sim.runs.events import Json, end_to_json, to_event
-from hermes_sim.runs.pipeline import REPLAYED_VERSIONS, Pipeline
-from hermes_sim.runs.trace import EndReason, Step, Trace
-from hermes_sim.scenario.loading import dump_scenario
-from hermes_sim.scenario.model import Scenario, all_events
-from hermes_sim.scenario.references import mistakes
-from hermes_sim.stage import Stage, set_stage
+from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.setup import MAX_STEPS, Setup
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.observation import NO_ACTION, Action, DriverInputs, Observation
 
 # Loose enough for any simulator's tyres, and far too tight to step round an obstacle.
 _MAX_ACCEL_MPS2 = 40.0
@@ -73,7 +72,7 @@ def replay(bundle: Bundle, expected: Scenario | None = None) -> Trace:
     scenario = _stored_scenario(bundle, expected)
     for mistake in mistakes(scenario):
         raise invalid(str(mistake), file=SCENARIO_FILE)
-    replayer = _Replayer(set_stage(scenario, context.vehicle), context)
+    replayer = _Replayer(set_stage(scenario, context.vehicle), Setup.of(context))
     end = None
     for line, event in enumerate(stored_events(bundle), 1):
         try:
@@ -109,7 +108,7 @@ class _Replayer:
         self._stage = stage
         self._events = {path for path, event in all_events(stage.scenario.events)}
 
-    def check(self, event: Json) -> EndReason | None:
+    def check(self, event: Json) -> Ending | None:
         pipeline, names = self.pipeline, self._stage.names
         state = event["state"]
         bodies = tuple(self._body(state[name]) if name in state else None for name in names)
@@ -121,13 +120,13 @@ class _Replayer:
         started, placed = tuple(event.get("started", ())), tuple(event.get("placed", ()))
         if not self._events.issuperset(started) or not set(names).issuperset(placed):
             raise _Contradiction("it names an event or actor that the scenario lacks")
-        pipeline.observe(bodies, inputs, placed)
-        end = pipeline.ending(may_stop=self._may_stop(event))
-        step = pipeline.complete(
-            None if end or "end" in event else Action(**event["candidate"]), started
-        )
+
+        def answer(_: Observation) -> Action:
+            return NO_ACTION if "end" in event else Action(**event["candidate"])
+
+        step, end = pipeline.step(bodies, inputs, started, placed, self._may_stop(event), answer)
         self._check_motion(step)
-        rebuilt = to_event(step, names, end and end_to_json(end, pipeline.never_fired()))
+        rebuilt = to_event(step, names, end.to_json() if end else None)
         if rebuilt != event:
             keys = [key for key in {**rebuilt, **event} if rebuilt.get(key) != event.get(key)]
             raise _Contradiction(f"{', '.join(keys)}: not what the stored state and candidate give")

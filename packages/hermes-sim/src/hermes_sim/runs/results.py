@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import io
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -11,23 +9,24 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import Review, UsageError
+from hermes_evidence._kit.errors import InvalidEvidenceError
 from hermes_evidence._kit.layout import ATTACHMENTS
 from hermes_evidence._kit.parallel import sharing_a_worker
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
-from hermes_evidence.judging import Assessment, Gate, load_gate
-from hermes_evidence.review import review_of, verified_bundle
-from hermes_sim.judging import DEFAULT_GATE, judge
-from hermes_sim.runs.context import EVENTS_FILE, RUN_KIND
-from hermes_sim.runs.kind import conclude
-from hermes_sim.runs.options import RunChoices, RunOptions, StrPath, run_options
-from hermes_sim.runs.playing import play
-from hermes_sim.runs.replay import replay
-from hermes_sim.runs.rows import step_rows
-from hermes_sim.runs.trace import Trace
-from hermes_sim.scenario.loading import load_scenario
+from hermes_evidence.judging import Gate, load_gate
+from hermes_evidence.kinds import kind_of
+from hermes_evidence.review import review_of
+from hermes_sim.evaluation.results import Evaluation
+from hermes_sim.evaluation.runner import RunChoices, Runner, StrPath
+from hermes_sim.formats.loading import given_scenario
+from hermes_sim.formats.reading import Values
+from hermes_sim.judging import DEFAULT_GATE
+from hermes_sim.runs.verifying import conclude, confirmed
 from hermes_sim.scenario.model import Scenario
-from hermes_sim.scenario.reading import Values
+from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.model import Trace
+from hermes_sim.trace.rows import step_rows
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -37,7 +36,7 @@ LOG_FILE = "controller-stderr.log"
 
 @frozen(kw_only=True)
 class Run(Review):
-    """The review of one run, with its trace."""
+    """The review of one stored run: its verdict, findings and metrics, with its trace."""
 
     trace: Trace = field(repr=False, eq=False)
 
@@ -67,50 +66,73 @@ def run(
     gate: StrPath | Gate | None = None,
     run_id: str | None = None,
     artifact_root: StrPath = "artifacts",
+    runner: Runner | None = None,
     **choices: Unpack[RunChoices],
 ) -> Run:
     """Play a scenario, judge it, and publish its bundle as `artifact_root/run_id`.
 
-    `choices` are policy, policy_config, simulator, vehicle, shield, shield_config, faults, seed
-    and max_time_s. For OpenSCENARIO's reading options, pass the result of `load_scenario`.
+    Args:
+        scenario: A scenario file, or a scenario. For OpenSCENARIO's reading options, pass the
+            result of `load_scenario`.
+        parameters: Values for the file's parameters.
+        gate: A gate file or a shipped gate's name. The default is `driving`.
+        run_id: The bundle's name. The default is made from the scenario's name and the time.
+        artifact_root: The folder that gets the bundle.
+        runner: Choices that are already loaded, in place of `choices`.
+        choices: The arguments of `Runner.load`, such as `policy` and `seed`.
+
+    Returns:
+        The stored run. A failed run is a result, with the verdict HOLD.
+
+    Raises:
+        HermesError: An input is wrong, the policy failed, or the bundle cannot be written.
     """
-    if isinstance(scenario, str | os.PathLike):
-        scenario = load_scenario(scenario, parameters)
-    elif parameters:
-        raise UsageError(
-            "cannot set parameters",
-            "the scenario is already loaded",
-            fix="give them to load_scenario",
-        )
+    if runner and choices:
+        why = f"a runner was given, and also {', '.join(choices)}"
+        raise UsageError("cannot run", why, fix="give them to Runner.load")
+    scenario, root = given_scenario(scenario, parameters), Path(artifact_root)
     name = new_name(scenario.name) if run_id is None else run_id
     with sharing_a_worker():
-        options, exam = run_options(**choices), load_gate(gate or DEFAULT_GATE)
-        trace, assessment = record(scenario, options, exam, Path(artifact_root), name)
-    bundle = open_bundle(Path(artifact_root) / name)
-    return _with_trace(review_of(bundle, conclude(trace, assessment)), trace)
+        runner, exam = runner or Runner.load(**choices), load_gate(gate or DEFAULT_GATE)
+        exam.require_kind(RUN_KIND)
+        # The folder is tried first, but nothing is staged until the end, so a kill leaves nothing.
+        with BundleWriter(root, name, kind=RUN_KIND):
+            pass
+        result = runner.evaluate(scenario, exam, events=True)
+    _publish(result, root, name)
+    review = review_of(open_bundle(root / name), conclude(result.trace, result.assessment))
+    return _with_trace(review, result.trace)
 
 
-def record(
-    scenario: Scenario, options: RunOptions, gate: Gate, root: Path, name: str
-) -> tuple[Trace, Assessment]:
-    gate.require_kind(RUN_KIND)
-    # The folder is tried first, but nothing is staged until the end, so a kill leaves nothing.
-    with BundleWriter(root, name, kind=RUN_KIND):
-        events = io.BytesIO()
-    played = play(scenario, options, events.write)
-    assessment = judge(played.trace, gate)
+def _publish(result: Evaluation, root: Path, name: str) -> None:
     with BundleWriter(root, name, kind=RUN_KIND) as writer:
-        writer.write(played.files | assessment.files() | {EVENTS_FILE: events.getvalue()})
-        if played.log:
+        writer.write(result.files())
+        if result.played.log:
             with write_new_file(root / f"{name}{ATTACHMENTS}" / LOG_FILE) as stream:
-                stream.write(played.log)
+                stream.write(result.played.log)
         writer.publish()
-    return played.trace, assessment
 
 
 def open_run(path: StrPath) -> Run:
-    """Verify a run's bundle and read its trace. Raises InvalidEvidenceError if it is not sound."""
-    review, bundle = verified_bundle(path)
-    if review.evidence_kind != RUN_KIND:
-        raise UsageError(f"cannot open {path} as a run", f"it is a {review.evidence_kind}")
-    return _with_trace(review, replay(bundle))
+    """Verify a run's bundle, and read its trace. No policy is run.
+
+    Args:
+        path: The bundle's folder, or that of a suite's kept case.
+
+    Returns:
+        The run, judged again from its stored bytes.
+
+    Raises:
+        InvalidEvidenceError: The bundle is not sound.
+        UsageError: It is another kind of evidence.
+    """
+    try:
+        bundle = open_bundle(path)
+        kind_of(bundle)  # Refuses a version that this release does not read.
+        if (kind := bundle.manifest.evidence_kind) != RUN_KIND:
+            raise UsageError(f"cannot open {path} as a run", f"it is a {kind}")
+        trace, assessment, notes = confirmed(bundle)
+    except InvalidEvidenceError as error:
+        raise InvalidEvidenceError(f"{path} is not valid evidence", error.problems) from None
+    review = review_of(bundle, conclude(trace, assessment, notes), label=str(path))
+    return _with_trace(review, trace)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import Literal
 
@@ -9,13 +10,13 @@ from attrs import field, frozen
 
 from hermes_evidence import Severity
 from hermes_evidence._kit.documents import FieldError, Scalar, limits
-from hermes_sim.bodies import Box
-from hermes_sim.faults.config import Faults
-from hermes_sim.roads import RoadMap, SimpleRoad
 from hermes_sim.scenario.actions import ScenarioAction, at_most_one, speed_limits
 from hermes_sim.scenario.conditions import Condition, Level
 from hermes_sim.scenario.diversion import Diversion
+from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.positions import Position
+from hermes_sim.world.bodies import Box
+from hermes_sim.world.roads import RoadMap, SimpleRoad
 
 MAX_ACTORS = 500
 
@@ -170,6 +171,11 @@ class Scenario:
 def time_at(step: int, step_s: float) -> float:
     """Rounded to a nanosecond, so that step 35 of 0.02 s is 0.7 and not just above it."""
     return round(step * step_s * 1e9) / 1e9
+
+
+def steps_in(delay_s: float | None, step_s: float) -> int:
+    """A delay is rounded up to whole steps."""
+    return math.ceil((delay_s or 0.0) / step_s - 1e-9)
 
 
 def named_events(events: tuple[Event, ...], parent: str = "") -> Iterator[tuple[str, Event]]:

@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence._kit.documents import FieldError, limits
-from hermes_sim.roads.description import MAX_LENGTH_M
+from hermes_sim.world.roads.description import MAX_LENGTH_M
 
 
 @frozen(kw_only=True)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from hermes_evidence.portable import sincos, sqrt, tan, wrap_angle
-from hermes_sim.bodies import Body, make_body
-from hermes_sim.stage import Stage
-from hermes_sim.vehicle import Actuators
+from hermes_sim.scenario.stage import Stage
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.vehicle import Actuators
 
 
 class Kinematic:

@@ -9,12 +9,11 @@ from attrs import frozen
 
 from hermes_evidence._kit.errors import OperationalError, Problem
 from hermes_evidence._kit.tables import html_table, text_table
+from hermes_sim.evaluation.runner import Runner
+from hermes_sim.formats.loading import load_scenario
 from hermes_sim.judging import extremes
-from hermes_sim.runs.context import SimulatorIdentity
-from hermes_sim.runs.options import run_options
-from hermes_sim.runs.playing import play
-from hermes_sim.scenario.loading import load_scenario
 from hermes_sim.shipped import STARTER_FILES
+from hermes_sim.trace.setup import SimulatorIdentity
 
 __all__ = ["Smoke", "smoke_test"]
 
@@ -53,9 +52,9 @@ class Smoke:
 def smoke_test(simulator: str = "metadrive") -> Smoke:
     """Drive the shipped nominal scenario twice. Raises OperationalError if anything is amiss."""
     policy = "metadrive-idm" if simulator.lower() == "metadrive" else "baseline"
-    options = run_options(simulator=simulator, policy=policy, max_time_s=_MAX_TIME_S)
+    runner = Runner.load(simulator=simulator, policy=policy, max_time_s=_MAX_TIME_S)
     scenario = load_scenario(_SCENARIO)
-    trace, again = (play(scenario, options).trace for _ in range(2))
+    trace, again = (runner.play(scenario).trace for _ in range(2))
     distance_m, margin = extremes.distance_m(trace), extremes.edge_margin(trace)
     failures = {
         f"the ego drove only {distance_m:.0f} m": distance_m < (scenario.goal_distance_m or 0.0),
@@ -64,7 +63,9 @@ def smoke_test(simulator: str = "metadrive") -> Smoke:
         "a second run gave another trace": again.sha256 != trace.sha256,
     }
     if problems := [Problem(why) for why, failed in failures.items() if failed]:
-        raise OperationalError(f"the simulator {options.simulator} does not work", problems)
+        raise OperationalError(
+            f"the simulator {trace.setup.simulator.name} does not work", problems
+        )
     return Smoke(
         simulator=trace.setup.simulator,
         policy=policy,

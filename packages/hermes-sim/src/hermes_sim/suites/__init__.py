@@ -1,13 +1,13 @@
 """Many cases, run in parallel to one sealed bundle."""
 
 from hermes_sim.scenario.diversion import Diversion
-from hermes_sim.suites.definition import Draw, Entry, RandomCases, Range, Suite
+from hermes_sim.suites.evidence.results import SuiteResult, open_suite
 from hermes_sim.suites.exam import Exam
-from hermes_sim.suites.planning import SuiteCount, count_cases
-from hermes_sim.suites.results import SuiteResult, open_suite
+from hermes_sim.suites.plan.definition import Draw, Entry, RandomCases, Range, Suite
+from hermes_sim.suites.plan.planning import SuiteCount, count_cases
+from hermes_sim.suites.plan.validation import Validation, validate
 from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
 from hermes_sim.suites.running import run_suite
-from hermes_sim.suites.validation import Validation, validate
 
 __all__ = [
     "SUITE_KIND",

@@ -2,40 +2,34 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any, Literal, Unpack
-
-import attrs
 
 from hermes_evidence import UsageError
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.encoding import digest_of, encode_document, sha256
 from hermes_evidence._kit.errors import suggest
 from hermes_evidence._kit.layout import ATTACHMENTS
-from hermes_evidence._kit.parallel import JobFailure, as_finished, open_executor
 from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
 from hermes_evidence.judging import Gate
-from hermes_sim.runs.context import CONTEXT_FILE, SimulatorIdentity
-from hermes_sim.runs.options import RunChoices, RunOptions, run_options
-from hermes_sim.runs.playing import setup_fields
-from hermes_sim.simulators import simulator_class
-from hermes_sim.suites.jobs import DEFAULT_CASE_TIMEOUT_S, CaseOutcome, jobs_for, run_case
-from hermes_sim.suites.journal import KEEP_MODES, Journal, find_unfinished, open_journal
-from hermes_sim.suites.planning import Planned, ReadChoices, Sources, StrPath, make_plan
-from hermes_sim.suites.redaction import redacted
-from hermes_sim.suites.results import SuiteResult, fresh_result
+from hermes_sim.evaluation.runner import RunChoices, Runner
+from hermes_sim.suites.evidence.results import SuiteResult, fresh_result
+from hermes_sim.suites.evidence.stored import SuiteContext, gate_path
+from hermes_sim.suites.execute.cases import run_cases
+from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.suites.execute.journal import KEEP_MODES, find_unfinished, open_journal
+from hermes_sim.suites.judging import judge_suite
+from hermes_sim.suites.plan.planning import Planned, ReadChoices, Sources, StrPath, make_plan
 from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, SUITE_KIND, CaseRows
-from hermes_sim.suites.stored import SuiteContext, gate_path
-from hermes_sim.suites.verifiers import judge_suite
+from hermes_sim.trace.files import CONTEXT_FILE
+from hermes_sim.trace.setup import Setup
 
 KEEP_LIMITS = {"none": 0, "failures": 100, "all": 2000}
 MAX_KEPT = 10_000
-_MAX_TRACEBACKS = 20
 
 
 class SuiteChoices(RunChoices, ReadChoices, total=False):
@@ -57,23 +51,41 @@ def run_suite(
     progress: Callable[[int, int], None] | None = None,
     **choices: Unpack[SuiteChoices],
 ) -> SuiteResult:
-    """Run scenario files, variation files, folders and suites to one sealed bundle.
+    """Run many cases in parallel, to one sealed bundle.
 
-    `choices` are those of `run` and `load_scenario`, and `sample`. Cases run on `executor`, or
-    in `jobs` processes; a policy class that only this process knows is run here, one at a time.
+    Args:
+        sources: Scenario files, variation files, folders and suite files, or a `Suite`.
+        gate: Replaces the suite's own gate if it judges suites, or else that of every case.
+        keep: Which cases also get a whole bundle.
+        keep_limit: The most cases to keep.
+        jobs: The number of worker processes. A policy class that only this process knows is run
+            here, one case at a time.
+        executor: Runs the cases in place of those processes.
+        case_timeout_s: The wall time after which a case is an ERROR.
+        resume: Go on with unfinished work that has the same inputs.
+        run_id: The bundle's name.
+        artifact_root: The folder that gets the bundle.
+        progress: Is called with the number of finished cases and the total.
+        choices: The arguments of `Runner.load` and `load_scenario`, and `sample`.
+
+    Returns:
+        The stored suite. A case that fails, or cannot be run, is one of its rows.
+
+    Raises:
+        HermesError: An input is wrong, or the bundle cannot be written.
     """
     limit = _keep_limit(keep, keep_limit)
     given: dict[str, Any] = dict(choices)
-    options = run_options(**{k: given.pop(k) for k in RunChoices.__annotations__ if k in given})
-    planned = make_plan(sources, seed=options.seed, gate=gate, **given)
-    files = _input_files(planned, options)
+    runner = Runner.load(**{k: given.pop(k) for k in RunChoices.__annotations__ if k in given})
+    planned = make_plan(sources, seed=runner.setup.seed, gate=gate, **given)
+    files = _input_files(planned, runner.setup)
     inputs = digest_of(
         [
             {name: sha256(data) for name, data in files.items()},
             planned.suite_gate.sha256,
             keep,
             limit,
-            *options.policy.private_words,
+            *runner.private_words,
         ]
     )
     root = Path(artifact_root)
@@ -82,8 +94,8 @@ def run_suite(
     writer = BundleWriter(root, name, kind=SUITE_KIND)
     writer.require_new()
     with open_journal(root, name, inputs, resume=resume, keep=keep, keep_limit=limit) as journal:
-        with executor_for(options, jobs, executor) as (pool, sent):
-            _run_cases(planned, sent, journal, pool, case_timeout_s, progress)
+        with runner.workers(jobs, executor) as (pool, sent):
+            run_cases(planned, sent, journal, pool, case_timeout_s, progress)
         rows = CaseRows(journal.rows)
         assessment = judge_suite(rows, planned.suite_gate, planned.plan)
         with writer:
@@ -117,28 +129,8 @@ def _link(source: str, target: str) -> None:
         shutil.copyfile(source, target)
 
 
-@contextlib.contextmanager
-def executor_for(
-    options: RunOptions, jobs: int | None, executor: Executor | None
-) -> Iterator[tuple[Executor | None, RunOptions]]:
-    """With the options to send to it. A class that only this process knows gets no executor."""
-    policy = options.policy.for_workers()
-    if policy is None and executor is not None:
-        why = "its class was defined or changed where workers cannot import it"
-        raise UsageError(
-            "cannot send the policy to workers", why, fix="put it in a file, and pass file.py:Class"
-        )
-    if policy is None:
-        yield None, options
-        return
-    with contextlib.nullcontext(executor) if executor else open_executor(jobs) as pool:
-        yield pool, attrs.evolve(options, policy=policy)
-
-
-def _input_files(planned: Planned, options: RunOptions) -> dict[str, bytes]:
-    record, simulator = planned.plan.record, simulator_class(options.simulator)
-    identity = SimulatorIdentity(name=simulator.name, version=simulator.version)
-    context = SuiteContext(**setup_fields(options, identity))
+def _input_files(planned: Planned, setup: Setup) -> dict[str, bytes]:
+    record, context = planned.plan.record, SuiteContext.of(setup)
     return {
         # Not sorted: the order of a suite's grid is the order of its cases.
         PLAN_FILE: encode_document(to_plain(record), sort_keys=False),
@@ -146,31 +138,3 @@ def _input_files(planned: Planned, options: RunOptions) -> dict[str, bytes]:
         **{path: planned.plan.files.read(name) for name, path in record.sources.items()},
         **{gate_path(digest): gate.resolved for digest, gate in planned.gates.items()},
     }
-
-
-def _run_cases(
-    planned: Planned,
-    options: RunOptions,
-    journal: Journal,
-    executor: Executor | None,
-    timeout_s: float | None,
-    progress: Callable[[int, int], None] | None,
-) -> None:
-    plan, tracebacks = planned.plan, 0
-    gates = {digest: gate.resolved for digest, gate in planned.gates.items()}
-    remaining = (case for case in plan.cases() if case.number not in journal)
-    jobs = (
-        attrs.evolve(job, keep=journal.wanted(job.row.case))
-        for job in jobs_for(plan, remaining, options, gates)
-    )
-    for job, outcome in as_finished(run_case, jobs, executor, timeout_s=timeout_s):
-        if isinstance(outcome, JobFailure):
-            error = outcome.error
-            message = redacted(str(error), options.policy.private_words)
-            details = error.details or (str(error) if message != str(error) else None)
-            if details and (tracebacks := tracebacks + 1) <= _MAX_TRACEBACKS:
-                journal.attach(f"{job.row.case}.error.txt", details.encode(errors="replace"))
-            outcome = CaseOutcome(attrs.evolve(job.row, error=message))
-        journal.add(outcome)
-        if progress:
-            progress(len(journal), plan.record.case_count)

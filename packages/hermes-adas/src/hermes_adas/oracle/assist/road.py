@@ -7,8 +7,8 @@ import weakref
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import pi, sincos, wrap_angle
 from hermes_sim import Step, Trace
-from hermes_sim.bodies import centre
-from hermes_sim.observation import LaneState
+from hermes_sim.world.bodies import centre
+from hermes_sim.world.observation import LaneState
 
 _RANGE_M = 300.0
 

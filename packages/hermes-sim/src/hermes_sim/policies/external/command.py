@@ -16,13 +16,13 @@ from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_evidence._kit.user_code.places import by_name, file_digest
-from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile
 from hermes_sim.policies.external.neighbours import code_named_by
 from hermes_sim.policies.external.process import ControllerError
 from hermes_sim.policies.external.settings import Settings, read_settings
 from hermes_sim.policies.interface import PolicyContext
+from hermes_sim.world.observation import Action, Observation
 
 PROTOCOL = 1
 

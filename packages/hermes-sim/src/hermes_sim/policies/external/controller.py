@@ -15,11 +15,11 @@ from hermes_evidence._kit.encoding import decode, encode
 from hermes_evidence._kit.errors import InvalidEvidenceError, OperationalError
 from hermes_evidence._kit.parallel.worker import in_pool
 from hermes_evidence._kit.user_code import CodeIdentity
-from hermes_sim.observation import NO_ACTION, Action, Observation
 from hermes_sim.policies.external.process import Child, ControllerError, Log
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.interface import PolicyContext
 from hermes_sim.scenario.model import time_at
+from hermes_sim.world.observation import NO_ACTION, Action, Observation
 
 Json = dict[str, Any]
 

@@ -14,12 +14,12 @@ from hermes_evidence._kit.documents import Document, read_file
 from hermes_evidence._kit.errors import ConfigurationError, OperationalError
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.user_code import CodeIdentity
-from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.controller import External, Json
 from hermes_sim.policies.external.files import PinnedFile
 from hermes_sim.policies.external.settings import MAX_CYCLE_S, MIN_CYCLE_S, read_settings
 from hermes_sim.policies.external.signal_map import FmuSettings, SignalMap, Variable, connect
 from hermes_sim.policies.interface import PolicyContext
+from hermes_sim.world.observation import Action, Observation
 
 _HOST = "fmu_host.py"
 

@@ -10,9 +10,9 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import Document, FieldError, Scalar
 from hermes_evidence._kit.errors import ConfigurationError, Problem, suggest
-from hermes_sim.observation import Action, Observation
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.external.signals import TYPES, Signal, find_signal, reader
+from hermes_sim.world.observation import Action, Observation
 
 _AXES = ("accel_mps2", "steer_rad", "warning")
 _SIGNALS = "signals."

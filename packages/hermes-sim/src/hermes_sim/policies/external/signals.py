@@ -10,7 +10,13 @@ from typing import Any
 from attrs import frozen
 
 from hermes_evidence._kit.documents import Scalar
-from hermes_sim.observation import DetectedObject, DriverInputs, EgoMotion, LaneState, Observation
+from hermes_sim.world.observation import (
+    DetectedObject,
+    DriverInputs,
+    EgoMotion,
+    LaneState,
+    Observation,
+)
 
 MAX_TTC_S = 1000.0
 

@@ -12,8 +12,8 @@ from metadrive.engine.physics_node import BaseGhostBodyNode
 from panda3d.bullet import BulletBoxShape
 from panda3d.core import Vec3
 
-from hermes_sim.bodies import Body, Box, Point, centre
-from hermes_sim.stage import Stage
+from hermes_sim.scenario.stage import Stage
+from hermes_sim.world.bodies import Body, Box, Point, centre
 
 # Taller than the tops of the wheels, which would otherwise mistake a low box for the ground.
 _MIN_HEIGHT_M = 1.0

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from hermes_evidence._kit.errors import ConfigurationError
-from hermes_sim.bodies import Body, make_body
+from hermes_sim.scenario.stage import Stage
 from hermes_sim.simulators.metadrive.calibration import Calibration, refusals
 from hermes_sim.simulators.metadrive.installation import RELEASE, require_metadrive
-from hermes_sim.stage import Stage
-from hermes_sim.vehicle import Actuators
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.vehicle import Actuators
 
 
 def _denoised(value: float, decimals: int) -> float:

@@ -9,7 +9,7 @@ from attrs import frozen
 
 from hermes_evidence._kit.errors import Problem
 from hermes_evidence.portable import atan, pi, tan
-from hermes_sim.stage import Stage
+from hermes_sim.scenario.stage import Stage
 
 MASS_KG = 1100.0
 WHEELS = 4

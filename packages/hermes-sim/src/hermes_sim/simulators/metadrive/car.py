@@ -9,8 +9,8 @@ from metadrive.component.vehicle.vehicle_type import StaticDefaultVehicle
 from panda3d.core import Vec3
 
 from hermes_evidence.portable import atan2, hypot, wrap_angle
-from hermes_sim.bodies import Body, Point, make_body
 from hermes_sim.simulators.metadrive.calibration import COASTING, REAR_AXLE_M, Calibration
+from hermes_sim.world.bodies import Body, Point, make_body
 
 _SETTLING_S = 2.0
 # Bullet counts in float32, so its origin follows the car.

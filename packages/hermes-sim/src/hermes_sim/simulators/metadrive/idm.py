@@ -8,10 +8,10 @@ from typing import Any
 from metadrive.policy.idm_policy import IDMPolicy
 
 from hermes_evidence.portable import pi, wrap_angle
-from hermes_sim.bodies import Point
-from hermes_sim.roads import Network
 from hermes_sim.simulators.metadrive.actors import Actors
 from hermes_sim.simulators.metadrive.car import Car
+from hermes_sim.world.bodies import Point
+from hermes_sim.world.roads import Network
 
 _ELSEWHERE = SimpleNamespace(is_previous_lane_of=lambda other: False)
 

@@ -1,0 +1,159 @@
+"""Apply faults. Both stages depend only on their inputs and the seed, so they replay exactly."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Sequence
+
+import attrs
+
+from hermes_evidence.draws import Draws
+from hermes_sim.scenario.faults import Faults, GhostObject
+from hermes_sim.scenario.model import DEFAULT_BOXES, MAX_ACTORS, steps_in
+from hermes_sim.world.observation import NO_ACTION, Action, DetectedObject, Observation
+
+VERSION = 1
+
+_Packet = tuple[int, Observation]
+
+
+class ObservationFaults:
+    """Missed and ghost objects, then delay, freeze, dropout with hold-last, and noise."""
+
+    def __init__(
+        self, faults: Faults, step_s: float, seed: int, actors: Sequence[str], ego_width_m: float
+    ) -> None:
+        self._faults, self._step_s, self._seed = faults, step_s, seed
+        self._actors, self._ego_width_m = actors, ego_width_m
+        self._delayed: deque[_Packet] = deque(
+            maxlen=steps_in(faults.observation_delay_s, step_s) + 1
+        )
+        self._frozen: _Packet | None = None
+        self._held: _Packet | None = None
+        self._ghost_gaps = [ghost.gap_m for ghost in faults.ghost_objects or ()]
+
+    def apply(self, step: int, raw: Observation, fired: list[str]) -> Observation:
+        """The observation to deliver. The names of faults that acted are added to `fired`."""
+        now = raw.time_s
+        self._delayed.append((step, self._misperceive(step, raw, fired)))
+        packet = self._delayed[0]
+        if packet[0] != step:
+            fired.append("observation_delay_s")
+        age_from = packet[1].time_s
+        packet, hide_age = self._freeze(packet, now, fired)
+        source, observation = self._drop(step, packet, now, fired)
+        age_from = age_from if hide_age else observation.time_s
+        observation = self._add_noise(source, observation, fired)
+        return observation._replace(time_s=now, age_s=round(observation.age_s + now - age_from, 9))
+
+    def _misperceive(self, step: int, raw: Observation, fired: list[str]) -> Observation:
+        objects = list(raw.objects)
+        for index, missed in enumerate(self._faults.missed_objects or ()):
+            if missed.holds(raw.time_s):
+                kept = [
+                    seen
+                    for seen in objects
+                    if missed.actor not in (None, self._actors[seen.id])
+                    or Draws(self._seed, "missed", index, step, seen.id).uniform()
+                    >= missed.probability
+                ]
+                if len(kept) < len(objects):
+                    fired.append(f"missed_objects[{index}]")
+                objects = kept
+        for index, ghost in enumerate(self._faults.ghost_objects or ()):
+            if ghost.holds(raw.time_s) and self._ghost_gaps[index] >= 0:
+                objects.append(self._ghost(index, ghost, raw.ego.speed_mps))
+                fired.append(f"ghost_objects[{index}]")
+        return raw._replace(objects=tuple(objects))
+
+    def _ghost(self, index: int, ghost: GhostObject, ego_speed_mps: float) -> DetectedObject:
+        box, gap = DEFAULT_BOXES[ghost.kind], self._ghost_gaps[index]
+        closing = ego_speed_mps - ghost.speed_mps
+        self._ghost_gaps[index] -= closing * self._step_s
+        return DetectedObject(
+            id=MAX_ACTORS + index,
+            kind=ghost.kind,
+            x_m=gap + 0.5 * box.length_m,
+            y_m=ghost.y_m,
+            heading_rad=0.0,
+            vx_mps=-closing,
+            vy_mps=0.0,
+            speed_mps=ghost.speed_mps,
+            accel_mps2=0.0,
+            length_m=box.length_m,
+            width_m=box.width_m,
+            height_m=box.height_m,
+            gap_m=gap,
+            closing_mps=closing,
+            in_path=abs(ghost.y_m) < 0.5 * (box.width_m + self._ego_width_m),
+        )
+
+    def _freeze(self, packet: _Packet, now: float, fired: list[str]) -> tuple[_Packet, bool]:
+        active = [(i, f) for i, f in enumerate(self._faults.freeze or ()) if f.holds(now)]
+        self._frozen = (self._frozen or packet) if active else None
+        fired += [f"freeze[{index}]" for index, _ in active]
+        return self._frozen or packet, any(freeze.hide_age for _, freeze in active)
+
+    def _drop(self, step: int, packet: _Packet, now: float, fired: list[str]) -> _Packet:
+        lost = [
+            f"dropout[{index}]"
+            for index, dropout in enumerate(self._faults.dropout or ())
+            if dropout.holds(now)
+            and Draws(self._seed, "dropout", index, step).uniform() < dropout.probability
+        ]
+        if lost and self._held:
+            fired += lost
+        else:
+            self._held = packet
+        return self._held
+
+    def _add_noise(self, source: int, observation: Observation, fired: list[str]) -> Observation:
+        """Keyed by the source step, so that a held observation keeps its noise."""
+
+        def error(bound: float, *key: str | int) -> float:
+            return Draws(self._seed, "noise", source, *key).uniform(-bound, bound)
+
+        if noise := self._faults.noise:
+            ego, lane = observation.ego, observation.lane
+            ego = ego._replace(speed_mps=ego.speed_mps + error(noise.speed_mps, "speed"))
+            if lane:
+                shift = error(noise.lane_offset_m, "offset")
+                lane = lane._replace(
+                    offset_m=lane.offset_m + shift,
+                    left_edge_m=lane.left_edge_m - shift,
+                    right_edge_m=lane.right_edge_m + shift,
+                    heading_rad=lane.heading_rad + error(noise.lane_heading_rad, "heading"),
+                )
+            if (ego, lane) != (observation.ego, observation.lane):
+                fired.append("noise")
+            observation = observation._replace(ego=ego, lane=lane)
+        if (bound := self._faults.range_noise_m) and observation.objects:
+            shifted = ((seen, error(bound, "range", seen.id)) for seen in observation.objects)
+            objects = tuple(o._replace(x_m=o.x_m + e, gap_m=o.gap_m + e) for o, e in shifted)
+            observation = observation._replace(objects=objects)
+            fired.append("range_noise_m")
+        return observation
+
+
+class ActionFaults:
+    """Delay, then saturation, of the controller's commands. The scripted driver is untouched."""
+
+    def __init__(self, faults: Faults, step_s: float) -> None:
+        self._faults = faults
+        self._delayed = deque([NO_ACTION] * steps_in(faults.control_delay_s, step_s))
+
+    def apply(self, permitted: Action, fired: list[str]) -> Action:
+        self._delayed.append(permitted)
+        action = self._delayed.popleft()
+        if action != permitted:
+            fired.append("control_delay_s")
+        steer, accel = action.steer_rad, action.accel_mps2
+        max_steer, max_brake = self._faults.max_steer_rad, self._faults.max_brake_mps2
+        if max_steer is not None and steer is not None and abs(steer) > max_steer:
+            action = attrs.evolve(action, steer_rad=math.copysign(max_steer, steer))
+            fired.append("max_steer_rad")
+        if max_brake is not None and accel is not None and accel < -max_brake:
+            action = attrs.evolve(action, accel_mps2=-max_brake)
+            fired.append("max_brake_mps2")
+        return action

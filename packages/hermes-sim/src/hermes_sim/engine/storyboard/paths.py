@@ -1,0 +1,187 @@
+"""What an actor moves along: a lane across roads, or a free curve."""
+
+from __future__ import annotations
+
+import copy
+from bisect import bisect_right
+from collections.abc import Sequence
+
+from hermes_evidence.portable import atan2, hypot, pi, sqrt, wrap_angle
+from hermes_sim.world.roads import Curve, Network, Road
+from hermes_sim.world.roads.network import Leg
+
+# x, y, heading, and the course less the heading
+Pose = tuple[float, float, float, float]
+# how far the vehicle is to the left of the path; the path's heading and curvature
+Tracking = tuple[float, float, float]
+
+_MAX_ROADS_AHEAD = 64
+_NEAR_ROAD_M = 10.0
+
+
+class LanePath:
+    """`offset` is from the lane's centre towards increasing t; `direction` is the way it faces."""
+
+    def __init__(
+        self, network: Network, road: Road, lane: int, s: float, offset: float, direction: int
+    ) -> None:
+        self.network = network
+        self.road, self.lane, self.s, self.offset, self.direction = road, lane, s, offset, direction
+        self.route: tuple[Leg, ...] = ()
+        self._t = road.centre(lane, s) + offset
+        self._curvature = road.curve.at(s)[5]
+
+    @property
+    def t(self) -> float:
+        return self.road.centre(self.lane, self.s) + self.offset
+
+    def advance(self, distance: float) -> Pose:
+        """Move `distance` in all, some of it sideways if `offset` or the lane has shifted."""
+        sideways = self.t - self._t
+        forward = distance
+        if sideways:
+            forward = sqrt(max(distance * distance - sideways * sideways, 0.0))
+            forward = forward if distance >= 0 else -forward
+        self._t += sideways
+        before = self._t
+        road = self.road
+        self.move_to(self.s + self.direction * forward / max(1.0 - self._curvature * before, 0.01))
+        self._t = t = self.t
+        if road is self.road:
+            sideways += t - before
+        x, y, heading, cos, sin, self._curvature = self.road.curve.at(self.s)
+        if self.direction < 0:
+            heading += pi
+        slip = 0.0
+        if sideways:
+            course = atan2(self.direction * sideways, abs(forward)) * (1 if distance >= 0 else -1)
+            # An actor that is all but standing slides across instead of spinning round.
+            heading, slip = (heading + course, 0.0) if abs(course) < 1.4 else (heading, course)
+        return x - sin * t, y + cos * t, wrap_angle(heading), slip
+
+    def advance_far(self, distance: float) -> None:
+        """In steps short enough that the road's curvature is all but constant in each."""
+        count = int(min(abs(distance), 10_000)) + 1
+        for _ in range(count):
+            self.advance(distance / count)
+
+    def move_to(self, s: float) -> None:
+        """Go to `s` on this road's reference line, crossing into the next roads as needed."""
+        for _ in range(_MAX_ROADS_AHEAD):
+            road = self.road
+            if len(road.description.sections) > 1:
+                self.lane = road.carry_lane(self.lane, self.s, s)
+            self.s = s
+            if 0.0 <= s <= road.length:
+                return
+            travel = 1 if s > 0 else -1
+            beyond = s - road.length if s > 0 else -s
+            if not self._cross(travel):
+                return
+            s = self.s + (beyond if self.s == 0.0 else -beyond)
+
+    def _cross(self, travel: int) -> bool:
+        here = Leg(self.road, travel)
+        ways = self.network.onward(here, self.lane)
+        if not ways:
+            return False
+        if here in self.route:
+            self.route = self.route[self.route.index(here) + 1 :]
+            ways = [way for way in ways if (way[0],) == self.route[:1]] or ways
+        leg, self.lane = ways[0]
+        flip = travel * leg.direction
+        self.road, self.s = leg.road, leg.entry_s
+        self.direction *= flip
+        self.offset *= flip
+        return True
+
+    def track(self, x: float, y: float) -> Tracking:
+        """Follow a vehicle that moves by itself."""
+        road = self.road
+        s, t, heading, curvature = road.curve.project(x, y, self.s)
+        self.move_to(s)
+        if self.road is not road:
+            road = self.road
+            s, t, heading, curvature = road.curve.project(x, y, self.s)
+        self._t = wanted = self.t
+        self._curvature = curvature
+        if not road.is_uniform(s) and self.lane in road.lanes(s + 0.01):
+            heading += atan2(road.centre(self.lane, s + 0.01) + self.offset - wanted, 0.01)
+        curvature /= max(1.0 - curvature * wanted, 0.01)
+        if self.direction > 0:
+            return t - wanted, heading, curvature
+        return wanted - t, heading + pi, -curvature
+
+    def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:
+        """How far ahead a point is along the roads, and how far to the left of this path."""
+        best = None
+        for sense in (1, -1):
+            probe, covered = copy.copy(self), 0.0
+            for _ in range(_MAX_ROADS_AHEAD):
+                road, travel = probe.road, probe.direction * sense
+                s, t, _, _ = road.curve.project(x, y)
+                outside = road.outside_by(s, t)
+                ahead = sense * covered + probe.direction * probe._length_to(s, along_lane)
+                found = outside, ahead, probe.direction * (t - probe.t)
+                if 0.0 <= s <= road.length and outside < _NEAR_ROAD_M:
+                    return found[1:]
+                best = min(best or found, found)
+                end = Leg(road, travel).exit_s
+                covered += abs(probe._length_to(end, along_lane))
+                probe.move_to(end)
+                if not probe._cross(travel):
+                    break
+        assert best is not None
+        return best[1:]
+
+    def _length_to(self, s: float, along_lane: bool) -> float:
+        if not along_lane:
+            return s - self.s
+        # A curve at offset t is shorter than the reference line by t times the angle turned.
+        count = int(min(abs(s - self.s) / 5.0, 2000)) + 1
+        headings = [
+            self.road.curve.at(self.s + (s - self.s) * n / count)[2] for n in range(count + 1)
+        ]
+        turned = 0.0
+        for index in range(count):
+            turned += wrap_angle(headings[index + 1] - headings[index])
+        return s - self.s - self.t * turned
+
+
+class CurvePath:
+    """`backwards` is for an actor that reverses along the curve. `headings` are (s, heading)."""
+
+    def __init__(
+        self,
+        curve: Curve,
+        s: float = 0.0,
+        *,
+        backwards: bool = False,
+        headings: Sequence[tuple[float, float]] = (),
+    ) -> None:
+        self.curve, self.s, self.backwards = curve, s, backwards
+        self._headings = headings
+        self._knots = [knot for knot, _ in headings]
+
+    def advance(self, distance: float) -> Pose:
+        self.s += -distance if self.backwards else distance
+        x, y, course, _, _, _ = self.curve.at(self.s)
+        course = wrap_angle(course + pi) if self.backwards else wrap_angle(course)
+        if not self._headings:
+            return x, y, course, 0.0
+        index = min(max(bisect_right(self._knots, self.s) - 1, 0), len(self._knots) - 2)
+        (s0, h0), (s1, h1) = self._headings[index : index + 2]
+        share = min(max((self.s - s0) / (s1 - s0), 0.0), 1.0) if s1 > s0 else 1.0
+        heading = wrap_angle(h0 + share * wrap_angle(h1 - h0))
+        slip = wrap_angle(course - heading)
+        return x, y, heading, slip if abs(slip) > 1e-9 else 0.0
+
+    def track(self, x: float, y: float) -> Tracking:
+        self.s, left, heading, curvature = self.curve.project(x, y, self.s)
+        return (-left, heading + pi, -curvature) if self.backwards else (left, heading, curvature)
+
+    def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:
+        s, left, _, _ = self.curve.project(x, y)
+        if not self.curve.length and abs(left) > _NEAR_ROAD_M:
+            return hypot(s - self.s, left), 0.0
+        return (self.s - s, -left) if self.backwards else (s - self.s, left)

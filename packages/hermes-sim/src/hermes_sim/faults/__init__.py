@@ -1,1 +1,0 @@
-"""Deterministic faults between the sensor, the controller and the actuators."""

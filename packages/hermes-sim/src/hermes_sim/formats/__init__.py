@@ -1,0 +1,1 @@
+"""Scenario files, YAML or OpenSCENARIO, read into the one scenario model."""

@@ -1,0 +1,137 @@
+"""The storyboard's tree: stories, acts, maneuver groups, maneuvers, events and actions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+from hermes_sim.formats.openscenario.actions import ActionReader
+from hermes_sim.formats.openscenario.catalogs import Catalogs
+from hermes_sim.formats.openscenario.conditions import NEVER, ConditionReader
+from hermes_sim.formats.openscenario.elements import Element
+from hermes_sim.formats.openscenario.parameters import scoped
+from hermes_sim.scenario.actions import ScenarioAction
+from hermes_sim.scenario.conditions import Condition
+from hermes_sim.scenario.model import Event
+
+_PRIORITIES: dict[str, Any] = {
+    "override": "override",
+    "overwrite": "override",
+    "skip": "skip",
+    "parallel": None,
+}
+
+
+def _each(elements: list[Element], read: Callable[[Element], Event]) -> tuple[Event, ...]:
+    return tuple(event for element in elements if (event := element.attempt(read)) is not None)
+
+
+def _runs(element: Element) -> int | None:
+    count: int = element.integer("maximumExecutionCount", 1)
+    return None if count == 1 else count
+
+
+class StoryReader:
+    def __init__(
+        self,
+        catalogs: Catalogs,
+        actions: ActionReader,
+        conditions: ConditionReader,
+        optional: Collection[str],
+    ) -> None:
+        self._optional = optional
+        self._catalogs, self._actions, self._conditions = catalogs, actions, conditions
+        self._actors: list[str] = []
+        self._triggering: set[str] = set()
+
+    def init(self, storyboard: Element) -> tuple[ScenarioAction, ...]:
+        found: list[ScenarioAction] = []
+        for holder in storyboard.within("Init", "Actions"):
+            for element in holder.all("GlobalAction", "UserDefinedAction", "Private"):
+                found += element.attempt(self._initial) or ()
+        self._actions.in_init = False
+        return tuple(found)
+
+    def _initial(self, e: Element) -> list[ScenarioAction]:
+        if e.tag != "Private":
+            return self._actions.read(e)
+        actor = e.text("entityRef")
+        read = (
+            part.attempt(lambda p: self._actions.read(p, actor)) for part in e.all("PrivateAction")
+        )
+        return [action for actions in read for action in actions or ()]
+
+    def stories(self, storyboard: Element) -> tuple[Event, ...]:
+        return _each(storyboard.all("Story"), self._story)
+
+    def stop(self, holder: Element) -> Condition | None:
+        trigger = self._conditions.trigger(holder.optional("StopTrigger"))
+        return None if trigger == NEVER else trigger
+
+    def _story(self, e: Element) -> Event:
+        e = scoped(e)
+        return Event(
+            name=e.text("name", None), level="story", events=_each(e.all("Act"), self._act)
+        )
+
+    def _act(self, e: Element) -> Event:
+        start = e.optional("StartTrigger")
+        when = self._conditions.trigger(start)
+        holders = (
+            [node for node in start.node.walk() if node.tag == "TriggeringEntities"]
+            if start
+            else []
+        )
+        self._triggering = {
+            ref.text("entityRef")
+            for node in holders
+            for ref in Element(node, e.scope, e.report).all("EntityRef")
+        }
+        groups = _each(e.all("ManeuverGroup"), self._group)
+        return Event(
+            name=e.text("name", None), level="act", when=when, until=self.stop(e), events=groups
+        )
+
+    def _group(self, e: Element) -> Event:
+        self._actors = [ref.text("entityRef") for ref in e.within("Actors", "EntityRef")]
+        for actors in e.all("Actors"):
+            if actors.flag("selectTriggeringEntities", False):
+                if len(self._triggering) > 1:
+                    raise actors.unsupported(
+                        "with several triggering entities", "selectTriggeringEntities"
+                    )
+                self._actors += self._triggering.difference(self._actors)
+        maneuvers = _each(e.all("Maneuver", "CatalogReference"), self._maneuver)
+        return Event(name=e.text("name", None), level="group", max_runs=_runs(e), events=maneuvers)
+
+    def _maneuver(self, reference: Element) -> Event:
+        with self._catalogs.resolved(reference, "Maneuver") as e:
+            return Event(
+                name=e.text("name", None),
+                level="maneuver",
+                events=_each(e.all("Event"), self._event),
+            )
+
+    def _event(self, e: Element) -> Event:
+        return Event(
+            name=e.text("name", None),
+            when=self._conditions.trigger(e.optional("StartTrigger")),
+            priority=e.option("priority", _PRIORITIES, "parallel"),
+            max_runs=_runs(e),
+            optional=e.text("name", None) in self._optional or None,
+            events=tuple(self._action(action) for action in e.all("Action")),
+        )
+
+    def _action(self, e: Element) -> Event:
+        def read(action: Element) -> list[ScenarioAction]:
+            inner = action.only()
+            if inner.tag != "PrivateAction":
+                return self._actions.read(inner)
+            if not self._actors:
+                raise inner.wrong("its maneuver group has no actor", "add an EntityRef to Actors")
+            return [found for actor in self._actors for found in self._actions.read(inner, actor)]
+
+        # A waived action stays, empty, so that conditions on its state still work.
+        return Event(
+            name=e.text("name", None), level="action", actions=tuple(e.attempt(read) or ())
+        )

@@ -1,0 +1,22 @@
+"""The resolved form of a scenario, which a bundle keeps."""
+
+from __future__ import annotations
+
+import functools
+
+import attrs
+
+from hermes_evidence._kit import documents
+from hermes_sim.scenario.model import Scenario
+from hermes_sim.world.roads import RoadMap
+
+
+def dump_scenario(scenario: Scenario) -> bytes:
+    """Self-contained YAML that `load_scenario` reads back to the same scenario."""
+    head = documents.dump_yaml(attrs.evolve(scenario, road_map=None, resolved=True))
+    return head + (_dump_roads(scenario.road_map) if scenario.road_map else b"")
+
+
+@functools.lru_cache(maxsize=16)
+def _dump_roads(roads: RoadMap) -> bytes:
+    return documents.dump_yaml({"road_map": roads})

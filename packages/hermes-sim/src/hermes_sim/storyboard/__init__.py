@@ -1,5 +1,0 @@
-"""The one storyboard interpreter. It moves every actor but the ego, on any simulator."""
-
-from hermes_sim.storyboard.interpreter import VERSION, Storyboard
-
-__all__ = ["VERSION", "Storyboard"]

@@ -1,0 +1,1 @@
+"""A suite's bundle: opening, verifying, comparing, exporting and running it again."""

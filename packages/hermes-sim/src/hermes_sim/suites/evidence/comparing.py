@@ -1,0 +1,139 @@
+"""Which cases got worse, and which better, between two suites."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from hermes_evidence import Finding, Severity, Status
+from hermes_evidence._kit.encoding import digest_of
+from hermes_evidence._kit.errors import IncompatibleEvidenceError
+from hermes_evidence._kit.tables import show
+from hermes_evidence.judging import bundle_gate
+from hermes_evidence.kinds import Change, Outcome
+from hermes_sim.judging.margins import finding_outcome, gain_outcome, summary_of, tolerance_of
+from hermes_sim.runs.comparing import outcome_of, require_compatible
+from hermes_sim.suites.evidence.stored import StoredSuite
+from hermes_sim.suites.judging import AllCases, judge_suite
+from hermes_sim.suites.rows import CaseRow
+
+_RANKS = {"PASS": 3, "CONDITIONAL": 2, "HOLD": 1, "ERROR": 0}
+_IMPACT = "collision.relative_speed_mps"
+_MAX_NAMED = 3
+
+
+def _keyed(suite: StoredSuite) -> Iterator[tuple[tuple[str, int], CaseRow]]:
+    """Keyed by what a case is, so that adding cases to a suite does not shift the others."""
+    seen: Counter[str] = Counter()
+    for row in suite.rows:
+        key = digest_of(
+            [PurePath(row.source).name, PurePath(row.scenario).name, row.parameters, row.labels]
+        )
+        seen[key] += 1
+        yield (key, seen[key]), row
+
+
+def _unmet(row: CaseRow) -> dict[str, Finding]:
+    return {finding.id: finding for finding in row.failed_findings}
+
+
+def _describe(row: CaseRow, first: list[str]) -> str:
+    """`first` names the findings that moved. Without any, those that set the verdict are shown."""
+    unmet, impact = _unmet(row), row.metrics.get(_IMPACT)
+    hard = [name for name, finding in unmet.items() if finding.severity is Severity.HARD]
+    names = [f"{name} {summary_of(unmet[name])}" for name in first[:_MAX_NAMED] if name in unmet]
+    failed = ", ".join(names if first else sorted(hard or unmet))
+    text = f"{row.verdict} ({failed})" if failed else row.verdict
+    return text if impact is None else f"{text} at {impact * 3.6:.1f} km/h"
+
+
+def _moves(old: CaseRow, new: CaseRow) -> dict[str, Outcome]:
+    """How each unmet finding moved, and the impact speed, whatever the gate makes of it."""
+    before, after = _unmet(old), _unmet(new)
+    findings = before | after
+    moves = {name: finding_outcome(before.get(name), after.get(name)) for name in findings}
+    softer = (old.metrics.get(_IMPACT) or 0.0) - (new.metrics.get(_IMPACT) or 0.0)
+    moves[_IMPACT] = gain_outcome(softer, tolerance_of("m/s", 0.0))
+    serious = [_IMPACT, *(name for name, f in findings.items() if f.severity is Severity.HARD)]
+    if any(moves[name] is Outcome.IMPROVED for name in serious):
+        # Braking for a threat costs comfort. That alone is no reason to block the fix.
+        return {
+            n: move for n, move in moves.items() if n in serious or not n.startswith("comfort.")
+        }
+    return moves
+
+
+def _drifted(old: CaseRow, new: CaseRow) -> list[str]:
+    def moved(before: float | None, after: float | None) -> bool:
+        if before is None or after is None:
+            return before is not after
+        return abs(after - before) > max(tolerance_of(None, before), 0.01)
+
+    names = old.metrics | new.metrics
+    return [name for name in names if moved(old.metrics.get(name), new.metrics.get(name))]
+
+
+def _case_change(old: CaseRow, new: CaseRow) -> Change:
+    def change(outcome: Outcome, first: list[str]) -> Change:
+        return Change(new.title, _describe(old, first), _describe(new, first), outcome)
+
+    if "ERROR" in (old.verdict, new.verdict):  # An error is no known failure: it shows nothing.
+        return change(Outcome.REGRESSED if new.verdict == "ERROR" else Outcome.IMPROVED, [])
+    moves, by_verdict = _moves(old, new), gain_outcome(_RANKS[new.verdict] - _RANKS[old.verdict])
+    for outcome in Outcome.REGRESSED, Outcome.IMPROVED:
+        if by_verdict is outcome:
+            return change(outcome, [])
+        if moved := [name for name, move in moves.items() if move is outcome]:
+            return change(outcome, moved)
+    if not (names := _drifted(old, new)[:_MAX_NAMED]):
+        return change(Outcome.UNCHANGED, [])
+    before, after = (
+        f"{row.verdict} ({', '.join(f'{name} {show(row.metrics.get(name))}' for name in names)})"
+        for row in (old, new)
+    )
+    return Change(new.title, before, after, Outcome.CHANGED)
+
+
+def _overall_changes(baseline: StoredSuite, candidate: StoredSuite) -> Iterator[Change]:
+    """Points, and the suite's own findings but for those that only count its cases."""
+    old, new = (judge_suite(s.rows, bundle_gate(s.bundle), s.plan) for s in (baseline, candidate))
+    for name in old.metrics | new.metrics:
+        points = old.metrics.get(name), new.metrics.get(name)
+        if name.endswith((".points", "_points")) and points[0] != points[1]:
+            yield Change(name, *points, outcome_of(*points, 1))
+    known = {finding.id for finding in old.findings if finding.status is not Status.PASS}
+    for finding in new.findings:
+        if finding.status is not Status.PASS and finding.id not in {*known, *AllCases.finding_ids}:
+            yield Change(f"finding {finding.id}", "met", finding.message, Outcome.REGRESSED)
+
+
+def compare_suites(baseline: StoredSuite, candidate: StoredSuite, axis: str | None) -> list[Change]:
+    shared = sorted(baseline.record.verifiers.keys() & candidate.record.verifiers.keys())
+    old_more, new_more = (
+        {"verifiers": {name: side.record.verifiers[name] for name in shared}}
+        for side in (baseline, candidate)
+    )
+    require_compatible((baseline.context, candidate.context), (old_more, new_more), axis)
+    before, changes = dict(_keyed(baseline)), []
+    for key, new in _keyed(candidate):
+        if (old := before.pop(key, None)) is None:
+            # The baseline lists the failures that are known, and this is none of them.
+            outcome = Outcome.BECAME_AVAILABLE if new.verdict == "PASS" else Outcome.REGRESSED
+            changes.append(Change(new.title, None, _describe(new, []), outcome))
+            continue
+        if old.gate_sha256 != new.gate_sha256:
+            raise _undeclared(f"the gate of case {new.title}")
+        if len({old.scenario_sha256, new.scenario_sha256} - {None}) > 1:
+            raise _undeclared(f"the scenario of case {new.title}")
+        changes.append(_case_change(old, new))
+    if before:
+        example = next(iter(before.values())).title
+        raise _undeclared(f"cases: the candidate lacks {len(before):,}, such as {example}")
+    return [*_overall_changes(baseline, candidate), *changes]
+
+
+def _undeclared(what: str) -> IncompatibleEvidenceError:
+    return IncompatibleEvidenceError(
+        "cannot compare", f"undeclared difference in {what}", fix="run both with the same"
+    )

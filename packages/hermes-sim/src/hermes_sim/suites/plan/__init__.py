@@ -1,0 +1,1 @@
+"""From a suite's sources to its cases and their gates."""

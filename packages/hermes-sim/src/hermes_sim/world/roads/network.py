@@ -1,0 +1,258 @@
+"""A road map made ready for queries: where lanes lie, and which road follows which."""
+
+from __future__ import annotations
+
+import functools
+import math
+from bisect import bisect_right
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_evidence.portable import hypot, wrap_angle
+from hermes_sim.world.roads.curves import Curve, evaluate
+from hermes_sim.world.roads.description import (
+    Cubic,
+    LaneSection,
+    Marking,
+    RoadDescription,
+    RoadMap,
+    SimpleRoad,
+)
+from hermes_sim.world.roads.simple import expand
+
+_NOT_DRIVABLE = {"border", "sidewalk", "walking", "median", "curb", "none", "rail", "restricted"}
+
+
+class LaneSpan(NamedTuple):
+    """A lane's edges at one s, as offsets to the left of the reference line."""
+
+    id: int
+    drivable: bool
+    right_m: float
+    left_m: float
+    right_marking: str
+    left_marking: str
+
+
+def _value(cubics: Sequence[Cubic], s: float) -> float:
+    part = next((cubic for cubic in reversed(cubics) if cubic.s_m <= s), None)
+    return evaluate(part.coefficients, s - part.s_m) if part else 0.0
+
+
+def _style(markings: Sequence[Marking], s: float) -> str:
+    return next((marking.style for marking in reversed(markings) if marking.s_m <= s), "none")
+
+
+def _is_constant(cubics: Sequence[Cubic]) -> bool:
+    return len({c.coefficients for c in cubics}) <= 1 and not any(
+        any(c.coefficients[1:]) or c.s_m > 0 for c in cubics[:1]
+    )
+
+
+class Road:
+    def __init__(self, description: RoadDescription) -> None:
+        self.description = description
+        self.id = description.id
+        self.length = description.length_m
+        self.junction = description.junction
+        self._section_starts = [section.s_m for section in description.sections]
+        self._fixed = [
+            self._spans(section, section.s_m) if self._never_changes(section) else None
+            for section in description.sections
+        ]
+        # Most roads have the same lanes all along, which spares every query a search.
+        self.constant_lanes = self._fixed[0] if len(self._fixed) == 1 else None
+        self._centres = {
+            n: 0.5 * (span.right_m + span.left_m) for n, span in (self.constant_lanes or {}).items()
+        }
+
+    @functools.cached_property
+    def curve(self) -> Curve:
+        curve = Curve()
+        for g in self.description.geometry:
+            if g.u and g.v:
+                curve.add_cubic(g.s_m, (g.x_m, g.y_m, g.heading_rad), g.length_m, g.u, g.v)
+            else:
+                end = g.curvature_per_m if g.end_curvature_per_m is None else g.end_curvature_per_m
+                curve.add_clothoid(
+                    g.s_m, g.x_m, g.y_m, g.heading_rad, g.length_m, g.curvature_per_m, end
+                )
+        return curve.close()
+
+    def _never_changes(self, section: LaneSection) -> bool:
+        markings = [section.centre_markings, *(lane.markings for lane in section.lanes)]
+        return (
+            _is_constant(self.description.lane_offsets)
+            and all(_is_constant(lane.widths) for lane in section.lanes)
+            and all(len({_style(marks, 0.0), *(m.style for m in marks)}) == 1 for marks in markings)
+        )
+
+    def _spans(self, section: LaneSection, s: float) -> dict[int, LaneSpan]:
+        u, spans = s - section.s_m, []
+        for side in (-1, 1):
+            inner, inner_style = (
+                _value(self.description.lane_offsets, s),
+                _style(section.centre_markings, u),
+            )
+            for lane in sorted(section.lanes, key=lambda lane: abs(lane.id)):
+                if lane.id * side > 0:
+                    outer = inner + side * max(_value(lane.widths, u), 0.0)
+                    style, drivable = _style(lane.markings, u), lane.use not in _NOT_DRIVABLE
+                    if side > 0:
+                        spans.append(LaneSpan(lane.id, drivable, inner, outer, inner_style, style))
+                    else:
+                        spans.append(LaneSpan(lane.id, drivable, outer, inner, style, inner_style))
+                    inner, inner_style = outer, style
+        return {span.id: span for span in sorted(spans)}
+
+    def section_index(self, s: float) -> int:
+        return max(bisect_right(self._section_starts, s) - 1, 0)
+
+    def is_uniform(self, s: float) -> bool:
+        return bool(self.constant_lanes or self._fixed[self.section_index(s)])
+
+    def lanes(self, s: float) -> dict[int, LaneSpan]:
+        """The lanes at `s` by id, from right to left."""
+        if self.constant_lanes:
+            return self.constant_lanes
+        index = self.section_index(s)
+        section = self.description.sections[index]
+        return self._fixed[index] or self._spans(section, min(max(s, section.s_m), self.length))
+
+    def centre(self, lane: int, s: float) -> float:
+        if lane in self._centres:
+            return self._centres[lane]
+        lanes = self.lanes(s)
+        if lane == 0:
+            return _value(self.description.lane_offsets, s)
+        if lane not in lanes:
+            why = f"road {self.id} has no lane {lane} at s = {s:g} m"
+            fix = f"its lanes are {', '.join(map(str, lanes))}"
+            raise ConfigurationError("the scenario leaves its road", why, fix=fix)
+        return 0.5 * (lanes[lane].right_m + lanes[lane].left_m)
+
+    def lane_at(self, s: float, t: float) -> LaneSpan:
+        """The lane that holds the offset `t`, or else the nearest."""
+        for span in self.lanes(s).values():
+            if t <= span.left_m:
+                break
+        return span
+
+    def drivable_edges(self, s: float, t: float) -> tuple[float, float] | None:
+        """The right and left edge of the unbroken drivable stretch nearest to `t`."""
+        stretches: list[tuple[float, float]] = []
+        for span in self.lanes(s).values():
+            if span.drivable:
+                joined = stretches and stretches[-1][1] == span.right_m
+                stretches.append((stretches.pop()[0] if joined else span.right_m, span.left_m))
+        if len(stretches) == 1:
+            return stretches[0]
+        return min(stretches, key=lambda edges: max(edges[0] - t, t - edges[1]), default=None)
+
+    def driving_direction(self, lane: int) -> int:
+        return 1 if lane == 0 or (lane < 0) == (self.description.traffic == "right") else -1
+
+    def carry_lane(self, lane: int, from_s: float, to_s: float) -> int:
+        """The id that a lane has at `to_s`, following its links across sections."""
+        index, last = self.section_index(from_s), self.section_index(to_s)
+        while index != last:
+            step = 1 if last > index else -1
+            linked = self.linked_lane(lane, index, step)
+            index += step
+            ids = [other.id for other in self.description.sections[index].lanes]
+            lane = nearest_lane(ids, lane if linked is None else linked)
+        return lane
+
+    def linked_lane(self, lane: int, section: int, direction: int) -> int | None:
+        for candidate in self.description.sections[section].lanes:
+            if candidate.id == lane:
+                return candidate.successor if direction > 0 else candidate.predecessor
+        return None
+
+    def outside_by(self, s: float, t: float) -> float:
+        """How far a point is from this road's surface; 0 on it."""
+        spans = list(self.lanes(s).values())
+        across = max(spans[0].right_m - t, t - spans[-1].left_m, 0.0)
+        return hypot(across, max(-s, s - self.length, 0.0))
+
+
+def nearest_lane(ids: Sequence[int], wanted: int) -> int:
+    return min(ids, key=lambda lane: (lane * wanted < 0, abs(lane - wanted)))
+
+
+class Leg(NamedTuple):
+    """A road, travelled towards increasing (1) or decreasing (-1) s."""
+
+    road: Road
+    direction: int
+
+    @property
+    def entry_s(self) -> float:
+        return 0.0 if self.direction > 0 else self.road.length
+
+    @property
+    def exit_s(self) -> float:
+        return self.road.length if self.direction > 0 else 0.0
+
+
+class Network:
+    def __init__(self, description: RoadMap) -> None:
+        self.description = description
+        self.roads = {road.id: Road(road) for road in description.roads}
+
+    def road(self, name: str | None) -> Road:
+        """None is the first road."""
+        if name is None and self.roads:
+            return next(iter(self.roads.values()))
+        if name not in self.roads:
+            why = f"there is no road {name or ''}".strip()
+            raise ConfigurationError(
+                "the scenario leaves its road", why, fix=suggest(name, self.roads)
+            )
+        return self.roads[name]
+
+    def onward(self, leg: Leg, lane: int) -> list[tuple[Leg, int]]:
+        """Each way on from the end of `leg` with the lane it leads to, the likeliest first."""
+        road = leg.road
+        link = road.description.successor if leg.direction > 0 else road.description.predecessor
+        ways: list[tuple[str, str | None, int | None]] = []
+        if link and link.road is not None:
+            linked = road.linked_lane(lane, road.section_index(leg.exit_s), leg.direction)
+            ways.append((link.road, link.end, linked))
+        elif link:
+            for c in self.description.connections:
+                if c.junction == link.junction and c.incoming == road.id:
+                    ways.append((c.connecting, c.end, dict(c.lanes).get(lane)))
+        ranked = []
+        for name, end, linked in ways:
+            if name in self.roads:
+                following = Leg(self.roads[name], -1 if end == "end" else 1)
+                same_side = lane * leg.direction * following.direction
+                ids = list(following.road.lanes(following.entry_s))
+                entered = nearest_lane(ids, same_side if linked is None else linked)
+                curve = following.road.curve
+                turn = abs(wrap_angle(curve.at(following.road.length)[2] - curve.at(0.0)[2]))
+                ranked.append(((linked is None, turn), following, entered))
+        return [
+            (following, entered) for _, following, entered in sorted(ranked, key=lambda r: r[0])
+        ]
+
+    def locate(
+        self, x: float, y: float, heading: float, roads: Sequence[Road] | None = None
+    ) -> tuple[Road, float, float] | None:
+        """The (road, s, t) nearest a point. Where roads overlap, the one best aligned with it."""
+        best, best_rank = None, (math.inf, math.inf)
+        for road in self.roads.values() if roads is None else roads:
+            s, t, road_heading, _ = road.curve.project(x, y)
+            skew = abs(wrap_angle(2 * (heading - road_heading)))
+            span = road.lane_at(s, t)
+            rank = round(road.outside_by(s, t), 3), skew + abs(t - (span.left_m + span.right_m) / 2)
+            if rank < best_rank:
+                best, best_rank = (road, s, t), rank
+        return best
+
+
+@functools.lru_cache(maxsize=16)
+def network_of(roads: RoadMap | SimpleRoad) -> Network:
+    return Network(roads if isinstance(roads, RoadMap) else expand(roads))
