@@ -10,8 +10,8 @@ import hermes_evidence
 import hermes_sim
 from hermes_adas import regression
 from hermes_adas.agent import Settings, Toolbox
-from hermes_adas.failure_search.results import SearchRecord
-from hermes_adas.fixtures import FixtureIndex
+from hermes_adas.demos.fixtures import FixtureIndex
+from hermes_adas.failure_search.records import SearchRecord
 from hermes_evidence._kit import documents
 
 

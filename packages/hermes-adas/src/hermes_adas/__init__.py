@@ -3,18 +3,19 @@
 The submodules `agent` and `regression` are public too.
 """
 
-from hermes_adas.causes.categories import Category
-from hermes_adas.causes.citations import Citation
-from hermes_adas.causes.records import Proposal, check_citations, triage
-from hermes_adas.causes.results import Triage
 from hermes_adas.controller import Adas, AdasConfig
-from hermes_adas.demonstration import Demonstration, demo
+from hermes_adas.demos.braking import Demonstration, demo
 from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.results import SearchResult
 from hermes_adas.failure_search.running import search
+from hermes_adas.failure_triage.categories import Category
+from hermes_adas.failure_triage.citations import Citation
+from hermes_adas.failure_triage.records import Proposal, check_citations, triage
+from hermes_adas.failure_triage.results import Triage
 from hermes_adas.oracle import Threat, find_threats
 from hermes_adas.protocols.assessing import assess
-from hermes_adas.protocols.model import Protocol, load_protocol
+from hermes_adas.protocols.loading import load_protocol
+from hermes_adas.protocols.model import Protocol
 from hermes_adas.protocols.results import ProtocolAssessment
 
 __version__ = "0.1.0+hermes"

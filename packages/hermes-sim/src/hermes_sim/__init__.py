@@ -1,26 +1,27 @@
 """Scenario in, driving evidence out. Simulation only: nothing here connects to a vehicle.
 
-Authors of policies, verifiers, simulators and pages also use the submodules `bodies`, `figures`,
-`observation`, `review`, `simulators`, `suites`, `toolkit`, `vehicle` and `cli.options`.
+docs/driving-python.md shows these names, and the public ones of the submodules.
 """
 
 from hermes_sim.evaluation.results import Evaluation
-from hermes_sim.evaluation.runner import Runner, evaluate
+from hermes_sim.evaluation.runner import RunChoices, Runner, evaluate
 from hermes_sim.formats.loading import load_scenario
-from hermes_sim.policies import Policy, PolicyContext
+from hermes_sim.policies.interface import Policy, PolicyContext
 from hermes_sim.runs.results import Run, open_run, run
 from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.shield import ShieldConfig
-from hermes_sim.suites import Suite, SuiteResult, open_suite, run_suite
+from hermes_sim.suites import SuiteResult, open_suite, run_suite
 from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 from hermes_sim.world.observation import Action, DetectedObject, Observation
 from hermes_sim.world.vehicle import Vehicle
 
 __version__ = "0.1.0+hermes"
 
 __all__ = [
+    "DEFAULT_MAX_TIME_S",
     "Action",
     "DetectedObject",
     "Drive",
@@ -30,11 +31,11 @@ __all__ = [
     "Policy",
     "PolicyContext",
     "Run",
+    "RunChoices",
     "Runner",
     "Scenario",
     "ShieldConfig",
     "Step",
-    "Suite",
     "SuiteResult",
     "Trace",
     "Vehicle",

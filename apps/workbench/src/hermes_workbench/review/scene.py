@@ -10,8 +10,8 @@ from typing import Any
 from attrs import asdict, frozen
 
 from hermes_sim.figures import Track, moments, tracks
-from hermes_sim.review import Road, Step, Trace
-from hermes_sim.world.bodies import centre
+from hermes_sim.review import Step, Trace
+from hermes_sim.world import Road, centre
 
 Json = dict[str, Any]
 

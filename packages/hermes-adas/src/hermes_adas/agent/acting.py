@@ -11,17 +11,17 @@ from hermes_adas.agent.catalogue import Json, Tool, about
 from hermes_adas.agent.reading import PARAMETERS, RUN, SCENARIO, causes_of, summary_of, triage_of
 from hermes_adas.agent.settings import REFERENCE, Level
 from hermes_adas.agent.workspace import Workspace, contained
-from hermes_adas.causes.categories import Category
-from hermes_adas.causes.citations import Citation
-from hermes_adas.causes.records import Proposal, triage, triage_folder
 from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.space import axes_of
+from hermes_adas.failure_triage.categories import Category
+from hermes_adas.failure_triage.citations import Citation
+from hermes_adas.failure_triage.records import Proposal, triage, triage_folder
 from hermes_adas.protocols.tables import DISCLAIMER, place_of, score_line
 from hermes_evidence import Status, UsageError
 from hermes_evidence._kit.documents import Scalar, limits, structure, to_plain
 from hermes_evidence._kit.errors import suggest
 from hermes_evidence._kit.plugins import installed
-from hermes_sim.toolkit import RunChoices
+from hermes_sim import RunChoices
 
 _CONTROLLER = "A name from list_controllers. Its files are read again now, so edits count."
 _MAX_FAILED_CASES = 25

@@ -12,15 +12,15 @@ from attrs import field, frozen
 import hermes_sim
 from hermes_adas.agent.catalogue import Json, Tool, about
 from hermes_adas.agent.workspace import Workspace, contained
-from hermes_adas.causes.citations import Sources
-from hermes_adas.causes.records import check_citations, triage
-from hermes_adas.causes.results import Triage
-from hermes_adas.protocols.model import load_protocol
+from hermes_adas.failure_triage.citations import Sources
+from hermes_adas.failure_triage.records import check_citations, triage
+from hermes_adas.failure_triage.results import Triage
+from hermes_adas.protocols.loading import load_protocol
 from hermes_evidence import Review, Status, UsageError
 from hermes_evidence._kit.documents import Scalar, limits, to_plain
 from hermes_evidence._kit.layout import FINDINGS_FILE
 from hermes_evidence.review import verified_bundle
-from hermes_sim.toolkit import scenario_files
+from hermes_sim.formats import scenario_files
 
 RUN = "A run id that a tool gave. A case of an assessment is ID/cases/CASE."
 SCENARIO = "A YAML or OpenSCENARIO file, relative to the root."

@@ -9,17 +9,11 @@ from typing import TypeVar
 
 from hermes_adas.agent.settings import REFERENCE, Controller, Settings
 from hermes_adas.errors import RefusedError
-from hermes_adas.protocols.model import shipped_protocols
+from hermes_adas.protocols.loading import shipped_protocols
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence._kit.errors import suggest
 from hermes_evidence._kit.layout import ATTACHMENTS, SEAL
-from hermes_sim.toolkit import (
-    DiskFiles,
-    ReadOptions,
-    ScenarioSource,
-    check_scenario_files,
-    open_source,
-)
+from hermes_sim.formats import ScenarioSource, open_scenario
 
 T = TypeVar("T")
 
@@ -34,18 +28,6 @@ def contained(name: str | Path, root: Path) -> Path:
         why = f"it leads outside {root.name}/"
         raise RefusedError(f"cannot use {name}", why, fix="name something inside it")
     return path
-
-
-class _ContainedFiles(DiskFiles):
-    """A scenario's roads and catalogs must be inside the root too."""
-
-    def __init__(self, root: Path) -> None:
-        super().__init__()
-        self._root = root
-
-    def read(self, name: str) -> bytes:
-        contained(name, self._root)
-        return super().read(name)
 
 
 class Workspace:
@@ -66,10 +48,9 @@ class Workspace:
         return _listed(name, self.protocols, "protocol")
 
     def scenario(self, name: str) -> ScenarioSource:
-        files, path = _ContainedFiles(self.root), str(contained(name, self.root))
-        source = open_source(files, path, ReadOptions())
-        check_scenario_files(files, [path])
-        return source
+        """Its roads and catalogs must be inside the root too."""
+        path = contained(name, self.root)
+        return open_scenario(path, before_read=lambda file: contained(file, self.root))
 
     def run(self, name: str) -> Path:
         """By its id in the artifact root, or by its path from the root."""

@@ -9,18 +9,18 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
-from hermes_adas.assist_demo import assist_demo
 from hermes_adas.cli.options import CaseTimeout
 from hermes_adas.cli.search import search
-from hermes_adas.demonstration import PAIRS
+from hermes_adas.demos.assist import assist_demo
+from hermes_adas.demos.braking import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
-from hermes_adas.protocols.model import shipped_protocols
+from hermes_adas.protocols.loading import shipped_protocols
 from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
 from hermes_evidence._kit.cli import options as shared
 from hermes_evidence._kit.parallel import open_executor
 from hermes_evidence._kit.plugins import installed
 from hermes_sim.cli import options
-from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S
+from hermes_sim.suites import DEFAULT_CASE_TIMEOUT_S
 
 app = new_app("Test collision warning, emergency braking, ACC and lane keeping.")
 main = Command("adas", app)
@@ -122,7 +122,7 @@ def demo(
 ) -> int:
     """Run controllers broken on purpose on threat and nominal twins. Exits 0 if each is caught."""
     if name and name.lower() == "flywheel":
-        from hermes_adas.regression.demonstration import flywheel
+        from hermes_adas.demos.flywheel import flywheel
 
         emit(loop := flywheel(artifact_root), output)
         return loop.exit_code

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hermes_adas import fixtures
+from hermes_adas.demos import fixtures
 from hermes_evidence._kit.cli import Command, Format, emit, new_app
 from hermes_evidence._kit.cli import options as shared
 

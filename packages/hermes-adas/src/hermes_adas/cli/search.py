@@ -15,14 +15,10 @@ from hermes_evidence._kit.cli import Format, emit, prints_to_stderr, progress_ba
 from hermes_evidence._kit.cli import options as shared
 from hermes_evidence._kit.parallel import open_executor
 from hermes_evidence._kit.plugins import install_hint
+from hermes_sim import DEFAULT_MAX_TIME_S
 from hermes_sim.cli import options
-from hermes_sim.toolkit import (
-    DEFAULT_CASE_TIMEOUT_S,
-    DEFAULT_MAX_TIME_S,
-    DiskFiles,
-    ReadOptions,
-    open_source,
-)
+from hermes_sim.formats import open_scenario
+from hermes_sim.suites import DEFAULT_CASE_TIMEOUT_S
 
 
 def _ranges(texts: list[str]) -> dict[str, str]:
@@ -70,8 +66,9 @@ def search(
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Search for an avoidable failure. Exits 20 if one is found, which 0 does not rule out."""
-    reading = ReadOptions(ego=ego, ignore=tuple(ignore or ()))
-    source = open_source(DiskFiles(catalog_paths or ()), str(scenario), reading)
+    source = open_scenario(
+        scenario, ego=ego, catalog_paths=catalog_paths or (), ignore=ignore or (), check=False
+    )
     cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
     with cluster as executor, progress_bar("Points") as progress, prints_to_stderr():
         result = hermes_adas.search(

@@ -8,7 +8,7 @@ from hermes_adas.controller.traffic import in_lane_axes
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import sqrt
 from hermes_sim import DetectedObject, Vehicle
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world import LaneState
 
 _CRUISE_GAIN_PER_S = 0.6
 _SIDE_MARGIN_M = 0.3

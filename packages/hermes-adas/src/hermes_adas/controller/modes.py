@@ -5,7 +5,7 @@ from __future__ import annotations
 from hermes_adas.controller.config import Combined
 from hermes_adas.signals import HANDOVER_MODES, Mode
 from hermes_sim import Observation
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world import LaneState
 
 _BRAKE_PEDAL_MPS2 = -0.5
 _SPEED_SLACK_MPS = 0.1

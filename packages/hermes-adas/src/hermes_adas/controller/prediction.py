@@ -10,7 +10,7 @@ import attrs
 from hermes_adas.controller.tracking import Scene
 from hermes_evidence.portable import atan2, hypot, sincos, sqrt
 from hermes_sim import DetectedObject
-from hermes_sim.world.bodies import Body, Box, make_body, overlap_interval
+from hermes_sim.world import Body, Box, make_body, overlap_interval
 
 _STRAIGHT_PER_M = 1e-4
 _PARALLEL_SINE = 0.15

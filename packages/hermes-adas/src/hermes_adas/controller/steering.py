@@ -7,7 +7,7 @@ import math
 from hermes_adas.controller.config import LaneSupport
 from hermes_evidence.portable import atan, tan
 from hermes_sim import Observation, Vehicle
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world import LaneState
 
 # Slower than this, the spring is tuned by distance instead of by time.
 _SLOWEST_MPS = 5.0

@@ -7,8 +7,7 @@ from collections.abc import Iterable
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import atan2, hypot, sincos
 from hermes_sim import DetectedObject
-from hermes_sim.world.bodies import Box
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world import Box, LaneState
 
 _STRAIGHT_PER_M = 1e-6
 _USUAL_WIDTH_M = 3.5

@@ -10,7 +10,7 @@ from attrs import field, frozen
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence._kit.documents import limits
 from hermes_sim import Vehicle
-from hermes_sim.world.vehicle import GRAVITY_MPS2
+from hermes_sim.world import GRAVITY_MPS2
 
 _DRIFT_MPS = 0.05
 _SLOWING_MPS2 = 0.1

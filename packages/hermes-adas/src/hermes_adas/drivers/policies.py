@@ -7,7 +7,7 @@ from hermes_adas.drivers.careful import CarefulConfig, CarefulModel
 from hermes_adas.drivers.safety_models import FuzzySafety, Rss
 from hermes_adas.neighbours import Neighbour
 from hermes_sim import Action, Observation, PolicyContext, Vehicle
-from hermes_sim.world.observation import NO_ACTION, LaneState
+from hermes_sim.world import LaneState
 
 
 def _surroundings(observation: Observation, vehicle: Vehicle) -> tuple[LaneState, list[Neighbour]]:
@@ -32,7 +32,7 @@ class CarefulDriver:
         lane, others = _surroundings(observation, self._vehicle)
         speed = observation.ego.speed_mps
         decel = self._model.decel(observation.time_s, speed, lane.width_m, others)
-        return NO_ACTION if decel is None else Action(accel_mps2=-decel)
+        return Action() if decel is None else Action(accel_mps2=-decel)
 
 
 class _SafetyModelDriver:
@@ -58,7 +58,7 @@ class _SafetyModelDriver:
             if self._danger_s and now - self._danger_s[1] > model.reaction_s:
                 self._danger_s = None
             self._decel = 0.0
-            return NO_ACTION
+            return Action()
         self._danger_s = (self._danger_s[0] if self._danger_s else now), now
         if now - self._danger_s[0] + self._vehicle.brakes.delay_s >= model.reaction_s - 1e-9:
             self._decel = min(wanted, self._decel + model.jerk_mps3 * self._step_s)

@@ -6,7 +6,7 @@ from attrs import field, frozen
 
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence._kit.documents import FieldError, limits
-from hermes_sim.world.bodies import Box
+from hermes_sim.world import Box
 
 # A cut-in is a risk if it arrives no more than this after the ego has passed.
 _PASSING_S = 0.1

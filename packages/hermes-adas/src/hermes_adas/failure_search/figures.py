@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from hermes_adas.failure_search.results import SearchRecord
+from hermes_adas.failure_search.records import SearchRecord
 from hermes_adas.failure_search.space import Axis, parameters_at
 from hermes_evidence import OperationalError
 from hermes_evidence._kit.plugins import install_hint

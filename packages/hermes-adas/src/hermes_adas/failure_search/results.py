@@ -1,20 +1,18 @@
-"""What a search found, as it is stored and shown."""
+"""What a search found, as it is shown."""
 
 from __future__ import annotations
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
-from attrs import field, frozen
+from attrs import frozen
 
-from hermes_adas.failure_search.space import Axis, parameters_at
-from hermes_adas.failure_search.trials import Trial
+from hermes_adas.failure_search.records import Failure, SearchRecord
+from hermes_adas.failure_search.space import parameters_at
 from hermes_evidence._kit.cli import ExitCode
-from hermes_evidence._kit.documents import Scalar, to_plain
+from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.tables import html_table, printable, text_table
-from hermes_evidence.judging import GateInfo
-from hermes_sim.toolkit import PolicyIdentity
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure
@@ -26,35 +24,6 @@ _COUNTED = {
     "rejected": "rejected by constraints",
     "not judged": "not judged",
 }
-
-
-@frozen(kw_only=True)
-class Failure:
-    """`parameters` are the shrunk values, and `bundle` is their run, in the search's folder."""
-
-    finding: str
-    message: str
-    first_found: dict[str, Scalar]
-    parameters: dict[str, Scalar]
-    bundle: str
-
-
-@frozen(kw_only=True)
-class SearchRecord:
-    """It is a log, not sealed evidence. The failures' bundles are the evidence."""
-
-    kind: Literal["hermes.search"] = "hermes.search"
-    schema_version: Literal[1] = 1
-    scenario: str
-    parameters: dict[str, Scalar]
-    axes: tuple[Axis, ...]
-    policy: PolicyIdentity
-    gate: GateInfo
-    seed: int
-    budget: int
-    runs_to_first_failure: int | None = None
-    failures: tuple[Failure, ...]
-    trials: tuple[Trial, ...] = field(repr=False)
 
 
 @frozen

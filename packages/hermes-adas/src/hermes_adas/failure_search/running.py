@@ -9,7 +9,8 @@ from concurrent.futures import Executor
 from pathlib import Path
 from typing import Unpack
 
-from hermes_adas.failure_search.results import Failure, SearchRecord, SearchResult
+from hermes_adas.failure_search.records import Failure, SearchRecord
+from hermes_adas.failure_search.results import SearchResult
 from hermes_adas.failure_search.space import Axis, Bounds, axes_of, parameters_at
 from hermes_adas.failure_search.trials import Judged, TrialJob, run_trial
 from hermes_evidence import HermesError, OperationalError, UsageError
@@ -19,17 +20,10 @@ from hermes_evidence._kit.parallel import JobFailure, in_order
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence.bundle import BundleWriter, new_name
 from hermes_evidence.judging import Gate, load_gate
-from hermes_sim import Runner, Scenario, run
-from hermes_sim.toolkit import (
-    DEFAULT_CASE_TIMEOUT_S,
-    RUN_KIND,
-    DiskFiles,
-    ReadOptions,
-    RunChoices,
-    ScenarioSource,
-    Values,
-    open_source,
-)
+from hermes_sim import RunChoices, Runner, Scenario, run
+from hermes_sim.formats import ScenarioSource, Values, open_scenario
+from hermes_sim.review import RUN_KIND
+from hermes_sim.suites import DEFAULT_CASE_TIMEOUT_S
 
 StrPath = str | os.PathLike[str]
 
@@ -67,7 +61,7 @@ def search(
     if not 1 <= budget <= MAX_BUDGET:
         raise UsageError("cannot search", f"the budget runs from 1 to {MAX_BUDGET:,}")
     if isinstance(scenario, str | os.PathLike):
-        scenario = open_source(DiskFiles(), os.fspath(scenario), ReadOptions())
+        scenario = open_scenario(scenario, check=False)
     choices.setdefault("policy", "adas")
     fixed, runner, exam = dict(parameters or {}), Runner.load(**choices), load_gate(gate or "adas")
     exam.require_kind(RUN_KIND)

@@ -12,7 +12,7 @@ from attrs import frozen
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_evidence._kit.documents import Scalar, quantity
 from hermes_evidence._kit.errors import suggest
-from hermes_sim.toolkit import ScenarioSource, Values
+from hermes_sim.formats import ScenarioSource, Values
 
 MAX_AXES = 16
 

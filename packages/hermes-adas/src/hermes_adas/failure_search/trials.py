@@ -9,7 +9,7 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_adas.causes.categories import ABOUT_THE_TEST
+from hermes_adas.failure_triage.categories import ABOUT_THE_TEST
 from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import INTERVENTION_MPS2, analyse
 from hermes_evidence import Finding, Severity, Status
@@ -17,7 +17,7 @@ from hermes_evidence._kit.gates import parse_gate
 from hermes_evidence._kit.layout import GATE_FILE
 from hermes_evidence.portable import hypot
 from hermes_sim import Runner, Scenario, Trace
-from hermes_sim.world.bodies import clearance
+from hermes_sim.world import clearance
 
 Outcome = Literal["pass", "fail", "unavoidable", "rejected", "not judged"]
 Phase = Literal["sobol", "optimiser", "shrink", "boundary"]

@@ -12,8 +12,7 @@ from attrs import frozen
 
 from hermes_evidence.portable import hypot, sincos
 from hermes_sim import Trace
-from hermes_sim.world.bodies import Body, Box, make_body, overlap_interval
-from hermes_sim.world.vehicle import Actuators
+from hermes_sim.world import Actuators, Body, Box, make_body, overlap_interval
 
 # Where an actor is at each step; None while it is absent.
 Track = Callable[[int], Body | None]

@@ -12,7 +12,7 @@ from attrs import frozen
 
 from hermes_adas.oracle.motion import Counterfactuals, Drive, Touch
 from hermes_sim import Trace
-from hermes_sim.toolkit import time_at
+from hermes_sim.scenario import time_at
 
 # Braking by this much more than the driver asks is an intervention.
 INTERVENTION_MPS2 = 1.0

@@ -12,7 +12,7 @@ from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Trace
-from hermes_sim.toolkit import RUN_KIND
+from hermes_sim.review import RUN_KIND
 
 THREAT_RESPONSE = "adas.aeb.threat_response"
 NO_FALSE_INTERVENTION = "adas.aeb.no_false_intervention"

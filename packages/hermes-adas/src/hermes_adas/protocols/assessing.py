@@ -13,15 +13,15 @@ from attrs import evolve
 
 from hermes_adas.protocols.contrast import contrast
 from hermes_adas.protocols.general import with_general_conditions
-from hermes_adas.protocols.model import Protocol, find_protocol, load_protocol
+from hermes_adas.protocols.loading import find_protocol, load_protocol
+from hermes_adas.protocols.model import Protocol
 from hermes_adas.protocols.planning import plan_suite, reference_config
 from hermes_adas.protocols.results import ProtocolAssessment
 from hermes_adas.protocols.verifier import ProtocolResult
 from hermes_evidence import UsageError
 from hermes_evidence._kit import documents
-from hermes_sim import Runner, Vehicle
-from hermes_sim.suites import run_suite
-from hermes_sim.toolkit import DEFAULT_CASE_TIMEOUT_S, RunChoices
+from hermes_sim import RunChoices, Runner, Vehicle
+from hermes_sim.suites import DEFAULT_CASE_TIMEOUT_S, run_suite
 
 StrPath = str | os.PathLike[str]
 

@@ -10,15 +10,15 @@ from attrs import field, frozen
 from hermes_adas.oracle import find_threats
 from hermes_adas.protocols.conditions import Onset, Validity
 from hermes_adas.protocols.conduct import Conduct
+from hermes_adas.protocols.criteria import Bound, Colour, Criterion
 from hermes_adas.protocols.measures import MEASURES, measure, metric_of
-from hermes_adas.protocols.model import Bound, Colour, Criterion
 from hermes_adas.protocols.validity import Void, why_void
 from hermes_evidence import Finding, Severity
 from hermes_evidence._kit.documents import Scalar
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Trace
-from hermes_sim.toolkit import RUN_KIND
+from hermes_sim.review import RUN_KIND
 
 FINDING_PREFIX = "protocol."
 VALIDITY, TWIN = "protocol.run.valid", "protocol.twin.no_braking"

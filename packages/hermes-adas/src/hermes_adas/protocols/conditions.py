@@ -7,7 +7,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence._kit.documents import FieldError, limits
-from hermes_sim.world.vehicle import GRAVITY_MPS2
+from hermes_sim.world import GRAVITY_MPS2
 
 Deviation = Literal[
     "speed_error_kph",

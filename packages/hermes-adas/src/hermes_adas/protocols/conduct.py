@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from hermes_adas.oracle.threats import Spell, spells
 from hermes_adas.protocols.conditions import Ending, Onset
 from hermes_sim import Step, Trace
-from hermes_sim.world.bodies import Body
-from hermes_sim.world.vehicle import Actuators
+from hermes_sim.world import Actuators, Body
 
 TARGET = 1
 MOVING_MPS = 0.1

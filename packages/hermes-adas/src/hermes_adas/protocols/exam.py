@@ -9,26 +9,28 @@ from typing import Any
 import attrs
 
 from hermes_adas.protocols.general import needs_twins, with_general_conditions
-from hermes_adas.protocols.model import Procedure, Protocol, shipped_edition
+from hermes_adas.protocols.loading import shipped_edition
+from hermes_adas.protocols.model import Procedure, Protocol
 from hermes_adas.protocols.planning import Selection, entries_of
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import digest_of, sha256
 from hermes_evidence._kit.gates import parse_gate
-from hermes_sim import Vehicle
-from hermes_sim.suites import Entry, Exam
-from hermes_sim.toolkit import DEFAULT_MAX_TIME_S, ReadOptions, StoredSuite
+from hermes_sim import DEFAULT_MAX_TIME_S, Vehicle
+from hermes_sim.suites import Entry, Exam, SuiteInputs
 
 _NAMED_PARTS = {"criteria": "criterion", "validity": "validity", "twins": "twin"}
 
 
-def exam_of(selection: Selection, suite: StoredSuite) -> Exam:
-    protocol, context = selection.protocol, suite.context
+def exam_of(selection: Selection, inputs: SuiteInputs) -> Exam:
+    protocol, context = selection.protocol, inputs.setup
     shipped = shipped_edition(protocol.name)
     shipped = shipped and with_general_conditions(shipped)
     limits = "the user's own" if shipped is None else _edits(protocol, shipped)
-    scenarios = "; ".join(_other_scenarios(selection, shipped, suite))
-    cases = None if limits or _as_planned(selection, suite) else "not those that the protocol plans"
+    scenarios = "; ".join(_other_scenarios(selection, shipped, inputs))
+    cases = (
+        None if limits or _as_planned(selection, inputs) else "not those that the protocol plans"
+    )
     lone = [t.id for t in selection.tests if not t.twins and needs_twins(protocol, t)]
     vehicle, faults = _vehicle(context.vehicle), context.faults and _settings(context.faults)
     longest_s = protocol.external.max_time_s if selection.external and protocol.external else None
@@ -75,23 +77,23 @@ def _edits(protocol: Protocol, shipped: Protocol) -> str | None:
 
 
 def _other_scenarios(
-    selection: Selection, shipped: Protocol | None, suite: StoredSuite
+    selection: Selection, shipped: Protocol | None, inputs: SuiteInputs
 ) -> Iterator[str]:
     if selection.external:
         written_for = {t.id: t.external_sha256 for t in (shipped or selection.protocol).tests}
         other = [
             test.id
             for test in selection.tests
-            if written_for.get(test.id) not in (None, external_digest(test, suite))
+            if written_for.get(test.id) not in (None, external_digest(test, inputs))
         ]
         if other:
             yield f"the files of {', '.join(other)} are not those that the protocol was written for"
         return
-    for name in dict.fromkeys(group.scenario for group in suite.plan.expansion.groups):
+    for name, data in inputs.scenarios().items():
         path = PROTOCOL_SCENARIOS / PurePosixPath(name).name
         if not path.is_file():
             yield f"{path.name} is the user's own"
-        elif _meaning(suite.plan.files.read(name), name) != _meaning(path.read_bytes(), name):
+        elif _meaning(data, name) != _meaning(path.read_bytes(), name):
             yield f"{path.name} is not the shipped one"
 
 
@@ -100,18 +102,15 @@ def _meaning(data: bytes, name: str) -> Any:
     return documents.parse(data, name).data
 
 
-def external_digest(test: Procedure, suite: StoredSuite) -> str:
+def external_digest(test: Procedure, inputs: SuiteInputs) -> str:
     """Of every file that the test's cases are built from, whatever their line endings."""
-    files, names = suite.plan.files, set[str]()
-    for group in suite.plan.expansion.groups:
-        if group.labels.get("test") == test.id:
-            names |= {group.source, *files.needed_by(group.scenario).contents}
-    return digest_of(sorted(sha256(files.read(n).replace(b"\r\n", b"\n")) for n in names))[:16]
+    files = inputs.files("test", test.id).values()
+    return digest_of(sorted(sha256(data.replace(b"\r\n", b"\n")) for data in files))[:16]
 
 
-def _as_planned(selection: Selection, suite: StoredSuite) -> bool:
+def _as_planned(selection: Selection, inputs: SuiteInputs) -> bool:
     """A suite file can name the protocol as its gate, and then run other cases under it."""
-    protocol, record, vehicle = selection.protocol, suite.record, suite.context.vehicle
+    protocol, vehicle = selection.protocol, inputs.setup.vehicle
     folders = protocol.external.folders if selection.external and protocol.external else None
     planned = entries_of(
         selection,
@@ -125,9 +124,10 @@ def _as_planned(selection: Selection, suite: StoredSuite) -> bool:
 
     gates = {text: parse_gate(text, "gate").sha256 for text in {_gate_text(e) for e in planned}}
     return (
-        (record.reading, record.suite.requirements) == (ReadOptions(), ())
-        and list(map(bare, planned)) == list(map(bare, record.suite.scenarios))
-        and tuple(gates[_gate_text(entry)] for entry in planned) == record.gates
+        inputs.read_as_written
+        and not inputs.suite.requirements
+        and list(map(bare, planned)) == list(map(bare, inputs.suite.scenarios))
+        and tuple(gates[_gate_text(entry)] for entry in planned) == inputs.gate_digests
     )
 
 

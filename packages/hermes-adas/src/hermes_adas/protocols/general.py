@@ -6,7 +6,7 @@ from attrs import evolve
 
 from hermes_adas.protocols.conditions import Start, Tolerance, Validity
 from hermes_adas.protocols.model import Procedure, Protocol, Twin
-from hermes_sim.suites import Diversion
+from hermes_sim.scenario import Diversion
 
 _BRAKING, _ASSIST, _LANE = "general braking", "general assist", "general lane"
 _EMPTY_ROAD = "empty road"

@@ -11,8 +11,7 @@ from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.hazards import needless_decel
 from hermes_evidence.verifiers import Unavailable
 from hermes_sim import Step, Trace
-from hermes_sim.world.bodies import time_to_contact
-from hermes_sim.world.vehicle import GRAVITY_MPS2
+from hermes_sim.world import GRAVITY_MPS2, time_to_contact
 
 # measure: (its name in a sentence, its unit)
 MEASURES = {

@@ -2,125 +2,27 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-import operator
-import os
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from attrs import evolve, field, frozen
 
 from hermes_adas.protocols.conditions import Onset, Validity
-from hermes_adas.shipped import PROTOCOLS
+from hermes_adas.protocols.criteria import Criterion
 from hermes_evidence import ConfigurationError
-from hermes_evidence._kit import documents
 from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_evidence._kit.errors import suggest
-from hermes_sim.suites import Diversion
+from hermes_sim.scenario import Diversion
 
 MAX_CELLS = 100_000
 
-Colour = Literal["green", "yellow", "orange", "brown", "red"]
-Measure = Literal[
-    "contacts",
-    "impact_speed_kph",
-    "speed_reduction_kph",
-    "warned",
-    "warning_ttc_s",
-    "warning_lead_s",
-    "peak_demand_mps2",
-    "any_demand_mps2",
-    "added_decel_g",
-    "edge_distance_m",
-    "final_gap_m",
-    "following_shortfall_m",
-    "cut_in_contacts",
-    "preventable_contacts",
-    "top_speed_kph",
-    "needless_decel_mps2",
-]
 Choices = dict[str, Scalar | tuple[Scalar, ...]]
-
-_RULES = {
-    "at_most": operator.le,
-    "below": operator.lt,
-    "at_least": operator.ge,
-    "above": operator.gt,
-}
 
 
 def _listed(values: Scalar | tuple[Scalar, ...]) -> tuple[Scalar, ...]:
     return values if isinstance(values, tuple) else (values,)
-
-
-@frozen(kw_only=True)
-class Bound:
-    """One comparison. With `up_to` it is a row of a table, and holds up to that value of `by`."""
-
-    up_to: float | None = None
-    colour: Colour = "green"
-    at_most: float | None = None
-    below: float | None = None
-    at_least: float | None = None
-    above: float | None = None
-
-    def __attrs_post_init__(self) -> None:
-        if sum(getattr(self, rule) is not None for rule in _RULES) != 1:
-            raise FieldError("it needs exactly one limit", fix=f"write one of {', '.join(_RULES)}")
-
-    @property
-    def rule(self) -> str:
-        return next(rule for rule in _RULES if getattr(self, rule) is not None)
-
-    @property
-    def limit(self) -> float:
-        return float(getattr(self, self.rule))
-
-    def holds(self, value: float | None) -> bool:
-        return value is not None and _RULES[self.rule](value, self.limit)
-
-    def margin(self, value: float | None) -> float:
-        """How far the value is on the right side of the limit."""
-        if value is None:
-            return -math.inf
-        return self.limit - value if self.rule in ("at_most", "below") else value - self.limit
-
-
-@frozen(kw_only=True)
-class Criterion:
-    """The first bound that applies is the limit. Any further ones give the colours of a miss.
-
-    `if_avoided` is the limit instead for a run that ends without a contact.
-    """
-
-    clause: str
-    measure: Measure
-    by: str | None = None
-    bounds: tuple[Bound, ...]
-    if_avoided: Bound | None = None
-
-    def __attrs_post_init__(self) -> None:
-        if not self.bounds:
-            raise FieldError("it needs a bound", "bounds", fix="add one, such as {at_most: 0}")
-        if self.by is None and any(bound.up_to is not None for bound in self.bounds):
-            raise FieldError("up_to needs a parameter", "by", fix="name one, such as speed_kph")
-
-    def bounds_for(
-        self, parameters: Mapping[str, Scalar], *, avoided: bool = False
-    ) -> tuple[Bound, ...]:
-        """The table's next row at or above the case's value. Empty if there is none."""
-        if avoided and self.if_avoided:
-            return (self.if_avoided,)
-        if self.by is None:
-            return self.bounds
-        if not isinstance(value := parameters.get(self.by), int | float):
-            return ()
-        tops = [math.inf if bound.up_to is None else bound.up_to for bound in self.bounds]
-        row = min((top for top in tops if top >= value), default=None)
-        return tuple(bound for bound, top in zip(self.bounds, tops, strict=True) if top == row)
 
 
 @frozen(kw_only=True)
@@ -381,33 +283,3 @@ class Protocol:
                     why = f"{name} sets no limit for {cell.parameters}"
                     return why, f"give {self.criteria[name].by} a plain number within its table"
         return None
-
-
-def shipped_protocols() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(PROTOCOLS.glob("*.yaml"))}
-
-
-@functools.cache
-def shipped_edition(name: str) -> Protocol | None:
-    """The shipped protocol, or the variant of one, that has this name."""
-    protocols = (load_protocol(p) for n, p in shipped_protocols().items() if name.startswith(n))
-    editions = (p.variant(variant) for p in protocols for variant in (None, *p.variants))
-    return next((edition for edition in editions if edition.name == name), None)
-
-
-def find_protocol(source: str | os.PathLike[str]) -> Path:
-    """A file, or a shipped protocol by name."""
-    path, shipped = Path(source), shipped_protocols()
-    if path.is_file() or path.suffix:
-        return path
-    if (name := str(source).lower()) not in shipped:
-        why = "it is neither a file nor a shipped protocol"
-        raise ConfigurationError(
-            f"cannot use the protocol {source}", why, fix=suggest(name, shipped)
-        )
-    return shipped[name]
-
-
-def load_protocol(source: str | os.PathLike[str]) -> Protocol:
-    """Read a protocol file, or a shipped protocol by name."""
-    return documents.load(find_protocol(source), Protocol)

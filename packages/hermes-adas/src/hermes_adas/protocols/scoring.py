@@ -16,8 +16,9 @@ from hermes_adas.protocols.cases import (
     Check,
     in_own_names,
 )
+from hermes_adas.protocols.criteria import Colour
 from hermes_adas.protocols.measures import metric_of
-from hermes_adas.protocols.model import Cell, Colour, NotRun, Procedure, Protocol, Scoring
+from hermes_adas.protocols.model import Cell, NotRun, Procedure, Protocol, Scoring
 from hermes_adas.protocols.planning import Selection
 from hermes_evidence import Finding, Severity
 from hermes_evidence.portable import total

@@ -12,7 +12,7 @@ from hermes_adas.protocols.conditions import Start, Tolerance, Validity
 from hermes_adas.protocols.conduct import TARGET, Conduct, pace_mps
 from hermes_evidence.portable import pi
 from hermes_sim import Step
-from hermes_sim.world.bodies import centre, half_extent
+from hermes_sim.world import centre, half_extent
 
 _KPH, _DEGREES = 3.6, 180 / pi
 _TARGET_BRAKES_MPS2, _STEERS_RAD = 0.1, 0.01

@@ -18,8 +18,8 @@ from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.gates import GateFile
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement
-from hermes_sim.suites import SUITE_KIND, CaseRows, Exam
-from hermes_sim.toolkit import StoredSuite
+from hermes_sim.review import SUITE_KIND
+from hermes_sim.suites import CaseRows, Exam, SuiteInputs
 
 
 @frozen(kw_only=True)
@@ -41,8 +41,8 @@ class ProtocolResult(Selection):
     def tables(self, rows: CaseRows) -> list[Table]:
         return tables_of(self.scorecard(rows))
 
-    def exam(self, suite: StoredSuite) -> Exam:
-        return exam_of(self, suite)
+    def exam(self, inputs: SuiteInputs) -> Exam:
+        return exam_of(self, inputs)
 
     def judge(self, rows: CaseRows) -> Judgement:
         card = self.scorecard(rows)

@@ -8,8 +8,8 @@ from typing import TypedDict, Unpack
 
 import attrs
 
-from hermes_adas.causes.categories import ABOUT_THE_TEST
-from hermes_adas.causes.records import open_evidence
+from hermes_adas.failure_triage.categories import ABOUT_THE_TEST
+from hermes_adas.failure_triage.records import open_evidence
 from hermes_adas.oracle.threats import analyse
 from hermes_adas.regression.reconstruction import reconstruct
 from hermes_adas.regression.records import (
@@ -29,17 +29,11 @@ from hermes_evidence._kit.layout import SEAL
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence.judging import Gate, load_gate
 from hermes_sim import Run, Runner, Scenario, Trace
-from hermes_sim.toolkit import (
-    RUN_KIND,
-    ConfigLike,
-    PolicyLike,
-    ReadOptions,
-    StoredFiles,
-    dump_scenario,
-    judge,
-    open_source,
-    replay,
-)
+from hermes_sim.formats import parse_scenario
+from hermes_sim.judging import judge
+from hermes_sim.policies import ConfigLike, PolicyLike
+from hermes_sim.review import RUN_KIND, trace_of
+from hermes_sim.scenario import dump_scenario
 
 # A controller with memory may need a longer approach to fail again, or the control to pass.
 _LEAD_INS_S = (2.0, 4.0, 8.0, 16.0)
@@ -104,7 +98,7 @@ def validate(draft: StrPath, run: StrPath, **choices: Unpack[Choices]) -> Draft:
 
 def _parsed(data: bytes, path: Path) -> Scenario:
     """From the bytes themselves, so that what is validated is what is hashed."""
-    return open_source(StoredFiles({str(path): data}, {}), str(path), ReadOptions()).build({})
+    return parse_scenario(data, str(path))
 
 
 def _recorded(path: Path, validation: Validation) -> Draft:
@@ -129,7 +123,7 @@ def _validator(source: StrPath, choices: Choices) -> tuple[Validator, Finding]:
     if review.evidence_kind != RUN_KIND:
         fix = f"name one run, or a kept case such as {bundle.path.name}/cases/000003"
         raise UsageError(what, f"it is a {review.evidence_kind}", fix=fix)
-    trace, gate = replay(bundle), load_gate(choices.get("gate") or DEFAULT_GATE)
+    trace, gate = trace_of(bundle), load_gate(choices.get("gate") or DEFAULT_GATE)
     if trace.contact and not analyse(trace).threats[-1].avoidable:
         raise UsageError(what, "no braking could have avoided its contact")
     failures = [

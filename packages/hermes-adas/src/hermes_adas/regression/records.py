@@ -15,7 +15,7 @@ from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_evidence.judging import GateInfo
 from hermes_evidence.portable import wrap_angle
 from hermes_sim import ShieldConfig, Vehicle
-from hermes_sim.toolkit import PolicyIdentity
+from hermes_sim.policies import PolicyIdentity
 
 StrPath = str | os.PathLike[str]
 

@@ -17,7 +17,8 @@ from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.judging import Gate
 from hermes_evidence.portable import hypot
 from hermes_sim import Run, Runner, Scenario, Trace, load_scenario
-from hermes_sim.toolkit import Needs, scenario_files
+from hermes_sim.formats import scenario_files
+from hermes_sim.scenario import Needs
 
 _RANKS = {
     name: rank

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Protocol
 
@@ -34,6 +34,7 @@ def as_unicode(name: str) -> str:
 
 
 def scenario_files(folder: Path, *suffixes: str, deep: bool) -> list[str]:
+    """A folder's files with these suffixes, sorted. `deep` also looks in its subfolders."""
     found = _walk(folder) if deep else folder.iterdir()
     wanted = (path for path in found if path.suffix.lower() in suffixes and path.is_file())
     return sorted(str(path) for path in wanted if not path.name.startswith("."))
@@ -59,7 +60,12 @@ def _walk(folder: Path) -> Iterator[Path]:
 class DiskFiles:
     """Reads each file once, and remembers where each reference led."""
 
-    def __init__(self, catalog_paths: Sequence[str | os.PathLike[str]] = ()) -> None:
+    def __init__(
+        self,
+        catalog_paths: Sequence[str | os.PathLike[str]] = (),
+        before_read: Callable[[str], object] | None = None,
+    ) -> None:
+        self._before_read = before_read
         self.contents: dict[str, bytes] = {}
         self.links: Links = {}
         for folder in map(Path, catalog_paths):
@@ -72,6 +78,8 @@ class DiskFiles:
         ]
 
     def read(self, name: str) -> bytes:
+        if self._before_read:
+            self._before_read(name)
         if name not in self.contents:
             is_xml = name.lower().endswith((".xosc", ".xodr", ".xml"))
             self.contents[name] = read_file(name, MAX_XML_BYTES) if is_xml else read_file(name)

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.errors import ConfigurationError, UsageError
 from hermes_sim.formats.checks import check_scenario_files
-from hermes_sim.formats.files import DiskFiles, Files
+from hermes_sim.formats.files import DiskFiles, Files, StoredFiles
 from hermes_sim.formats.openscenario import OpenScenarioSource, parse_xml
 from hermes_sim.formats.reading import ReadOptions, ScenarioSource, Values
 from hermes_sim.formats.yaml_source import YamlSource
@@ -47,12 +47,63 @@ def load_scenario(
     ignore: Sequence[str] = (),
     synchronize: Literal["unbraked", "live"] | None = None,
 ) -> Scenario:
-    """Read a YAML, JSON or OpenSCENARIO file. A ConfigurationError lists every problem in it."""
-    options = ReadOptions(ego=ego, ignore=tuple(ignore), synchronize=synchronize)
-    disk, name = DiskFiles(catalog_paths), os.fspath(path)
-    source = open_source(disk, name, options)
-    check_scenario_files(disk, [name])
+    """Read a YAML, JSON or OpenSCENARIO file.
+
+    Args:
+        path: The file.
+        parameters: Values for its parameters, such as `{"speed": "60 km/h"}`.
+        ego: The actor that the policy drives, where the file does not make that clear.
+        catalog_paths: Folders in which to look first for OpenSCENARIO catalogs.
+        ignore: Unsupported OpenSCENARIO elements to waive. A run is then CONDITIONAL at best.
+        synchronize: Whether targets are timed against an unbraked ego or the live one.
+
+    Returns:
+        The scenario, which refers to no file.
+
+    Raises:
+        ConfigurationError: The file is wrong. It lists every problem.
+    """
+    source = open_scenario(
+        path, ego=ego, catalog_paths=catalog_paths, ignore=ignore, synchronize=synchronize
+    )
     return source.build(parameters or {})
+
+
+def open_scenario(
+    path: str | os.PathLike[str],
+    *,
+    ego: str | None = None,
+    catalog_paths: Sequence[str | os.PathLike[str]] = (),
+    ignore: Sequence[str] = (),
+    synchronize: Literal["unbraked", "live"] | None = None,
+    before_read: Callable[[str], object] | None = None,
+    check: bool = True,
+) -> ScenarioSource:
+    """Parse a file once, to build many scenarios. Other arguments and errors are `load_scenario`'s.
+
+    Args:
+        before_read: Is given the path of each file, roads and catalogs too, and may raise.
+        check: Lets installed packages refuse the file, such as a case edited since its approval.
+    """
+    options = ReadOptions(ego=ego, ignore=tuple(ignore), synchronize=synchronize)
+    disk, name = DiskFiles(catalog_paths, before_read), os.fspath(path)
+    source = open_source(disk, name, options)
+    if check:
+        check_scenario_files(disk, [name])
+    return source
+
+
+def parse_scenario(data: bytes, name: str = "scenario.yaml") -> Scenario:
+    """Read a scenario that refers to no other file, such as the result of `dump_scenario`.
+
+    Args:
+        data: The file's bytes.
+        name: Gives the format by its suffix, and is shown in errors.
+
+    Raises:
+        ConfigurationError: The scenario is wrong, or needs another file.
+    """
+    return open_source(StoredFiles({name: data}, {}), name, ReadOptions()).build({})
 
 
 def given_scenario(

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.verifiers import Verifier
+from hermes_sim.judging.domain import why_outside
 from hermes_sim.judging.mandatory import Completeness, FaultCoverage, Integrity, Requirements
 from hermes_sim.judging.measurements import Measurements
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
+
+__all__ = ["judge", "why_outside"]
 
 DEFAULT_GATE = "driving"
 

@@ -1,5 +1,6 @@
 """Policies propose actions. Register one in the `hermes.policies` entry-point group."""
 
-from hermes_sim.policies.interface import Policy, PolicyContext
+from hermes_sim.policies.loading import ConfigLike, PolicyLike
+from hermes_sim.trace.setup import PolicyIdentity
 
-__all__ = ["Policy", "PolicyContext"]
+__all__ = ["ConfigLike", "PolicyIdentity", "PolicyLike"]

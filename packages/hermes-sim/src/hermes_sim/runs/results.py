@@ -134,5 +134,5 @@ def open_run(path: StrPath) -> Run:
         trace, assessment, notes = confirmed(bundle)
     except InvalidEvidenceError as error:
         raise InvalidEvidenceError(f"{path} is not valid evidence", error.problems) from None
-    review = review_of(bundle, conclude(trace, assessment, notes), label=str(path))
-    return _with_trace(review, trace)
+    review = review_of(bundle, conclude(trace, assessment, notes))
+    return _with_trace(attrs.evolve(review, bundle=str(path)), trace)

@@ -9,6 +9,25 @@ from attrs import field, frozen
 from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_sim.scenario.positions import Position, Trajectory, times_of
 
+__all__ = [
+    "AssignRoute",
+    "ChangeLane",
+    "Engage",
+    "FollowTrajectory",
+    "KeepDistance",
+    "Remove",
+    "ScenarioAction",
+    "SetDriver",
+    "SetLaneOffset",
+    "SetMonitor",
+    "SetSpeed",
+    "SetVariable",
+    "SpeedEntry",
+    "SpeedProfile",
+    "Synchronize",
+    "Teleport",
+]
+
 MAX_SPEED_MPS = 1000.0
 
 Shape = Literal["linear", "cubic", "sinusoidal"]

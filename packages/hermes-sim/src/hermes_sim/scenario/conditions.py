@@ -12,6 +12,24 @@ from hermes_evidence._kit.documents import Scalar, limits
 from hermes_sim.scenario.actions import Axes, at_most_one
 from hermes_sim.scenario.positions import Position
 
+__all__ = [
+    "AccelerationIs",
+    "AllOf",
+    "AnyOf",
+    "Collides",
+    "DistanceIs",
+    "HasBeen",
+    "HasTravelled",
+    "HeadingIs",
+    "HeadwayIs",
+    "SpeedIs",
+    "StateIs",
+    "TimeIs",
+    "TimeToCollisionIs",
+    "VariableIs",
+    "WarningIs",
+]
+
 Rule = Literal["above", "at_least", "below", "at_most", "equal", "not_equal"]
 Level = Literal["story", "act", "group", "maneuver", "event", "action"]
 Direction = Literal["longitudinal", "lateral", "straight_line"]

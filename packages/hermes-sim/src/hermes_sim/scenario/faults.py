@@ -9,6 +9,8 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 
+__all__ = ["Dropout", "Freeze", "GhostObject", "MissedObjects", "Noise", "Window", "combine"]
+
 
 @frozen(kw_only=True)
 class Window:

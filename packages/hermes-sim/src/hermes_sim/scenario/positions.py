@@ -9,6 +9,21 @@ from attrs import field, frozen
 from hermes_evidence._kit.documents import FieldError, limits
 from hermes_sim.world.roads.description import MAX_LENGTH_M
 
+__all__ = [
+    "ClothoidSegment",
+    "ClothoidSpline",
+    "LanePosition",
+    "Polyline",
+    "RelativeLanePosition",
+    "RelativePosition",
+    "RelativeRoadPosition",
+    "RoadPosition",
+    "RoutePosition",
+    "TrajectoryPosition",
+    "Vertex",
+    "WorldPosition",
+]
+
 
 @frozen(kw_only=True)
 class _Oriented:

@@ -1,8 +1,9 @@
 """Many cases, run in parallel to one sealed bundle."""
 
-from hermes_sim.scenario.diversion import Diversion
+from hermes_sim.suites.evidence.inputs import SuiteInputs
 from hermes_sim.suites.evidence.results import SuiteResult, open_suite
 from hermes_sim.suites.exam import Exam
+from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
 from hermes_sim.suites.plan.definition import Draw, Entry, RandomCases, Range, Suite
 from hermes_sim.suites.plan.planning import SuiteCount, count_cases
 from hermes_sim.suites.plan.validation import Validation, validate
@@ -10,10 +11,10 @@ from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
 from hermes_sim.suites.running import run_suite
 
 __all__ = [
+    "DEFAULT_CASE_TIMEOUT_S",
     "SUITE_KIND",
     "CaseRow",
     "CaseRows",
-    "Diversion",
     "Draw",
     "Entry",
     "Exam",
@@ -21,6 +22,7 @@ __all__ = [
     "Range",
     "Suite",
     "SuiteCount",
+    "SuiteInputs",
     "SuiteResult",
     "Validation",
     "count_cases",

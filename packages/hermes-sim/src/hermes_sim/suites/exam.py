@@ -7,7 +7,7 @@ from attrs import frozen
 
 @frozen(kw_only=True)
 class Exam:
-    """The answer of a suite verifier's optional `exam(suite)`. It is shown beside the verdict.
+    """The answer of a suite verifier's optional `exam(inputs)`. It is shown by the verdict.
 
     Args:
         usual: The conditions that are always named, such as `{"Vehicle": "the default car"}`.

@@ -10,8 +10,6 @@ from attrs import field, frozen
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import hypot, sincos
 
-__all__ = ["Body", "Box", "centre", "clearance", "make_body", "overlap_interval", "time_to_contact"]
-
 Point = tuple[float, float]
 
 

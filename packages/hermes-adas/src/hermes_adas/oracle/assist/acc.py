@@ -25,8 +25,8 @@ from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import sqrt, total
 from hermes_evidence.verifiers import Judgement
 from hermes_sim import Step, Trace
-from hermes_sim.toolkit import RUN_KIND
-from hermes_sim.world.bodies import time_to_contact
+from hermes_sim.review import RUN_KIND
+from hermes_sim.world import time_to_contact
 
 HEADWAY = Rule("adas.acc.headway", Severity.HARD, "s")
 SPEED_ERROR = Rule("adas.acc.speed_error", Severity.HARD, "m/s")

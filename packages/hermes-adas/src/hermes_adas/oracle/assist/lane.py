@@ -21,7 +21,7 @@ from hermes_evidence import Finding, Severity
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.verifiers import Judgement
 from hermes_sim import Step, Trace
-from hermes_sim.toolkit import RUN_KIND
+from hermes_sim.review import RUN_KIND
 
 EDGE_DISTANCE = Rule("adas.lane.edge_distance", Severity.HARD, "m")
 OSCILLATION = Rule("adas.lane.steering_oscillation", Severity.HARD)

@@ -21,7 +21,9 @@ from hermes_evidence import Finding, Severity
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Step, Trace
-from hermes_sim.toolkit import RUN_KIND, OperatingDomain, why_outside
+from hermes_sim.judging import why_outside
+from hermes_sim.review import RUN_KIND
+from hermes_sim.scenario import OperatingDomain
 
 LEGAL_CHANGES = Rule("adas.modes.legal_changes", Severity.HARD)
 MATCHES_ACTIONS = Rule("adas.modes.matches_actions", Severity.HARD)

@@ -11,8 +11,7 @@ from hermes_adas.oracle.assist.following import Following, following
 from hermes_adas.oracle.assist.road import true_road
 from hermes_evidence.portable import sincos
 from hermes_sim import Trace
-from hermes_sim.world.bodies import Box, make_body, overlap_interval
-from hermes_sim.world.vehicle import Actuators
+from hermes_sim.world import Actuators, Box, make_body, overlap_interval
 
 # Clause 5.2.3.3.
 _SPEEDS_KPH = (7.2, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0)

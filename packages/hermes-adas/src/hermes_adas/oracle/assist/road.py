@@ -7,8 +7,7 @@ import weakref
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import pi, sincos, wrap_angle
 from hermes_sim import Step, Trace
-from hermes_sim.world.bodies import centre
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world import LaneState, centre
 
 _RANGE_M = 300.0
 

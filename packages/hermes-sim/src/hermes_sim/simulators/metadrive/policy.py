@@ -6,7 +6,7 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence._kit.errors import ConfigurationError
-from hermes_sim.policies import PolicyContext
+from hermes_sim.policies.interface import PolicyContext
 from hermes_sim.simulators.metadrive.adapter import MetaDrive
 from hermes_sim.simulators.metadrive.calibration import Calibration
 from hermes_sim.world.observation import NO_ACTION, Action, Observation

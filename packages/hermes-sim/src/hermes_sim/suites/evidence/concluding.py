@@ -11,6 +11,7 @@ import attrs
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.kinds import Conclusion
+from hermes_sim.suites.evidence.inputs import SuiteInputs
 from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.plan.gates import DEFAULT_SUITE_GATE
 from hermes_sim.suites.plan.planning import skipped_notes
@@ -70,7 +71,8 @@ def conclude(
     if gate.name == DEFAULT_SUITE_GATE and gate.info.shipped and len(infos) == 1:
         shown = infos[0]
     caveat = ""
-    if exam := next((v.exam(suite) for v in gate.verifiers if hasattr(v, "exam")), None):
+    inputs = SuiteInputs(suite)
+    if exam := next((v.exam(inputs) for v in gate.verifiers if hasattr(v, "exam")), None):
         # A reviewer's gate for the cases is not the exam's, whatever the bundle was run under.
         own_gates = {info.sha256 for info in infos} <= set(record.gates)
         shown, caveat = attrs.evolve(shown, shipped=exam.shipped and own_gates), exam.caveat

@@ -6,7 +6,7 @@ import pytest
 import hermes_adas
 import hermes_evidence
 from hermes_adas.cli import main
-from hermes_adas.demonstration import PAIRS
+from hermes_adas.demos.braking import PAIRS
 
 THREATS = {pair.threat for pair in PAIRS.values()}
 NOMINALS = {pair.nominal for pair in PAIRS.values()}

@@ -11,6 +11,10 @@ from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import decode
 from hermes_evidence.bundle import Bundle
 
+# A citation is an address in the documented bundle format, so it spells these names itself.
+EVENTS_FILE = "events.jsonl"
+ROWS_FILE = "cases.jsonl"
+
 CitationStatus = Literal["ok", "other_run", "stale", "unresolved", "wrong_value"]
 
 

@@ -7,7 +7,7 @@ import pytest
 from assist_lab import ASSIST, REFERENCE, at, judged, modes, shipped, unmet
 
 from hermes_adas import AdasConfig
-from hermes_adas.assist_demo import DEFECTS, assist_demo
+from hermes_adas.demos.assist import DEFECTS, assist_demo
 from hermes_adas.shipped import ASSIST_SCENARIOS
 from hermes_evidence import ConfigurationError
 from hermes_evidence._kit import documents

@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 import hermes_sim
 from hermes_adas import RefusedError, cli, triage
 from hermes_adas.cli.regression import main
-from hermes_adas.demonstration import DEFECTS, PAIRS
+from hermes_adas.demos.braking import DEFECTS, PAIRS
 from hermes_adas.regression import approve, draft, promote, validate
 from hermes_adas.regression.reconstruction import knots, reconstruct
 from hermes_adas.shipped import CONFIG, TWINS
@@ -20,7 +20,7 @@ from hermes_evidence import IncompatibleEvidenceError, OperationalError, UsageEr
 from hermes_sim import Faults
 from hermes_sim.scenario.faults import Freeze, GhostObject, MissedObjects
 
-FILES = Path(__file__).with_name("files")
+FILES = Path(__file__).parents[1] / "files"
 TIMED = f"{FILES / 'timed.py'}:Timed"
 REGRESSIONS = Path("scenarios/regressions")
 SIGN_OFF = {"approver": "Ada", "rationale": "It is a real threat."}

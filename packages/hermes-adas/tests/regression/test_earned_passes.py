@@ -17,7 +17,7 @@ from hermes_evidence import ConfigurationError, OperationalError
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence.kinds import Outcome
 
-STORED = Path(__file__).with_name("stored") / "0.1.0" / "regressions"
+STORED = Path(__file__).parents[1] / "stored" / "0.1.0" / "regressions"
 CASE = Path("cases/parked.yaml")
 APPROVAL = Path("cases/parked.yaml.attachments/approval.json")
 TRUST = Path("cases/approvers.pub")
@@ -97,7 +97,7 @@ def test_a_promoted_case_can_be_approved_again_only_as_it_is():
 def test_a_case_found_with_another_car_does_not_pass_with_the_default_one():
     usual = hermes_sim.Vehicle()
     van = attrs.evolve(usual, name="van", brakes=attrs.evolve(usual.brakes, max_decel_mps2=4))
-    timed = f"{Path(__file__).with_name('files') / 'timed.py'}:Timed"
+    timed = f"{Path(__file__).parents[1] / 'files' / 'timed.py'}:Timed"
     failed = hermes_sim.run(
         TWINS / "stationary_far.yaml",
         parameters={"speed": "40 km/h"},

@@ -8,10 +8,15 @@ from typing import Literal
 
 from attrs import frozen
 
-from hermes_adas.causes.categories import Category
-from hermes_adas.causes.citations import Citation, Sources
-from hermes_adas.causes.diagnosis import TriageRecord, diagnose
-from hermes_adas.causes.results import CheckedCitation, CitationReport, JudgedProposal, Triage
+from hermes_adas.failure_triage.categories import Category
+from hermes_adas.failure_triage.citations import Citation, Sources
+from hermes_adas.failure_triage.diagnosis import TriageRecord, diagnose
+from hermes_adas.failure_triage.results import (
+    CheckedCitation,
+    CitationReport,
+    JudgedProposal,
+    Triage,
+)
 from hermes_evidence import ConfigurationError, Review, UsageError
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.cli.options import locate

@@ -13,7 +13,7 @@ from hermes_adas.failure_search.trials import Judged
 from hermes_adas.shipped import CONFIG, PROTOCOL_SCENARIOS, TWINS
 from hermes_evidence import OperationalError, UsageError
 
-FILES = Path(__file__).with_name("files")
+FILES = Path(__file__).parents[1] / "files"
 TIMED = f"{FILES / 'timed.py'}:Timed"
 STANDING = TWINS / "stationary_in_lane.yaml"
 

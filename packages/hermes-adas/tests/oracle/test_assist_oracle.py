@@ -238,7 +238,7 @@ def test_a_stored_run_is_judged_the_same_again(tmp_path):
     assert "left its operating domain at 3.62 s" in run.reason
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parent.glob("stored/*/assist-run")))
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("stored/*/assist-run")))
 def test_what_a_release_stored_of_an_assist_run_still_opens(path):
     run = hermes_sim.open_run(path)
     assert (run.verdict, run.metrics["adas.modes.changes"]) == ("PASS", 1)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 import hermes_sim
-from hermes_adas.demonstration import Demonstration, DemoRun
+from hermes_adas.demos.braking import Demonstration, DemoRun
 from hermes_adas.oracle.assist import acc, lane, modes
 from hermes_adas.shipped import ASSIST_CONFIG, ASSIST_SCENARIOS
 from hermes_evidence import Severity, Status

@@ -11,6 +11,7 @@ from typing import Any, Literal
 from attrs import frozen
 
 import hermes_sim
+from hermes_adas.failure_triage.citations import EVENTS_FILE
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import UsageError, verify
 from hermes_evidence._kit import documents
@@ -18,7 +19,6 @@ from hermes_evidence._kit.encoding import encode_document
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_sim import Faults
-from hermes_sim.toolkit import EVENTS_FILE
 
 INDEX_FILE = "fixtures.json"
 

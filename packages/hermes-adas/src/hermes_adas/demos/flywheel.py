@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from attrs import frozen
 
 import hermes_sim
-from hermes_adas.causes.categories import Category
-from hermes_adas.causes.records import check_citations, triage
 from hermes_adas.errors import RefusedError
+from hermes_adas.failure_triage.categories import Category
+from hermes_adas.failure_triage.records import check_citations, triage
 from hermes_adas.regression.approval import approve
 from hermes_adas.regression.drafting import draft
 from hermes_adas.regression.promotion import promote

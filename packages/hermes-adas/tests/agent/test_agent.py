@@ -22,7 +22,7 @@ from hermes_adas.cli import regression as regression_cli
 from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import ConfigurationError, HermesError, InvalidEvidenceError, UsageError
 
-FILES = Path(__file__).with_name("files")
+FILES = Path(__file__).parents[1] / "files"
 STANDING = "scenarios/stationary_in_lane.yaml"
 LOG = Path("artifacts/agent-audit.jsonl")
 

@@ -59,7 +59,7 @@ def open_set(tmp_path):
 
 @pytest.fixture(scope="session")
 def public_alks():
-    default = Path(__file__).resolve().parents[4] / "shared" / "data"
+    default = Path(__file__).resolve().parents[5] / "shared" / "data"
     folder = Path(os.environ.get("HERMES_PUBLIC_DATA", default)) / "driving" / "alks"
     if not folder.is_dir():
         pytest.skip("set HERMES_PUBLIC_DATA to a folder that holds driving/alks")

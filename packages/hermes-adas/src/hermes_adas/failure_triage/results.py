@@ -8,9 +8,9 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_adas.causes.categories import Category
-from hermes_adas.causes.citations import Citation, CitationStatus
-from hermes_adas.causes.diagnosis import Diagnosis, TriageRecord
+from hermes_adas.failure_triage.categories import Category
+from hermes_adas.failure_triage.citations import Citation, CitationStatus
+from hermes_adas.failure_triage.diagnosis import Diagnosis, TriageRecord
 from hermes_evidence._kit.cli import ExitCode
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.tables import html_table, printable, text_table

@@ -7,7 +7,7 @@ from typing import Literal
 
 from attrs import frozen
 
-from hermes_adas.causes.categories import (
+from hermes_adas.failure_triage.categories import (
     STALE_S,
     Category,
     Facts,
@@ -16,14 +16,13 @@ from hermes_adas.causes.categories import (
     facts_of_metrics,
     facts_of_trace,
 )
-from hermes_adas.causes.citations import Citation, Sources
+from hermes_adas.failure_triage.citations import EVENTS_FILE, ROWS_FILE, Citation, Sources
 from hermes_evidence import Finding, Review, Status, UsageError
-from hermes_evidence._kit.gates import stored_gate
 from hermes_evidence._kit.layout import FINDINGS_FILE, METRICS_FILE, VERDICT_FILE
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Gate
-from hermes_sim.suites import SUITE_KIND, CaseRow
-from hermes_sim.toolkit import EVENTS_FILE, ROWS_FILE, RUN_KIND, StoredSuite, confirmed
+from hermes_sim.review import RUN_KIND, SUITE_KIND, case_gates, case_rows, judged, kept_cases
+from hermes_sim.suites import CaseRow
 
 
 @frozen(kw_only=True)
@@ -56,7 +55,7 @@ def diagnose(review: Review, bundle: Bundle) -> TriageRecord:
     if review.evidence_kind == RUN_KIND:
         diagnoses = [_of_run(bundle, sources)]
     elif review.evidence_kind == SUITE_KIND:
-        diagnoses = list(_of_suite(StoredSuite(bundle), sources))
+        diagnoses = list(_of_suite(bundle, sources))
     else:
         why = f"it is a {review.evidence_kind}, not a driving run or suite"
         raise UsageError(f"cannot triage {bundle.path.name}", why)
@@ -77,9 +76,9 @@ def _explain(category: Category, finding: Finding | None, facts: Facts) -> str:
     return "; ".join(filter(None, [stale, facts.account or finding.message]))
 
 
-def _of_run(run: Bundle, sources: Sources, row: CaseRow | None = None) -> Diagnosis:
+def _of_run(bundle: Bundle, sources: Sources, row: CaseRow | None = None) -> Diagnosis:
     prefix = f"cases/{row.case}/" if row else ""
-    trace, assessment, _ = confirmed(run)
+    trace, assessment = judged(bundle, row.case if row else None)
     unmet = (finding for finding in assessment.findings if finding.status is not Status.PASS)
     topics = by_topic(unmet, assessment.gate)
     facts = facts_of_trace(trace, topics)
@@ -112,14 +111,13 @@ def _of_run(run: Bundle, sources: Sources, row: CaseRow | None = None) -> Diagno
     )
 
 
-def _of_suite(suite: StoredSuite, sources: Sources) -> Iterator[Diagnosis]:
-    gates = {key: stored_gate(data, suite.record.packages) for key, data in suite.gates.items()}
-    kept = set(suite.kept)
-    for line, row in enumerate(suite.rows):
+def _of_suite(bundle: Bundle, sources: Sources) -> Iterator[Diagnosis]:
+    gates, kept = case_gates(bundle), set(kept_cases(bundle))
+    for line, row in enumerate(case_rows(bundle)):
         if row.verdict == "PASS":
             continue
         if row.case in kept:
-            yield _of_run(suite.bundle.nested(f"cases/{row.case}"), sources, row)
+            yield _of_run(bundle, sources, row)
         else:
             yield _of_row(row, line, gates, sources)
 

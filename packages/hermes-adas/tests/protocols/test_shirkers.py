@@ -15,7 +15,7 @@ from hermes_evidence._kit.gates import parse_gate
 from hermes_sim import load_scenario
 from hermes_sim.judging import judge
 
-SOUND = Path(__file__).with_name("sound_controllers.py")
+SOUND = Path(__file__).parents[1] / "sound_controllers.py"
 BRAKING = ["un-r152", "fmvss-127", "euro-ncap-2026"]
 ASSIST = ["un-r157", "euro-ncap-lane"]
 DESIGNS = ["StagedTtc", "ThreatNumber", "Rollout"]

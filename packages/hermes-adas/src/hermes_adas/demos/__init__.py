@@ -1,0 +1,1 @@
+"""What `hermes adas demo` and `hermes fixtures` run: controllers that are broken on purpose."""
