@@ -1,6 +1,5 @@
 """`hermes adas`."""
 
-import contextlib
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,25 +8,26 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
-from hermes_adas.cli.options import CaseTimeout
 from hermes_adas.cli.search import search
 from hermes_adas.demos.assist import assist_demo
 from hermes_adas.demos.braking import PAIRS
 from hermes_adas.protocols.assessing import DEFAULT_KEEP_LIMIT
 from hermes_adas.protocols.loading import shipped_protocols
-from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, progress_bar
 from hermes_evidence._kit.cli import options as shared
-from hermes_evidence._kit.parallel import open_executor
 from hermes_evidence._kit.plugins import installed
 from hermes_sim.cli import options
-from hermes_sim.suites import DEFAULT_CASE_TIMEOUT_S
 
 app = new_app("Test collision warning, emergency braking, ACC and lane keeping.")
 main = Command("adas", app)
 
 
 @app.command()
+@options.with_groups(
+    without=["headless", "shield", "shield_config", "gate_config", "max_time"], policy="adas"
+)
 def assess(
+    *,
     protocol: Annotated[
         str, Option(metavar="NAME", help=f"{', '.join(shipped_protocols())}, or your own file.")
     ],
@@ -35,8 +35,7 @@ def assess(
         str | None,
         Option(metavar="NAME", help="Other tables. un-r152 has max-mass, n1 and n1-max-mass."),
     ] = None,
-    policy: options.Policy = "adas",
-    policy_config: options.PolicyConfig = None,
+    driving: options.Driving,
     scenarios: Annotated[
         Path | None, Option(metavar="DIR", help="Run the public scenario files in this folder.")
     ] = None,
@@ -52,16 +51,10 @@ def assess(
     tests: Annotated[
         list[str] | None, Option("--test", metavar="ID", help="Run only this test; repeatable.")
     ] = None,
-    vehicle: options.Vehicle = None,
-    simulator: options.Simulator = "kinematic",
-    faults: options.Faults = None,
-    seed: shared.Seed = 0,
     keep_limit: Annotated[
         int, Option(metavar="N", help="Keep this many whole cases, failures first.")
     ] = DEFAULT_KEEP_LIMIT,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    case_timeout: CaseTimeout = DEFAULT_CASE_TIMEOUT_S,
+    working: options.Working,
     resume: Annotated[bool, Option("--resume", help="Go on with unfinished work.")] = False,
     no_report: Annotated[bool, Option("--no-report", help="Write no HTML report.")] = False,
     run_id: shared.RunId = None,
@@ -69,8 +62,7 @@ def assess(
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Run a protocol's tests, and give clause, value and limit. Exits 0, 10 or 20 by verdict."""
-    cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
-    with cluster as executor, progress_bar("Cases") as progress, prints_to_stderr():
+    with working.started("Cases") as workers:
         result = hermes_adas.assess(
             protocol,
             variant=variant,
@@ -78,20 +70,12 @@ def assess(
             sample=sample,
             tests=tests or (),
             against=against,
-            policy=policy,
-            policy_config=policy_config,
-            vehicle=vehicle,
-            simulator=simulator,
-            faults=faults,
-            seed=seed,
             keep_limit=keep_limit,
-            jobs=jobs,
-            executor=executor,
-            case_timeout_s=case_timeout or None,
             resume=resume,
             run_id=run_id,
             artifact_root=artifact_root,
-            progress=progress,
+            **driving.keywords(),
+            **workers,
         )
     reporter = installed("reporters").get("html")
     try:

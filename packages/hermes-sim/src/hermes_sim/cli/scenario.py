@@ -16,33 +16,34 @@ main = Command("scenario", app)
 
 
 @app.command()
+@options.with_groups(without=["synchronize"])
 def validate(
+    *,
     paths: Annotated[list[Path], Argument(help="Scenarios, variation files, suites or folders.")],
     assignments: options.Assignments = None,
-    ego: options.Ego = None,
-    catalog_paths: options.CatalogPaths = None,
-    ignore: options.Ignore = None,
+    reading: options.Reading,
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Report every problem in one pass. Exits 0, or 40 if there is any."""
+    parameters = options.parse_assignments(assignments)
     result = suites.validate(
         paths,
-        parameters=options.parse_assignments(assignments),
-        ego=ego,
-        catalog_paths=catalog_paths or (),
-        ignore=ignore or (),
+        parameters=parameters,
+        ego=reading.ego,
+        catalog_paths=reading.catalog_paths or (),
+        ignore=reading.ignore or (),
     )
     emit(result, output)
     return result.exit_code
 
 
 @app.command()
+@options.with_groups(without=["synchronize"])
 def show(
+    *,
     path: Annotated[Path, Argument(help="A YAML or OpenSCENARIO file.")],
     assignments: options.Assignments = None,
-    ego: options.Ego = None,
-    catalog_paths: options.CatalogPaths = None,
-    ignore: options.Ignore = None,
+    reading: options.Reading,
     resolved: Annotated[
         bool, Option("--resolved", help="Print it as self-contained YAML.")
     ] = False,
@@ -50,9 +51,7 @@ def show(
 ) -> int:
     """Show a scenario's parameters, starting poses and events, and what in it is ignored."""
     values = options.parse_assignments(assignments)
-    description = describe(
-        load_scenario(path, values, ego=ego, catalog_paths=catalog_paths or (), ignore=ignore or ())
-    )
+    description = describe(load_scenario(path, values, **reading.keywords()))
     if resolved:
         print(description.to_yaml(), end="")
     else:

@@ -1,6 +1,5 @@
 """`hermes suite`."""
 
-import contextlib
 import enum
 import sys
 from pathlib import Path
@@ -9,14 +8,11 @@ from typing import Annotated
 from typer import Argument, Option
 
 import hermes_evidence
-from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr, progress_bar
+from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr
 from hermes_evidence._kit.cli import options as shared
-from hermes_evidence._kit.parallel import open_executor
 from hermes_sim import suites
 from hermes_sim.cli import options
-from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
 from hermes_sim.suites.plan.planning import ReadChoices
-from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 
 app = new_app("Run many driving cases in parallel, to one sealed bundle.")
 main = Command("suite", app)
@@ -29,24 +25,13 @@ class Keep(enum.StrEnum):
 
 
 @app.command()
+@options.with_groups()
 def run(
+    *,
     paths: Annotated[list[Path], Argument(help="Scenarios, variation files, suites or folders.")],
     assignments: options.Assignments = None,
-    policy: options.Policy = "baseline",
-    policy_config: options.PolicyConfig = None,
-    simulator: options.Simulator = "kinematic",
-    headless: options.Headless = False,
-    vehicle: options.Vehicle = None,
-    shield: options.Shield = None,
-    shield_config: options.ShieldConfig = None,
-    faults: options.Faults = None,
-    gate_config: shared.GateConfig = None,
-    seed: shared.Seed = 0,
-    max_time: options.MaxTime = DEFAULT_MAX_TIME_S,
-    ego: options.Ego = None,
-    catalog_paths: options.CatalogPaths = None,
-    ignore: options.Ignore = None,
-    synchronize: options.Synchronize = None,
+    driving: options.Driving,
+    reading: options.Reading,
     sample: Annotated[
         int | None, Option(min=1, metavar="N", help="Run N cases, drawn by --seed.")
     ] = None,
@@ -58,14 +43,7 @@ def run(
         int | None,
         Option(metavar="N", help="At most this many: by default 100 failures, or 2,000 of all."),
     ] = None,
-    jobs: shared.Jobs = None,
-    scheduler: shared.Scheduler = None,
-    case_timeout: Annotated[
-        float,
-        Option(
-            min=0, metavar="SECONDS", help="Wall time after which a case is an error; 0 for none."
-        ),
-    ] = DEFAULT_CASE_TIMEOUT_S,
+    working: options.Working,
     resume: Annotated[bool, Option("--resume", help="Go on with unfinished work.")] = False,
     csv: Annotated[Path | None, Option(metavar="FILE", help="Also write the rows as CSV.")] = None,
     junit: Annotated[
@@ -77,16 +55,10 @@ def run(
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Run every case, judge each, and seal the rows. Exits 0, 10 or 20 by the suite's verdict."""
-    reading = ReadChoices(
-        parameters=options.parse_assignments(assignments),
-        sample=sample,
-        ego=ego,
-        catalog_paths=catalog_paths or (),
-        ignore=ignore or (),
-        synchronize=synchronize.value if synchronize else None,
-    )
+    parameters = options.parse_assignments(assignments)
+    cases = ReadChoices(parameters=parameters, sample=sample, **reading.keywords())
     if dry_run:
-        emit(suites.count_cases(paths, seed=seed, **reading), output)
+        emit(suites.count_cases(paths, seed=driving.seed, **cases), output)
         return 0
     exports = {to: path for to, path in (("csv", csv), ("junit", junit)) if path}
     for path in exports.values():
@@ -94,31 +66,19 @@ def run(
             raise hermes_evidence.UsageError(
                 f"cannot write {path}", "it exists", fix="add --force to replace it"
             )
-    cluster = open_executor(jobs, scheduler) if scheduler else contextlib.nullcontext()
     try:
-        with cluster as executor, progress_bar("Cases") as progress, prints_to_stderr():
+        with working.started("Cases") as workers:
             result = suites.run_suite(
                 paths,
-                policy=policy,
-                policy_config=policy_config,
-                simulator=simulator,
-                vehicle=vehicle,
-                shield=shield,
-                shield_config=shield_config,
-                faults=faults,
-                seed=seed,
-                max_time_s=max_time,
-                gate=gate_config,
+                gate=driving.gate_config,
                 keep=keep.value,
                 keep_limit=keep_limit,
-                jobs=jobs,
-                executor=executor,
-                case_timeout_s=case_timeout or None,
                 resume=resume,
                 run_id=run_id,
                 artifact_root=artifact_root,
-                progress=progress,
-                **reading,
+                **cases,
+                **driving.keywords(),
+                **workers,
             )
     except KeyboardInterrupt:
         print(

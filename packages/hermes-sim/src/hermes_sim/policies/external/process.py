@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import math
-import os
-import select
 import shutil
 import signal
 import subprocess
@@ -15,13 +13,12 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from hermes_evidence._kit.system import kill_tree, tethered
+from hermes_evidence._kit.system import Pipes, kill_tree, tethered
 from hermes_evidence._kit.tables import printable
 
 MAX_REPLY_BYTES = 2**20
 LOG_END_BYTES = 256 * 2**10
 
-_CHUNK_BYTES = 2**16
 _POLL_MS = 50
 _LAST_WORDS_S = 1.0
 
@@ -63,8 +60,6 @@ class Child:
         self._echo = echo
         self._unsent = b""
         self._received = bytearray()
-        self._poll = select.poll()
-        self._open: set[int] = set()
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(shutil.rmtree, self.scratch, ignore_errors=True)
 
@@ -79,13 +74,9 @@ class Child:
             fix = "build it for this machine; a script needs a #! line that names its interpreter"
             raise ControllerError(f"cannot execute {command[0]}: {error.strerror}", fix) from None
         assert process.stdin and process.stdout and process.stderr  # noqa: PT018
-        self._stdin = process.stdin
-        self._stdout, self._stderr = process.stdout.fileno(), process.stderr.fileno()
+        self._stdin, self._stdout = process.stdin, process.stdout
+        self._pipes = Pipes(process.stdin, process.stdout, process.stderr)
         self._cleanup.callback(self._kill_group)
-        os.set_blocking(self._stdin.fileno(), False)
-        for descriptor in (self._stdout, self._stderr):
-            self._open.add(descriptor)
-            self._poll.register(descriptor, select.POLLIN)
         return process.pid
 
     def exchange(self, line: bytes, deadline_s: float | None) -> bytes:
@@ -97,11 +88,11 @@ class Child:
             raise ControllerError(f"its reply is longer than {MAX_REPLY_BYTES // 2**20} MiB")
         if newline:
             return bytes(reply)
-        if self._stdout not in self._open:
+        if self._stdout not in self._pipes.open:
             self._wait_for_exit(_LAST_WORDS_S)
         if self._process.poll() is not None:
             raise ControllerError(f"{self._how_it_ended()} without a reply")
-        if self._stdout not in self._open:
+        if self._stdout not in self._pipes.open:
             raise ControllerError("it closed its standard output")
         raise ControllerError(
             f"it gave no reply within {deadline_s:g} s",
@@ -132,14 +123,16 @@ class Child:
         kill_tree(self._process)
         self._unsent = b""
         end = time.monotonic() + _LAST_WORDS_S
-        while self._open and time.monotonic() < end:
+        while self._pipes.open and time.monotonic() < end:
             self._read(_POLL_MS)
             self._received.clear()
 
     def _has_answered(self) -> bool:
         received = self._received
         return (
-            b"\n" in received or len(received) > MAX_REPLY_BYTES or self._stdout not in self._open
+            b"\n" in received
+            or len(received) > MAX_REPLY_BYTES
+            or self._stdout not in self._pipes.open
         )
 
     def _wait_for_exit(self, limit_s: float | None) -> bool:
@@ -159,22 +152,18 @@ class Child:
             # Checked before reading, so that a reply is not missed when it is we who were held up.
             last_look = time.monotonic() > end or self._process.poll() is not None
             self._send()
-            self._read(0 if last_look else _POLL_MS if self._open and not self._unsent else 1)
+            self._read(0 if last_look else _POLL_MS if self._pipes.open and not self._unsent else 1)
 
     def _send(self) -> None:
         try:
             if self._unsent:
-                self._unsent = self._unsent[self._stdin.write(self._unsent) or 0 :]
+                self._unsent = self._pipes.send(self._unsent)
         except BrokenPipeError:
             self._unsent = b""  # Its exit, or its silence, says more.
 
     def _read(self, timeout_ms: int) -> None:
-        for descriptor, _ in self._poll.poll(timeout_ms):
-            data = os.read(descriptor, _CHUNK_BYTES)
-            if not data:
-                self._open.remove(descriptor)
-                self._poll.unregister(descriptor)
-            elif descriptor == self._stdout:
+        for stream, data in self._pipes.receive(timeout_ms):
+            if stream is self._stdout:
                 self._received += data
             else:
                 self.log.add(data)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import fcntl
 import json
 import os
 import shutil
@@ -13,7 +12,7 @@ from typing import BinaryIO
 
 from hermes_evidence._kit.errors import InvalidEvidenceError, OperationalError, UsageError
 from hermes_evidence._kit.layout import PARTIAL
-from hermes_evidence._kit.system import write_new_file
+from hermes_evidence._kit.system import lock, write_new_file
 from hermes_evidence._kit.user_code.places import file_digest
 from hermes_evidence.bundle import BundleWriter
 from hermes_sim.suites.execute.jobs import CaseOutcome
@@ -46,10 +45,8 @@ def open_journal(
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with (folder / "rows.jsonl").open("a+b") as stream:
-            try:
-                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise OperationalError(what, "another process is running it") from None
+            if not lock(stream, wait=False):
+                raise OperationalError(what, "another process is running it")
             if not stream.tell():
                 (folder / _INPUTS).write_text(inputs)
             elif (folder / _INPUTS).read_text() != inputs:
