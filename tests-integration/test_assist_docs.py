@@ -4,7 +4,7 @@ import re
 
 from guides import BLOCK, ROOT, follow
 
-from hermes_adas import AdasConfig
+from hermes_adas.controller import AdasConfig
 from hermes_adas.demos.assist import DEFECTS
 from hermes_evidence._kit import documents
 from hermes_evidence.judging import load_gate

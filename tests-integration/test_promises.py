@@ -7,7 +7,7 @@ import pytest
 
 from tools import promises
 from tools.manual import Manual
-from tools.promises import NOT_YET_NARROWED, breaks, current, disagreements, recorded, shown
+from tools.promises import breaks, current, disagreements, recorded, shown
 from tools.surface import Entry
 from tools.workspace import Member, members
 
@@ -31,7 +31,7 @@ def test_a_member_exports_what_the_manual_shows_and_no_more(member):
 
 @each_member
 def test_a_member_imports_only_the_public_names_of_others(member):
-    others = [m for m in MEMBERS.values() if m is not member and m.name not in NOT_YET_NARROWED]
+    others = [m for m in MEMBERS.values() if m is not member]
     packages = {other.source.name for other in others}
     public = {entry.name for other in others for entry in recorded(other)}
     imported = {

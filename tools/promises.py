@@ -11,12 +11,6 @@ from tools.surface import Entry, surface
 from tools.workspace import Member, members
 
 RECORD = "public-api.txt"
-# These may still export names that the manual lacks, and others may import their inner modules.
-NOT_YET_NARROWED = [
-    "hermes-adas",
-    "hermes-sim",
-    "hermes-workbench",
-]
 # Alone in backticks, after a dot, defined as a method or given as a keyword.
 _ATTRIBUTE = re.compile(r"(?:^(?=\w+$|\w+[.(\[])|\.|def |\b(?=\w+=))(\w+)", re.MULTILINE)
 _HEADER = (
@@ -81,11 +75,10 @@ def disagreements(member: Member, offered: Sequence[Entry], manual: Manual) -> I
         exported = prefixes(name)[: _module_of(name, member).count(".") + 2][-1]
         if exported not in public:
             yield f"{exported}: the manual shows it, but its module's __all__ lacks it"
-    if member.name not in NOT_YET_NARROWED:
-        promised = set(shown(member, offered, manual))
-        for entry in offered:
-            if entry.kind == "python" and entry not in promised:
-                yield f"{entry.name}: the manual lacks it; show it there, or take it out of __all__"
+    promised = set(shown(member, offered, manual))
+    for entry in offered:
+        if entry.kind == "python" and entry not in promised:
+            yield f"{entry.name}: the manual lacks it; show it there, or take it out of __all__"
 
 
 def breaks(promised: Iterable[Entry], offered: Iterable[Entry]) -> Iterator[str]:

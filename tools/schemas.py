@@ -23,7 +23,7 @@ from tools.workspace import ROOT
 FOLDER = ROOT / "schemas"
 CLASSES = {
     "adas-agent-tools": "hermes_adas.agent:Settings",
-    "adas-controller": "hermes_adas:AdasConfig",
+    "adas-controller": "hermes_adas.controller:AdasConfig",
     "adas-protocol": "hermes_adas:Protocol",
     "adas-triage-proposal": "hermes_adas:Proposal",
     "evidence-gate": "hermes_evidence._kit.gates:GateFile",
@@ -36,7 +36,7 @@ CLASSES = {
     "operator": "hermes_operator.settings:Settings",
     "scenario": "hermes_sim:Scenario",
     "shield": "hermes_sim:ShieldConfig",
-    "suite": "hermes_sim:Suite",
+    "suite": "hermes_sim.suites:Suite",
     "vehicle": "hermes_sim:Vehicle",
 }
 _BOUNDS = {

@@ -81,10 +81,20 @@ def _write(target: Path, page: bytes, *, replace: bool) -> Path:
 
 
 def write_report(evidence: Source, out: StrPath | None = None, *, replace: bool = False) -> Path:
-    """Verify a bundle, or take a result that was just made, and return its page's path.
+    """Write evidence or a fleet day as one HTML file that needs no server.
 
-    Without `out` the page goes in the bundle's attachments, where a new one replaces the last.
-    Invalid evidence raises InvalidEvidenceError, after writing to `out` a page that says only why.
+    Args:
+        evidence: A bundle's folder, which is verified, or a result that was just made.
+        out: The file. By default it goes in the bundle's attachments, and replaces the last one.
+        replace: Whether a file at `out` may be replaced.
+
+    Returns:
+        The page's path.
+
+    Raises:
+        InvalidEvidenceError: The bundle does not verify. `out` then gets a page that says only why.
+        UsageError: `out` is inside a bundle, or is missing for a day that has no folder.
+        OperationalError: The file exists, or cannot be written.
     """
     page, usual, error = _page_of(evidence)
     if target := Path(out) if out else usual:
@@ -97,9 +107,19 @@ def write_report(evidence: Source, out: StrPath | None = None, *, replace: bool 
 
 
 def write_site(sources: Iterable[Source], folder: StrPath, *, replace: bool = False) -> Path:
-    """Write a page for each source, with shared assets, and return the path of their index.
+    """Write several pages with shared assets, for a static host.
 
-    Nothing is written if one is invalid. The folder must be new or empty, unless `replace`.
+    Args:
+        sources: What `write_report` takes, for each page.
+        folder: A new or empty folder.
+        replace: Whether the pages of a folder that is not empty may be replaced.
+
+    Returns:
+        The path of their index.
+
+    Raises:
+        InvalidEvidenceError: A source does not verify. Nothing is written.
+        UsageError: The folder is not empty, or is inside a bundle.
     """
     folder, pages = Path(folder), []
     if not replace and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

@@ -1,6 +1,6 @@
 """The reference controller, each time with one flaw that shows only in a narrow region."""
 
-from hermes_adas import Adas
+from hermes_adas.controller import Adas
 from hermes_sim import Action, DetectedObject, Observation
 
 

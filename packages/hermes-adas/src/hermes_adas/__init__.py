@@ -3,7 +3,6 @@
 The submodules `agent` and `regression` are public too.
 """
 
-from hermes_adas.controller import Adas, AdasConfig
 from hermes_adas.demos.braking import Demonstration, demo
 from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.results import SearchResult
@@ -21,8 +20,6 @@ from hermes_adas.protocols.results import ProtocolAssessment
 __version__ = "0.1.0+hermes"
 
 __all__ = [
-    "Adas",
-    "AdasConfig",
     "Category",
     "Citation",
     "Demonstration",

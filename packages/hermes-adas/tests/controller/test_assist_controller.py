@@ -6,7 +6,7 @@ import random
 import pytest
 from assist_lab import ASSIST, REFERENCE, at, judged, modes, shipped, unmet
 
-from hermes_adas import AdasConfig
+from hermes_adas.controller import AdasConfig
 from hermes_adas.demos.assist import DEFECTS, assist_demo
 from hermes_adas.shipped import ASSIST_SCENARIOS
 from hermes_evidence import ConfigurationError

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hermes_adas import AdasConfig
+from hermes_adas.controller import AdasConfig
 from hermes_adas.controller.prediction import Conflict
 from hermes_adas.shipped import CONFIG, PROTOCOL_SCENARIOS, TWINS
 from hermes_evidence import ConfigurationError

@@ -7,7 +7,7 @@ import pytest
 from assist_lab import ASSIST, at, judged, scripted, shipped, unmet
 
 import hermes_sim
-from hermes_adas import AdasConfig
+from hermes_adas.controller import AdasConfig
 from hermes_adas.oracle.assist.acc import CruiseControlOracle
 from hermes_adas.oracle.assist.findings import turning_points
 from hermes_evidence import Status

@@ -79,6 +79,8 @@ class DemoRun:
 
 @frozen(kw_only=True)
 class Demonstration:
+    """Each controller on each twin. `as_expected` says that every defect was caught."""
+
     pairs: tuple[str, ...]
     runs: tuple[DemoRun, ...]
     folder: Path

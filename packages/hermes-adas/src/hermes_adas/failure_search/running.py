@@ -50,11 +50,23 @@ def search(
     progress: Callable[[int, int], None] | None = None,
     **choices: Unpack[RunChoices],
 ) -> SearchResult:
-    """Look for an avoidable hard failure in at most `budget` runs.
+    """Look for an avoidable hard failure. Other arguments are those of `hermes_sim.run_suite`.
 
-    `vary` gives each parameter a range, as `"30..80 km/h"` or `(10, 40)`, and `parameters` sets
-    nominal values. `stop_early` ends once a failure is shrunk. `choices` are those of
-    `hermes_sim.run`; the policy is by default the reference controller, and the gate `adas`.
+    Args:
+        scenario: A scenario file, or the result of `hermes_sim.formats.open_scenario`.
+        vary: A range for each parameter, as `"30..80 km/h"` or `(10, 40)`.
+        budget: The most runs to make.
+        parameters: The nominal values, towards which a failure is shrunk.
+        gate: A gate file or a shipped gate's name. The default is `adas`.
+        stop_early: End once a failure is shrunk, and map no boundary.
+        plot: Also write the boundary's page, if Plotly is installed.
+        choices: The arguments of `Runner.load`. The policy is by default the reference controller.
+
+    Returns:
+        Every point tried, and a sealed run of each failure.
+
+    Raises:
+        HermesError: An input is wrong, no point could be judged, or the result cannot be written.
     """
     from hermes_adas.failure_search.hunting import Hunt
 

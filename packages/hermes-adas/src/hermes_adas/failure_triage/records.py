@@ -81,8 +81,17 @@ def triage(
 ) -> Triage:
     """Verify a run or a suite, and name the cause of each failure.
 
-    The result, and any `proposal`, are written beside the bundle unless `record` is false. The
-    category is always derived from the evidence: nothing that was recorded can change it.
+    Args:
+        run: The bundle's path, or its id in `artifact_root`.
+        proposal: Somebody's own view, to be checked. It cannot change the category.
+        record: Whether the result and the proposal are written beside the bundle.
+
+    Returns:
+        A diagnosis of each failure, always derived from the evidence, with its citations.
+
+    Raises:
+        InvalidEvidenceError: The bundle does not verify.
+        UsageError: It is missing or of another kind, or the proposal names no failed case.
     """
     review, bundle = open_evidence(run, artifact_root)
     derived, folder = diagnose(review, bundle), triage_folder(bundle.path)
@@ -127,7 +136,13 @@ def check_citations(
     proposal: StrPath | Proposal | None = None,
     artifact_root: StrPath = "artifacts",
 ) -> CitationReport:
-    """Resolve every recorded citation again, or only those of `proposal`. It writes nothing."""
+    """Resolve every recorded citation again, or only those of `proposal`. It writes nothing.
+
+    The arguments and errors are those of `triage`.
+
+    Returns:
+        Each citation with its outcome. The report is `valid` if all of them hold.
+    """
     review, bundle = open_evidence(run, artifact_root)
     sources, folder = Sources(bundle), triage_folder(bundle.path)
     if proposal is not None:

@@ -48,14 +48,22 @@ def assess(
     progress: Callable[[int, int], None] | None = None,
     **choices: Unpack[RunChoices],
 ) -> ProtocolAssessment:
-    """Run a shipped protocol, a protocol file or a `Protocol` to one sealed suite.
+    """Run a protocol to one sealed suite. Other arguments are those of `hermes_sim.run_suite`.
 
-    `variant` picks one of the protocol's variants, such as un-r152's `n1`.
-    `scenarios` is a folder with the protocol's external files, to run instead of its own.
-    `sample` draws that many of them, if they fill no grid. `tests` selects tests by id. `against`
-    is a second policy, such as `careful-driver`, to run on the same cases. `choices` are those of
-    `hermes_sim.run`; the policy is by default the reference controller. The rest are those of
-    `hermes_sim.run_suite`.
+    Args:
+        protocol: A shipped protocol's name, a protocol file or a `Protocol`.
+        variant: One of the protocol's variants, such as un-r152's `n1`.
+        scenarios: A folder with the protocol's external files, to run instead of its own.
+        sample: Draws this many of the external cases, if they fill no grid.
+        tests: The ids of the tests to run. By default all are run.
+        against: A second policy, such as `careful-driver`, to run on the same cases.
+        choices: The arguments of `Runner.load`. The policy is by default the reference controller.
+
+    Returns:
+        The verdict, with the worst value and the limit of each clause.
+
+    Raises:
+        HermesError: An input is wrong, or the bundle cannot be written.
     """
     folder = Path()
     if not isinstance(protocol, Protocol):

@@ -59,7 +59,22 @@ class Choices(TypedDict, total=False):
 def draft(
     run: StrPath, out: StrPath | None = None, *, replace: bool = False, **choices: Unpack[Choices]
 ) -> Draft:
-    """Write and validate a scenario from a failed run, or from a kept case of a suite."""
+    """Write and validate a scenario that starts just before a run's failure.
+
+    Args:
+        run: A failed run, or a kept case of a suite, by its path or id.
+        out: The file to write. By default it goes in the artifact root's `drafts/`.
+        replace: Whether a different file that is there may be replaced.
+        choices: `policy`, `control`, `control_config`, `gate`, `regressions` and `artifact_root`,
+            as on the command line.
+
+    Returns:
+        The draft, which is written even if it is not `valid`.
+
+    Raises:
+        InvalidEvidenceError: The run does not verify.
+        UsageError: The run has no avoidable hard failure, or a draft may not be kept at `out`.
+    """
     validator, failure = _validator(run, choices)
     trace = validator.run.trace
     slug = re.sub(r"[^a-z0-9]+", "-", trace.stage.scenario.name.lower())[:50].strip("-") or "case"

@@ -12,14 +12,22 @@ from hermes_sim.world.bodies import Body
 class Simulator(Protocol):
     """In `bodies` the ego comes first, and an actor that is not present is None.
 
-    The constructor raises ConfigurationError for what the simulator cannot represent.
     `version` rises with any change of behaviour; it and `settings` are bound into the trace.
     """
 
     name: ClassVar[str]
     version: ClassVar[int]
 
-    def __init__(self, stage: Stage, seed: int) -> None: ...
+    def __init__(self, stage: Stage, seed: int) -> None:
+        """Start a simulator for one run.
+
+        Args:
+            stage: The scenario and the car under test.
+            seed: The run's seed.
+
+        Raises:
+            ConfigurationError: The simulator cannot represent this scenario.
+        """
 
     @property
     def settings(self) -> Mapping[str, Any]: ...
@@ -30,9 +38,16 @@ class Simulator(Protocol):
     def step(
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]
     ) -> Body:
-        """The ego one step on. `bodies` has the others where they are after that step.
+        """Move the ego one step on.
 
-        `reverse` is the way to pull away from a standstill.
+        Args:
+            accel_mps2: The demand, before the vehicle's delays and limits. Braking is negative.
+            steer_rad: The demanded wheel angle, positive to the left.
+            reverse: Whether to pull away backwards from a standstill.
+            bodies: Has the other actors where they are after this step.
+
+        Returns:
+            The ego's new state.
         """
 
     def close(self) -> None: ...

@@ -15,6 +15,7 @@ from hermes_sim.formats.openscenario import OpenScenarioSource, parse_xml
 from hermes_sim.formats.reading import ReadOptions, ScenarioSource, Values
 from hermes_sim.formats.yaml_source import YamlSource
 from hermes_sim.scenario.model import Scenario
+from hermes_sim.scenario.references import mistakes
 
 parse_document = functools.lru_cache(maxsize=256)(documents.parse)
 
@@ -114,4 +115,6 @@ def given_scenario(
     if parameters:
         why = "the scenario is already loaded"
         raise UsageError("cannot set parameters", why, fix="give them to load_scenario")
+    for mistake in mistakes(scenario):  # One that was built in code has met no reader.
+        raise ConfigurationError(f"cannot run {scenario.name}", str(mistake), fix=mistake.fix)
     return scenario

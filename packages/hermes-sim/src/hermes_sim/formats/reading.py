@@ -31,4 +31,5 @@ class ScenarioSource(Protocol):
         It also opens every file that they lead to.
         """
 
-    def build(self, values: Values) -> Scenario: ...
+    def build(self, values: Values) -> Scenario:
+        """The scenario with these values. Raises ConfigurationError for one that does not fit."""

@@ -12,9 +12,14 @@ from hermes_sim.world.vehicle import Vehicle
 
 @frozen(kw_only=True)
 class PolicyContext:
-    """`config` is the policy's configuration: a dict, or an instance of its `Config` class.
+    """What a policy is told at the start of a run.
 
-    `simulator` is set only for an installed policy that declares `native_simulator`.
+    Attributes:
+        step_s: The time between two observations.
+        seed: The run's seed, for any random draws.
+        vehicle: The car that it drives.
+        config: Its configuration: a dict, or an instance of its `Config` class.
+        simulator: Is set only for an installed policy that declares `native_simulator`.
     """
 
     step_s: float
@@ -31,6 +36,19 @@ class Policy(Protocol):
     An installed one has a `version`, which rises with any change of behaviour.
     """
 
-    def reset(self, context: PolicyContext) -> None: ...
+    def reset(self, context: PolicyContext) -> None:
+        """Get ready for a run. It is called once, before the first observation.
 
-    def act(self, observation: Observation) -> Action: ...
+        Args:
+            context: The step, seed, vehicle and configuration.
+        """
+
+    def act(self, observation: Observation) -> Action:
+        """Answer one step. Any exception ends the run with an OperationalError, and no verdict.
+
+        Args:
+            observation: What the sensor delivered, after any faults.
+
+        Returns:
+            A proposal, which the shield and faults may still change.
+        """

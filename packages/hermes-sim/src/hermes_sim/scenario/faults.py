@@ -66,6 +66,8 @@ class Noise:
 
 @frozen(kw_only=True)
 class Faults:
+    """What goes wrong between the sensor and the policy, and between the policy and the car."""
+
     kind: Literal["hermes.faults"] = "hermes.faults"
     schema_version: Literal[1] = 1
     observation_delay_s: float | None = field(default=None, validator=limits(gt=0, le=60))

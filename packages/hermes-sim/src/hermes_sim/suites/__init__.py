@@ -4,9 +4,9 @@ from hermes_sim.suites.evidence.inputs import SuiteInputs
 from hermes_sim.suites.evidence.results import SuiteResult, open_suite
 from hermes_sim.suites.exam import Exam
 from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
-from hermes_sim.suites.plan.definition import Draw, Entry, RandomCases, Range, Suite
-from hermes_sim.suites.plan.planning import SuiteCount, count_cases
-from hermes_sim.suites.plan.validation import Validation, validate
+from hermes_sim.suites.plan.definition import Entry, Suite
+from hermes_sim.suites.plan.planning import count_cases
+from hermes_sim.suites.plan.validation import validate
 from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
 from hermes_sim.suites.running import run_suite
 
@@ -15,16 +15,11 @@ __all__ = [
     "SUITE_KIND",
     "CaseRow",
     "CaseRows",
-    "Draw",
     "Entry",
     "Exam",
-    "RandomCases",
-    "Range",
     "Suite",
-    "SuiteCount",
     "SuiteInputs",
     "SuiteResult",
-    "Validation",
     "count_cases",
     "open_suite",
     "run_suite",

@@ -9,9 +9,8 @@ from typing import Any
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence import Review, UsageError
+from hermes_evidence import Review, UsageError, export_bundle
 from hermes_evidence._kit.errors import invalid
-from hermes_evidence.actions.exporting import export_bundle
 from hermes_evidence.bundle import Bundle, BundleWriter
 from hermes_evidence.judging import Assessment
 from hermes_evidence.review import review_of, verified_bundle
