@@ -2,12 +2,26 @@
 
 import hashlib
 import json
+import struct
 import sys
+from math import inf
 from pathlib import Path
 
 
 def digest(data):
     return hashlib.sha256(data).hexdigest()
+
+
+def channels(event):
+    fields = "x_m y_m heading_rad speed_mps accel_mps2 yaw_rate_radps slip_rad steer_rad"
+    found = {f"state/{n}": [b.get(f, 0) for f in fields.split()] for n, b in event["state"].items()}
+    asked = event.get("candidate", {})
+    done = event.get("executed", event.get("permitted", asked))
+    for name, a in ("candidate", asked), ("executed", done):
+        found[name] = [a.get("accel_mps2", inf), a.get("steer_rad", inf), a.get("warning", 0)]
+    for name, v in asked.get("signals", {}).items():
+        found[f"signal/{name}"] = [int(digest(v.encode())[:13], 16) if isinstance(v, str) else v]
+    return found
 
 
 paths = [path for path in Path(sys.argv[1]).rglob("*") if path.is_symlink() or not path.is_dir()]
@@ -19,10 +33,17 @@ found = {name: {"sha256": digest(data), "size_bytes": len(data)} for name, data 
 assert found == json.loads(manifest)["files"], "the files"
 context = files["execution-context.json"]
 assert json.loads(context)["scenario_sha256"] == digest(files["scenario.resolved.yaml"])
-link = digest(context).encode()
+link, root, steps = digest(context).encode(), digest(context), []
 for line in files["events.jsonl"].splitlines():
     event = line.partition(b'"event":')[2][:-1]
     link = digest(link + event).encode()
     assert line == b'{"sha256":"%b","event":%b}' % (link, event), "the chain"
-assert files["trace.sha256"] == link + b"\n", "the root"
-print(link.decode())
+    steps.append(channels(json.loads(event)))
+for start in range(0, len(steps), 1024):
+    block, data = steps[start : start + 1024], root.encode()
+    for name, some in sorted({n: v for step in block for n, v in step.items()}.items()):
+        numbers = [x + 0.0 for step in block for x in step.get(name, [inf] * len(some))]
+        data += name.encode() + b"\0" + struct.pack(f"<{len(numbers)}d", *numbers)
+    root = digest(data)
+assert files["trace.sha256"] == f"{root}\n".encode(), "the root"
+print(root)

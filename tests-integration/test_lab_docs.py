@@ -63,7 +63,7 @@ def test_the_models_page_names_every_metric(run):
 
 def check_digests(bundle):
     script = Path(__file__).with_name("check_digests.py")
-    assert len(script.read_text().splitlines()) <= 30
+    assert len(script.read_text().splitlines()) <= 50
     command = [sys.executable, "-I", "-S", script, bundle]
     return subprocess.run(command, capture_output=True, text=True)
 

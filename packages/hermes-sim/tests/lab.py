@@ -1,7 +1,10 @@
 """Short ways for tests to play scenarios and to forge bundles."""
 
+import contextlib
 import hashlib
 import json
+import math
+import struct
 import textwrap
 
 from hermes_evidence._kit.documents import parse
@@ -82,13 +85,42 @@ def read_events(bundle):
     ]
 
 
+def packed_root(link, events):
+    """The trace root of format 2, from docs/evidence-format.md."""
+    fields = "x_m y_m heading_rad speed_mps accel_mps2 yaw_rate_radps slip_rad steer_rad".split()
+
+    def channels(event):
+        found = {f"state/{n}": [b.get(f, 0) for f in fields] for n, b in event["state"].items()}
+        candidate = event.get("candidate", {})
+        executed = event.get("executed", event.get("permitted", candidate))
+        for name, a in ("candidate", candidate), ("executed", executed):
+            found[name] = [a.get("accel_mps2", math.inf), a.get("steer_rad", math.inf)]
+            found[name].append(a.get("warning", 0))
+        for name, value in candidate.get("signals", {}).items():
+            is_text = isinstance(value, str)
+            found[f"signal/{name}"] = [int(sha256(value.encode())[:13], 16) if is_text else value]
+        return found
+
+    for start in range(0, len(events), 1024):
+        block, data = list(map(channels, events[start : start + 1024])), link.encode()
+        for name, some in sorted({n: v for step in block for n, v in step.items()}.items()):
+            numbers = [x + 0.0 for step in block for x in step.get(name, [math.inf] * len(some))]
+            data += name.encode() + b"\0" + struct.pack(f"<{len(numbers)}d", *numbers)
+        link = sha256(data)
+    return link
+
+
 def rechain(bundle, events):
     """Store these events with every digest recomputed."""
-    head, lines = sha256((bundle / "execution-context.json").read_bytes()), []
+    genesis = sha256((bundle / "execution-context.json").read_bytes())
+    head, lines = genesis, []
     for event in map(json.dumps, events):
         head = sha256((head + event).encode())
         lines.append(f'{{"sha256":"{head}","event":{event}}}\n')
     (bundle / "events.jsonl").write_text("".join(lines))
+    if json.loads((bundle / "manifest.json").read_text())["evidence_version"] > 1:
+        with contextlib.suppress(TypeError, KeyError, AttributeError):  # Junk has no root.
+            head = packed_root(genesis, events)
     (bundle / "trace.sha256").write_text(head + "\n")
     reseal(bundle)
 

@@ -9,7 +9,7 @@ from typing import Any
 from hermes_evidence._kit.encoding import decode, encode
 from hermes_evidence._kit.errors import invalid
 
-__all__ = ["ChainWriter", "read_chain"]
+__all__ = ["ChainWriter", "last_link", "read_chain"]
 
 _LINE = b'{"sha256":"%b","event":%b}\n'
 _EVENT_OFFSET = len(b'{"sha256":"","event":') + 64
@@ -42,6 +42,12 @@ class ChainWriter:
     def root(self) -> str:
         """The last link, which covers every event so far."""
         return self._head.decode()
+
+
+def last_link(log: bytes) -> str:
+    """The link on a log's last line, unchecked, for a log whose end is recorded nowhere else."""
+    start = log.rfind(b"\n", 0, -1) + 1 + len(b'{"sha256":"')
+    return log[start : start + 64].decode("ascii", "replace")
 
 
 def read_chain(lines: Iterable[bytes], *, genesis: str, root: str, file: str) -> Iterator[Any]:

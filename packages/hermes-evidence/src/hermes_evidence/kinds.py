@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import abc
 import enum
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Any, BinaryIO, ClassVar
 
@@ -17,7 +17,7 @@ from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Gate
 from hermes_evidence.judging.conclusion import Conclusion, read_only
 
-__all__ = ["Change", "Conclusion", "EvidenceKind", "Outcome", "Rerun", "RerunOptions", "kind_of"]
+__all__ = ["Change", "Conclusion", "Effort", "EvidenceKind", "Outcome", "Rerun", "RerunOptions", "kind_of"]
 
 
 class Outcome(enum.StrEnum):
@@ -57,11 +57,29 @@ class RerunOptions:
 
 @frozen(kw_only=True)
 class Rerun:
-    """`differences` is empty when running again gave the stored result."""
+    """`differences` is empty when running again gave the stored result.
+
+    `proves` is what the evidence shows now that all of it has been run again. It stands in for a
+    conclusion that left something unproved.
+    """
 
     summary: str
     differences: tuple[str, ...] = ()
     facts: Mapping[str, Any] = field(factory=dict, converter=read_only)
+    proves: Conclusion | None = field(default=None, repr=False)
+
+
+@frozen(kw_only=True)
+class Effort:
+    """How a long verification may work. It never changes the result.
+
+    Attributes:
+        jobs: The most worker processes to start. None is one for each core.
+        progress: Is called with the number of finished parts and their total.
+    """
+
+    jobs: int | None = None
+    progress: Callable[[int, int], None] | None = None
 
 
 class EvidenceKind(abc.ABC):
@@ -73,11 +91,13 @@ class EvidenceKind(abc.ABC):
         version: The newest version of its layout. It must read every earlier one.
         scope: What its reviews say that the evidence covers.
         limitations: What it does not show, in sentences for each review.
+        effort: What the caller of this verification asked for.
     """
 
     version: ClassVar[int] = 1
     scope: ClassVar[str] = "SIMULATION_ONLY"
     limitations: ClassVar[tuple[str, ...]] = ()
+    effort: Effort = Effort()
 
     @abc.abstractmethod
     def verify(self, bundle: Bundle, gate: Gate | None) -> Conclusion:
@@ -134,6 +154,21 @@ class EvidenceKind(abc.ABC):
             hermes_evidence.UsageError: There is no such format.
         """
         raise _unsupported("export", bundle)
+
+    def export_case(self, bundle: Bundle, case: str, to: str, stream: BinaryIO) -> None:
+        """Verify one case of a bundle that has many, and write it as `export` would.
+
+        Args:
+            bundle: A bundle whose digests have been checked.
+            case: The case's id.
+            to: The name of the format, in lower case.
+            stream: Where to write it.
+
+        Raises:
+            hermes_evidence.UsageError: There is no such case or format.
+            hermes_evidence.InvalidEvidenceError: A stored claim about the case does not follow.
+        """
+        raise _unsupported("export a case of", bundle)
 
 
 def _unsupported(verb: str, bundle: Bundle) -> IncompatibleEvidenceError:

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import show
-from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.columns import Step
+from hermes_sim.trace.model import Trace
 from hermes_sim.world.observation import DetectedObject
 
 if TYPE_CHECKING:

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from hermes_evidence._kit.gates import stored_gate
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Assessment, Gate
 from hermes_sim.runs.comparing import AXES
 from hermes_sim.runs.replay import replay
 from hermes_sim.runs.verifying import confirmed
+from hermes_sim.suites.evidence.opening import opened_case
 from hermes_sim.suites.evidence.stored import StoredSuite
-from hermes_sim.suites.rows import ROWS_FILE, SUITE_KIND, CaseRow, CaseRows
+from hermes_sim.suites.evidence.verifying import rows_today
+from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
 from hermes_sim.trace.files import RUN_KIND
-from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.columns import Step
+from hermes_sim.trace.model import Trace
 
 __all__ = [
     "AXES",
@@ -33,35 +35,32 @@ def trace_of(bundle: Bundle, case: str | None = None) -> Trace:
 
     Args:
         bundle: A run's bundle, or a suite's.
-        case: For a suite, the id of a kept case.
+        case: For a suite, the id of any case.
 
     Raises:
         InvalidEvidenceError: The stored events do not follow from the stored inputs.
+        UsageError: There is no such case, or it was an error.
+        IncompatibleEvidenceError: The case was not kept, and today's engine cannot derive it.
     """
-    return replay(_run(bundle, case))
+    return replay(bundle).trace if case is None else judged(bundle, case)[0]
 
 
 def judged(bundle: Bundle, case: str | None = None) -> tuple[Trace, Assessment]:
     """As `trace_of`, with the findings and metrics that the run's own gate gives it."""
-    trace, assessment, _ = confirmed(_run(bundle, case))
-    return trace, assessment
+    found = confirmed(bundle) if case is None else opened_case(StoredSuite(bundle), case)
+    return found.trace, found.assessment
 
 
 def case_rows(bundle: Bundle) -> CaseRows:
-    """A suite's rows, one for each case, in the order in which they are stored."""
-    return CaseRows.from_lines(bundle.read(ROWS_FILE))
+    """A suite's rows, one for each case, in their stored order and as they are judged today."""
+    return rows_today(StoredSuite(bundle))
 
 
 def kept_cases(bundle: Bundle) -> list[str]:
-    """The ids of a suite's cases that have a whole bundle, and so a trace."""
+    """The ids of a suite's cases that have a whole bundle."""
     return StoredSuite(bundle).kept
 
 
 def case_gates(bundle: Bundle) -> dict[str, Gate]:
     """The gates of a suite's cases, by the `gate_sha256` of their rows."""
-    suite = StoredSuite(bundle)
-    return {key: stored_gate(data, suite.record.packages) for key, data in suite.gates.items()}
-
-
-def _run(bundle: Bundle, case: str | None) -> Bundle:
-    return bundle if case is None else bundle.nested(f"cases/{case}")
+    return StoredSuite(bundle).case_gates

@@ -101,6 +101,11 @@ def signer_of(
     return next((k.name for k, payload in signed if attests(payload, predicate_type, digest)), None)
 
 
+def _from_base64(text: str) -> bytes:
+    """DSSE allows the standard alphabet and the URL-safe one."""
+    return base64.b64decode(text, altchars=b"-_", validate=True)
+
+
 def valid_signatures(
     data: bytes, trusted: Sequence[TrustedKey]
 ) -> Iterator[tuple[TrustedKey, bytes]]:
@@ -108,8 +113,8 @@ def valid_signatures(
 
     try:
         envelope = orjson.loads(data)
-        payload = base64.b64decode(envelope["payload"], validate=True)
-        signatures = [base64.b64decode(s["sig"], validate=True) for s in envelope["signatures"]]
+        payload = _from_base64(envelope["payload"])
+        signatures = [_from_base64(s["sig"]) for s in envelope["signatures"]]
         if envelope["payloadType"] != PAYLOAD_TYPE:
             return
     except (ValueError, KeyError, TypeError):

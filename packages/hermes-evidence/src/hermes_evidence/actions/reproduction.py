@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from concurrent.futures import Executor
 
+import attrs
+
 from hermes_evidence._kit.errors import Problem
 from hermes_evidence.kinds import RerunOptions, kind_of
-from hermes_evidence.review.examining import StrPath, examine
+from hermes_evidence.review.examining import StrPath, examine, review_of
 from hermes_evidence.review.results import Reproduction, Review
 
 
@@ -19,6 +21,7 @@ def reproduce(
     sample: int | None = None,
     seed: int = 0,
     executor: Executor | None = None,
+    jobs: int | None = None,
 ) -> Reproduction:
     """Verify a bundle, run its own inputs again, and compare the results.
 
@@ -30,6 +33,7 @@ def reproduce(
         sample: How many of a suite's cases, or of an experiment's seeds, to draw and run.
         seed: The seed of that draw.
         executor: Where the runs take place.
+        jobs: The most worker processes for verifying it first.
 
     Returns:
         The reproduction. A mismatch makes its review INVALID_EVIDENCE.
@@ -41,7 +45,7 @@ def reproduce(
             changed.
         hermes_evidence.OperationalError: It cannot be read, or a run failed.
     """
-    review, bundle = examine(path)
+    review, bundle = examine(path, jobs=jobs)
     if bundle is None:
         return Reproduction(review, None)
     options = RerunOptions(
@@ -55,4 +59,6 @@ def reproduce(
     if rerun.differences:
         problems = tuple(Problem(difference) for difference in rerun.differences)
         review = Review.quarantined(str(path), problems, integrity="INTERNALLY_CONSISTENT")
+    elif review.unproved and rerun.proves:
+        review = attrs.evolve(review_of(bundle, rerun.proves), bundle=review.bundle)
     return Reproduction(review, rerun)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import hermes_evidence as evidence
 from hermes_evidence._kit.cli import options
 from hermes_evidence._kit.cli.options import DEFAULT_ARTIFACT_ROOT
-from hermes_evidence._kit.cli.output import Format, emit, print_json, prints_to_stderr
+from hermes_evidence._kit.cli.output import Format, emit, print_json, prints_to_stderr, progress_bar
 from hermes_evidence._kit.cli.running import command
 from hermes_evidence._kit.exit_codes import ExitCode
 from hermes_evidence._kit.parallel import open_executor
@@ -49,11 +49,14 @@ def verify_artifact(
     bundle: BundlePath,
     gate_config: options.GateConfig = None,
     trust: options.Trust = None,
+    jobs: options.Jobs = None,
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
 ) -> int:
-    """Check a bundle and judge it again from its stored bytes. Nothing is run."""
-    review = evidence.verify(options.locate(bundle, artifact_root), gate=gate_config, trust=trust)
+    """Derive a bundle's every claim again from its stored bytes. No code that it names is run."""
+    path = options.locate(bundle, artifact_root)
+    with progress_bar("Verified") as shown:
+        review = evidence.verify(path, gate=gate_config, trust=trust, jobs=jobs, progress=shown)
     emit(review, output)
     return review.exit_code
 
@@ -128,6 +131,7 @@ def reproduce(
             sample=sample,
             seed=seed,
             executor=executor,
+            jobs=jobs,
         )
     emit(result, output)
     return result.exit_code
@@ -151,6 +155,9 @@ def export(
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
     ] = None,
+    case: Annotated[
+        str | None, Option(metavar="ID", help="Of a suite, this case's steps, as for a run.")
+    ] = None,
     force: options.Force = False,
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
     output: options.OutputFormat = Format.TEXT,
@@ -158,7 +165,7 @@ def export(
     """Verify a bundle, then write it in another program's format."""
     return _announce(
         "file",
-        evidence.export(options.locate(bundle, artifact_root), to, out, replace=force),
+        evidence.export(options.locate(bundle, artifact_root), to, out, replace=force, case=case),
         output,
     )
 

@@ -81,6 +81,30 @@ def bundle_gate(bundle: Bundle) -> Gate:
     return stored_gate(bundle.read(GATE_FILE), {record.id: record.package for record in records})
 
 
+def stored_verdict(bundle: Bundle) -> Verdict:
+    """The verdict that a bundle claims. It is history, and only its own findings vouch for it.
+
+    Args:
+        bundle: A bundle that holds the ASSESSMENT_FILES.
+
+    Returns:
+        The verdict.
+
+    Raises:
+        hermes_evidence.InvalidEvidenceError: It does not follow from the stored findings.
+    """
+    records = bundle.load(FINDINGS_FILE, _FindingsFile).verifiers
+    return _follows(bundle, records, bundle_gate(bundle).name)
+
+
+def _follows(bundle: Bundle, records: Sequence[_VerifierRecord], gate_name: str) -> Verdict:
+    findings = [finding for record in records for finding in record.findings]
+    stored = bundle.load(VERDICT_FILE, _VerdictFile)
+    if stored != _verdict_file(findings, gate_name, bundle.digest(GATE_FILE)):
+        raise invalid("it does not follow from the findings and the gate", file=VERDICT_FILE)
+    return stored.verdict
+
+
 class Assessment:
     """Collects each verifier's judgement. Running and verifying both build one, the same way.
 
@@ -168,7 +192,6 @@ class Assessment:
         """
         records = bundle.load(FINDINGS_FILE, _FindingsFile).verifiers
         metrics = bundle.load(METRICS_FILE, _MetricsFile)
-        verdict = bundle.load(VERDICT_FILE, _VerdictFile)
         if [record.id for record in records] != [record.id for record in self._records]:
             raise invalid("these are not the verifiers that must judge it", file=FINDINGS_FILE)
         names = {name for record in records for name in record.metrics}
@@ -181,12 +204,10 @@ class Assessment:
                 self._confirm_record(stored, fresh, metrics)
             else:
                 changed.append(f"{stored.id} was version {stored.version}, now {fresh.version}")
-        findings = [finding for record in records for finding in record.findings]
-        if verdict != _verdict_file(findings, self.gate.name, bundle.digest(GATE_FILE)):
-            raise invalid("it does not follow from the findings and the gate", file=VERDICT_FILE)
+        verdict = _follows(bundle, records, self.gate.name)
         if not changed:
             return ()
-        return (f"Judged again ({'; '.join(changed)}). The stored verdict was {verdict.verdict}.",)
+        return (f"Judged again ({'; '.join(changed)}). The stored verdict was {verdict}.",)
 
     def _confirm_record(
         self, stored: _VerifierRecord, fresh: _VerifierRecord, metrics: _MetricsFile

@@ -35,6 +35,8 @@ class Conclusion:
         trace_sha256: The root of its chained log, if it has one.
         facts: Plain data about the evidence.
         notes: Sentences that a reader must see.
+        unproved: What could not be derived, if anything. The review is then CONDITIONAL at best,
+            unless a trusted key signed the bundle.
     """
 
     verdict: str
@@ -47,3 +49,4 @@ class Conclusion:
     trace_sha256: str | None = None
     facts: Mapping[str, Any] = field(factory=dict, converter=read_only)
     notes: tuple[str, ...] = ()
+    unproved: str | None = None

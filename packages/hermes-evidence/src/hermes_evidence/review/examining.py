@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 
 from attrs import field, frozen
@@ -19,11 +20,13 @@ from hermes_evidence.bundle.capture import Folder
 from hermes_evidence.bundle.listing import Listed, claimed_kind, list_bundles
 from hermes_evidence.bundle.sealed import folder_at, open_folder
 from hermes_evidence.judging import Gate, load_gate
-from hermes_evidence.kinds import Conclusion, kind_of
+from hermes_evidence.kinds import Conclusion, Effort, EvidenceKind, kind_of
+from hermes_evidence.review.proof import weighed
 from hermes_evidence.review.results import Comparison, Review
 from hermes_evidence.review.trust import authenticate
 
 StrPath = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
 
 _UNSIGNED = (
     "Digests show that the bundle agrees with itself. Whoever can rewrite all of it can "
@@ -32,7 +35,12 @@ _UNSIGNED = (
 
 
 def verify(
-    path: StrPath, *, gate: StrPath | Gate | None = None, trust: StrPath | None = None
+    path: StrPath,
+    *,
+    gate: StrPath | Gate | None = None,
+    trust: StrPath | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> Review:
     """Check a bundle of any registered kind, and judge it again from its stored bytes.
 
@@ -41,6 +49,8 @@ def verify(
         gate: The reviewer's gate, as a file, a shipped gate's name or a `Gate`. By default the
             bundle's own gate judges it.
         trust: A file of public keys, one of which must have signed the bundle.
+        jobs: The most worker processes for a large bundle. By default there is one for each core.
+        progress: Is called with the number of cases that are done, and their total.
 
     Returns:
         The review. Damage is a verdict, INVALID_EVIDENCE, and not an exception.
@@ -52,7 +62,7 @@ def verify(
         hermes_evidence.IncompatibleEvidenceError: A later release made it.
         hermes_evidence.ConfigurationError: The gate or the trust file cannot be used.
     """
-    return examine(path, gate=gate, trust=trust)[0]
+    return examine(path, gate=gate, trust=trust, jobs=jobs, progress=progress)[0]
 
 
 def compare(baseline: StrPath, candidate: StrPath, *, axis: str | None = None) -> Comparison:
@@ -99,9 +109,9 @@ class ArtifactRoot:
         """As `hermes_evidence.compare`, for two selections."""
         return compare_examined(self.examine(baseline), self.examine(candidate), axis=axis)
 
-    def examine(self, selection: str) -> tuple[Review, Bundle | None]:
+    def examine(self, selection: str, *, progress: Progress | None = None) -> tuple[Review, Bundle | None]:
         """A review, and the bundle if it may be relied on."""
-        return _examine(self._select(selection), selection)
+        return _examine(self._select(selection), selection, effort=Effort(progress=progress))
 
     def digest(self, selection: str) -> str | None:
         """The bundle's digest, if each of its files is as sealed. Its claims are not checked."""
@@ -132,7 +142,12 @@ class ArtifactRoot:
 
 
 def examine(
-    path: StrPath, *, gate: StrPath | Gate | None = None, trust: StrPath | None = None
+    path: StrPath,
+    *,
+    gate: StrPath | Gate | None = None,
+    trust: StrPath | None = None,
+    jobs: int | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Review, Bundle | None]:
     """Verify a bundle as `verify` does, and keep it open for reading.
 
@@ -141,6 +156,8 @@ def examine(
         gate: The reviewer's gate, as a file, a shipped gate's name or a `Gate`. By default the
             bundle's own gate judges it.
         trust: A file of public keys, one of which must have signed the bundle.
+        jobs: The most worker processes for a large bundle. By default there is one for each core.
+        progress: Is called with the number of cases that are done, and their total.
 
     Returns:
         The review and the bundle, which is None if the evidence is invalid.
@@ -152,17 +169,19 @@ def examine(
         hermes_evidence.IncompatibleEvidenceError: A later release made it.
         hermes_evidence.ConfigurationError: The gate or the trust file cannot be used.
     """
-    return _examine(folder_at(path), str(path), gate, trust)
+    return _examine(folder_at(path), str(path), gate, trust, Effort(jobs=jobs, progress=progress))
 
 
 def _examine(
-    folder: Folder, label: str, gate: StrPath | Gate | None = None, trust: StrPath | None = None
+    folder: Folder, label: str, gate: StrPath | Gate | None = None, trust: StrPath | None = None, effort: Effort = EvidenceKind.effort
 ) -> tuple[Review, Bundle | None]:
     own_gate = None if gate is None else load_gate(gate)
     trusted = None if trust is None else load_trusted_keys(trust)
     try:
         bundle = open_folder(folder)
-        conclusion = kind_of(bundle).verify(bundle, own_gate)
+        kind = kind_of(bundle)
+        kind.effort = effort
+        conclusion = kind.verify(bundle, own_gate)
     except InvalidEvidenceError as error:
         return Review.quarantined(label, error.problems), None
     try:
@@ -191,7 +210,7 @@ def review_of(bundle: Bundle, conclusion: Conclusion) -> Review:
 def _review(bundle: Bundle, conclusion: Conclusion, label: str, signer: str | None) -> Review:
     kind, manifest = kind_of(bundle), bundle.manifest
     return Review.of(
-        conclusion,
+        weighed(conclusion, signer),
         bundle=label or str(bundle.path),
         authenticity="AUTHENTICATED" if signer else "NOT_AUTHENTICATED",
         signer=signer,

@@ -227,7 +227,8 @@ class Reproduction:
         return [{"difference": text} for text in (self.rerun.differences if self.rerun else ())]
 
     def to_dict(self) -> dict[str, Any]:
-        rerun = {"reproduced": self.reproduced, "rerun": to_plain(self.rerun)}
+        shown = self.rerun and attrs.evolve(self.rerun, proves=None)
+        rerun = {"reproduced": self.reproduced, "rerun": to_plain(shown)}
         return self.review.to_dict() | {"kind": "hermes.reproduction"} | rerun
 
     def to_text(self) -> str:

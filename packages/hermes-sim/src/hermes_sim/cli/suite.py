@@ -11,6 +11,7 @@ import hermes_evidence
 from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr
 from hermes_evidence._kit.cli import options as shared
 from hermes_sim import suites
+from hermes_sim.suites.evidence.opening import rebuild_case, stored_suite
 from hermes_sim.cli import options
 from hermes_sim.suites.plan.planning import ReadChoices
 
@@ -96,15 +97,15 @@ def rebuild(
     suite: Annotated[Path, Argument(help="A suite's bundle.")],
     case: Annotated[str, Option(metavar="ID", help="The case, as in cases.jsonl.")],
     policy: Annotated[
-        str | None, Option(metavar="POLICY", help="Your own policy, named again.")
+        str | None, Option(metavar="POLICY", help="Run this policy again, in place of its actions.")
     ] = None,
     run_id: shared.RunId = None,
     artifact_root: shared.ArtifactRoot = shared.DEFAULT_ARTIFACT_ROOT,
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
-    """Rebuild one case's whole bundle, bit for bit, from the suite's bundle alone."""
-    opened = suites.open_suite(shared.locate(suite, artifact_root))
+    """Write one case's whole bundle, bit for bit, from its stored actions."""
+    opened = stored_suite(shared.locate(suite, artifact_root))
     with prints_to_stderr():
-        result = opened.rebuild(case, policy=policy, run_id=run_id, artifact_root=artifact_root)
+        result = rebuild_case(opened, case, policy, run_id, artifact_root)
     emit(result, output)
     return result.exit_code

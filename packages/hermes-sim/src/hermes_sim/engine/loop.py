@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from hermes_evidence._kit.encoding import sha256
-from hermes_evidence.chain import ChainWriter
-from hermes_sim.engine import storyboard
-from hermes_sim.engine.pipeline import REPLAYED_VERSIONS, Answer, Pipeline
+from hermes_sim import shield
+from hermes_sim.engine import faults, sensing, storyboard
+from hermes_sim.engine.pipeline import Answer, Ending, Pipeline, trace_of
 from hermes_sim.engine.simulator import Simulator
 from hermes_sim.scenario.stage import Stage
-from hermes_sim.trace.events import to_event
 from hermes_sim.trace.files import context_file
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import Behaviour, Setup
+from hermes_sim.world.bodies import Body
 
 
 def current_behaviour() -> Behaviour:
-    return Behaviour(storyboard=storyboard.VERSION, **REPLAYED_VERSIONS)
+    return Behaviour(
+        storyboard=storyboard.VERSION,
+        sensor=sensing.VERSION,
+        shield=shield.VERSION,
+        faults=faults.VERSION,
+    )
 
 
 def drive(
@@ -26,7 +30,7 @@ def drive(
     setup: Setup,
     controller: AbstractContextManager[Answer],
     simulator: Simulator,
-    write: Callable[[bytes], object] | None = None,
+    genesis: str | None = None,
 ) -> Trace:
     """Run to the end. It loads no code, opens no file and judges nothing.
 
@@ -36,13 +40,15 @@ def drive(
         controller: Gives what answers each observation. It is entered once the actors are in
             place, since a simulator's own policy reads them as it starts.
         simulator: The one that `setup` names, newly made for `stage`.
-        write: Is given the event log, a line at a time.
+        genesis: The digest of the inputs as a bundle stored them, for a run that is derived again.
     """
     board = storyboard.Storyboard(stage.scenario, stage.network, stage.boxes, stage.wheelbase_m)
-    chain = ChainWriter(sha256(context_file(stage, setup)), write)
+    pipeline = Pipeline(stage, setup)
     simulator.place(board.bodies, ego_too=True)
     with controller as answer:
-        return _loop(board, simulator, Pipeline(stage, setup), answer, chain, stage.names)
+        ending = _loop(board, simulator, pipeline, answer, stage.names)
+    genesis = genesis or sha256(context_file(setup, sha256(stage.resolved)))
+    return trace_of(stage, setup, pipeline.columns, ending, genesis)
 
 
 def _loop(
@@ -50,11 +56,11 @@ def _loop(
     simulator: Simulator,
     pipeline: Pipeline,
     answer: Answer,
-    chain: ChainWriter,
     names: tuple[str, ...],
-) -> Trace:
+) -> Ending:
     world, driver = board.world, board.driver
     crashed = False
+    ego: Body | None = None
     while True:
         # No event runs on the step of a crash, so none can teleport the evidence away.
         if not crashed:
@@ -62,12 +68,13 @@ def _loop(
         bodies, placed = board.bodies, tuple(world.placed)
         if placed:
             simulator.place(bodies, ego_too=names[0] in placed)
+            if ego is not None and names[0] in placed:
+                pipeline.columns.moved[len(pipeline.columns)] = ego
         inputs = driver.decide()
         may_stop = board.stop_requested and not board.action_pending
         step, ending = pipeline.step(bodies, inputs, tuple(board.started), placed, may_stop, answer)
-        chain.append(to_event(step, names, ending.to_json() if ending else None))
         if ending:
-            return pipeline.trace(ending, chain.root)
+            return ending
 
         executed = step.executed
         if executed.accel_mps2 is not None:

@@ -1,8 +1,4 @@
-"""Everything between the true state and the executed action, but the policy.
-
-It is pure, so running and verifying share it: verification feeds it the stored states and
-candidate actions, and must get the stored events back.
-"""
+"""Everything between the true state and the executed action, but the policy."""
 
 from __future__ import annotations
 
@@ -18,9 +14,10 @@ from hermes_sim.engine.contacts import ContactFinder
 from hermes_sim.scenario.faults import combine
 from hermes_sim.scenario.model import all_events, time_at
 from hermes_sim.scenario.stage import Stage
+from hermes_sim.trace.columns import Columns, Step
 from hermes_sim.trace.drive import Contact
-from hermes_sim.trace.events import Json, end_to_json
-from hermes_sim.trace.model import EndReason, Step, Trace
+from hermes_sim.trace.model import EndReason, Trace
+from hermes_sim.trace.root import trace_root
 from hermes_sim.trace.setup import Setup
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import (
@@ -32,12 +29,6 @@ from hermes_sim.world.observation import (
 )
 from hermes_sim.world.roads.locator import Locator
 
-REPLAYED_VERSIONS = {
-    "sensor": sensing.VERSION,
-    "shield": shield.VERSION,
-    "faults": injection.VERSION,
-}
-
 Answer = Callable[[Observation], Action]
 
 
@@ -47,15 +38,31 @@ class Ending(NamedTuple):
     never_fired: tuple[str, ...]
     unresolved: str | None
 
-    def to_json(self) -> Json:
-        return end_to_json(self.reason, self.never_fired)
+
+def trace_of(stage: Stage, setup: Setup, columns: Columns, ending: Ending, genesis: str) -> Trace:
+    return Trace(
+        step_s=stage.scenario.step_s,
+        names=stage.names,
+        kinds=stage.kinds,
+        boxes=stage.boxes,
+        roads=stage.scenario.roads,
+        steps=columns.steps(),
+        contact=ending.contact,
+        columns=columns,
+        stage=stage,
+        setup=setup,
+        end=ending.reason,
+        never_fired=ending.never_fired,
+        unresolved=ending.unresolved,
+        sha256=trace_root(genesis, stage.names, columns),
+    )
 
 
 class Pipeline:
     """Turns each true state into a `Step`, until one of them ends the run."""
 
     def __init__(self, stage: Stage, setup: Setup) -> None:
-        self.steps: list[Step] = []
+        self.columns = Columns()
         self.contacts = ContactFinder(stage)
         self._stage, self._setup = stage, setup
         self._step_s = step_s = stage.scenario.step_s
@@ -79,10 +86,11 @@ class Pipeline:
         answer: Answer,
     ) -> tuple[Step, Ending | None]:
         """The next step, and its ending if it is the last. The last asks for no answer."""
-        stage, number, ego = self._stage, len(self.steps), bodies[0]
+        stage, columns, ego = self._stage, self.columns, bodies[0]
+        number = len(columns)
         assert ego is not None
         time_s = time_at(number, self._step_s)
-        before = self.steps[-1].bodies if number else bodies
+        before = columns.bodies[-1] if number else bodies
         contact = self.contacts.find(number, before, bodies, placed)
         place = self._locator.update(ego, jumped=not number or stage.names[0] in placed)
         objects = sensing.relative_objects(bodies, stage.boxes, stage.kinds)
@@ -101,45 +109,24 @@ class Pipeline:
             if self._shield:
                 permitted, reasons = self._shield.permit(delivered, candidate)
             executed = self._execute(permitted, driver, fired)
-        step = Step(
-            number,
-            time_s,
-            bodies,
-            place,
-            objects,
-            raw,
-            delivered,
-            candidate,
-            permitted,
-            executed,
-            reasons,
-            tuple(fired),
-            started,
-            placed,
-        )
-        self.steps.append(step)
+        columns.time_s.append(time_s)
+        columns.bodies.append(bodies)
+        columns.place.append(place)
+        columns.objects.append(objects)
+        columns.raw.append(raw)
+        columns.observation.append(delivered)
+        columns.candidate.append(candidate)
+        columns.permitted.append(permitted)
+        columns.executed.append(executed)
+        columns.shield_reasons.append(reasons)
+        columns.faults.append(tuple(fired))
+        columns.started.append(started)
+        columns.placed.append(placed)
+        step = Step(columns, number)
         if end is None:
             return step, None
         unresolved = None if contact else self.contacts.looming(bodies, objects)
         return step, Ending(end, contact, self._never_fired(), unresolved)
-
-    def trace(self, ending: Ending, root: str) -> Trace:
-        stage = self._stage
-        return Trace(
-            step_s=self._step_s,
-            names=stage.names,
-            kinds=stage.kinds,
-            boxes=stage.boxes,
-            roads=stage.scenario.roads,
-            steps=tuple(self.steps),
-            contact=ending.contact,
-            stage=stage,
-            setup=self._setup,
-            end=ending.reason,
-            never_fired=ending.never_fired,
-            unresolved=ending.unresolved,
-            sha256=root,
-        )
 
     def _end_reason(
         self,
@@ -162,6 +149,6 @@ class Pipeline:
         return executed
 
     def _never_fired(self) -> tuple[str, ...]:
-        fired = {path for step in self.steps for path in step.started}
+        fired = {path for started in self.columns.started for path in started}
         events = all_events(self._stage.scenario.events)
         return tuple(path for path, event in events if event.level == "event" and path not in fired)

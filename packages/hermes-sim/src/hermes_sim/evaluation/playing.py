@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import io
 
 import attrs
-from attrs import field, frozen
+from attrs import frozen
 
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_evidence._kit.plugins import installed
@@ -24,14 +23,13 @@ from hermes_sim.trace.setup import MAX_STEPS, Setup
 
 @frozen
 class Played:
-    """`events` is the event log, if it was asked for.
+    """A trace, with two things that are not evidence.
 
     `log` is the start and end of an external controller's standard error, and `files_read` has the
-    digests, by path, of the data files that a Python controller read. Neither is evidence.
+    digests, by path, of the data files that a Python controller read.
     """
 
     trace: Trace
-    events: bytes | None = field(repr=False)
     log: bytes
     files_read: dict[str, str]
 
@@ -45,19 +43,19 @@ def simulator_class(name: str) -> type[Simulator]:
     return cls
 
 
-def play(scenario: Scenario, setup: Setup, policy: PolicySpec, *, events: bool) -> Played:
+def play(scenario: Scenario, setup: Setup, policy: PolicySpec) -> Played:
     """Code that was named by its file or module runs in a worker process."""
-    job = scenario, setup, policy, events
+    job = scenario, setup, policy
     if isinstance(policy.code, PinnedCode):
         return apart(_play, job, what="the policy failed")
     return _play(job)
 
 
-def _play(job: tuple[Scenario, Setup, PolicySpec, bool]) -> Played:
-    scenario, setup, policy, wants_events = job
+def _play(job: tuple[Scenario, Setup, PolicySpec]) -> Played:
+    scenario, setup, policy = job
     stage = set_stage(scenario, setup.vehicle)
     _check(stage, setup, policy)
-    host, events = Host(policy), io.BytesIO()
+    host = Host(policy)
     with contextlib.closing(simulator_class(setup.simulator.name)(stage, setup.seed)) as simulator:
         identity = attrs.evolve(setup.simulator, settings=dict(simulator.settings))
         trace = drive(
@@ -65,9 +63,8 @@ def _play(job: tuple[Scenario, Setup, PolicySpec, bool]) -> Played:
             attrs.evolve(setup, simulator=identity),
             host.running(stage, setup.seed, simulator),
             simulator,
-            events.write if wants_events else None,
         )
-    return Played(trace, events.getvalue() if wants_events else None, host.log, host.files_read)
+    return Played(trace, host.log, host.files_read)
 
 
 def _check(stage: Stage, setup: Setup, policy: PolicySpec) -> None:

@@ -41,9 +41,8 @@ class Evaluation:
         return self.assessment.metrics
 
     def files(self) -> dict[str, bytes]:
-        """What the run's bundle would hold. It must have been played with its event log."""
-        assert self.played.events is not None
-        return trace_files(self.trace, self.played.events) | self.assessment.files()
+        """What the run's bundle would hold."""
+        return trace_files(self.trace) | self.assessment.files()
 
     def to_rows(self) -> list[dict[str, Any]]:
         """One row for each finding."""

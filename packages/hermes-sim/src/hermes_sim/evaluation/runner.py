@@ -160,22 +160,22 @@ class Runner:
         spec = load_policy(policy, config)
         return Runner(attrs.evolve(self.setup, policy=spec.identity), spec)
 
-    def play(self, scenario: Scenario, *, events: bool = False) -> Played:
-        """Run to the end, and judge nothing. `events` also keeps the event log.
+    def play(self, scenario: Scenario) -> Played:
+        """Run to the end, and judge nothing.
 
         Raises:
             ConfigurationError: The scenario cannot be run with this setup.
             OperationalError: The policy or the simulator failed.
         """
-        return play(scenario, self.setup, self._policy, events=events)
+        return play(scenario, self.setup, self._policy)
 
     def evaluate(
-        self, scenario: Scenario, gate: StrPath | Gate | None = None, *, events: bool = False
+        self, scenario: Scenario, gate: StrPath | Gate | None = None
     ) -> Evaluation:
         """`play`, then judge by `gate`: a file, a shipped gate's name, or by default `driving`."""
         exam = load_gate(gate or DEFAULT_GATE)
         exam.require_kind(RUN_KIND)
-        played = self.play(scenario, events=events)
+        played = self.play(scenario)
         return Evaluation(played, judge(played.trace, exam))
 
     @contextlib.contextmanager

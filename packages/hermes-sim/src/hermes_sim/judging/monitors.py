@@ -8,7 +8,8 @@ from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
 from hermes_sim.scenario.actions import ScenarioAction, SetMonitor
 from hermes_sim.scenario.model import actions_of, all_events
-from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.columns import Step
+from hermes_sim.trace.model import Trace
 
 
 def _settings(actions: Iterable[ScenarioAction]) -> Iterator[SetMonitor]:

@@ -30,6 +30,9 @@ class Collision(_Driving):
 
     max_impact_speed_mps: float = field(default=0.0, validator=limits(ge=0))
 
+    def allows(self, impact_mps: float) -> bool:
+        return self.max_impact_speed_mps > 0 and impact_mps <= self.max_impact_speed_mps
+
     def judge(self, drive: Drive) -> Judgement:
         contact, limit = drive.contact, self.max_impact_speed_mps
         speed = extremes.rounded(contact.relative_speed_mps) if contact else 0.0
@@ -40,7 +43,7 @@ class Collision(_Driving):
         finding = Finding(
             id=self.id,
             severity=Severity.HARD,
-            status=status_of(contact is None or (limit > 0 and speed <= limit)),
+            status=status_of(contact is None or self.allows(speed)),
             message=message,
             value=speed,
             limit=limit,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from hermes_evidence import Finding, Verdict
+from hermes_evidence import Finding
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.errors import IncompatibleEvidenceError, Problem, UsageError, suggest
 from hermes_evidence.bundle import Bundle
@@ -13,13 +13,11 @@ from hermes_evidence.judging import Assessment
 from hermes_evidence.kinds import Change, Outcome
 from hermes_sim.judging.margins import finding_outcome, summary_of
 from hermes_sim.judging.measurements import DIRECTIONS
-from hermes_sim.runs.verifying import confirmed
+from hermes_sim.runs.verifying import VERDICT_RANK, confirmed
 from hermes_sim.trace.setup import Setup
 
 AXES = ("policy", "shield", "faults", "vehicle", "simulator")
 DEFAULT_AXIS = "shield"
-
-VERDICT_RANK = {Verdict.PASS: 2, Verdict.CONDITIONAL: 1, Verdict.HOLD: 0}
 
 
 def _differences(old: Any, new: Any, path: str) -> Iterator[str]:
@@ -98,13 +96,13 @@ def changes_between(old: Assessment, new: Assessment) -> Iterator[Change]:
 
 
 def compare_runs(baseline: Bundle, candidate: Bundle, axis: str | None) -> list[Change]:
-    (old_trace, old, _), (new_trace, new, _) = confirmed(baseline), confirmed(candidate)
+    old, new = confirmed(baseline), confirmed(candidate)
     old_more, new_more = (
         {
-            "scenario": to_plain(trace.stage.scenario),
-            "gate": {"name": side.gate.name, "sha256": side.gate.sha256},
+            "scenario": to_plain(side.trace.stage.scenario),
+            "gate": {"name": side.assessment.gate.name, "sha256": side.assessment.gate.sha256},
         }
-        for trace, side in ((old_trace, old), (new_trace, new))
+        for side in (old, new)
     )
-    require_compatible((old_trace.setup, new_trace.setup), (old_more, new_more), axis)
-    return list(changes_between(old, new))
+    require_compatible((old.trace.setup, new.trace.setup), (old_more, new_more), axis)
+    return list(changes_between(old.assessment, new.assessment))

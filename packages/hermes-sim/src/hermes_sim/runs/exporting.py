@@ -9,7 +9,8 @@ from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import write_csv
 from hermes_evidence.portable import sincos
-from hermes_sim.trace.model import Step, Trace
+from hermes_sim.trace.columns import Step
+from hermes_sim.trace.model import Trace
 from hermes_sim.trace.rows import step_rows
 from hermes_sim.world.bodies import centre
 

@@ -13,18 +13,17 @@ from hermes_evidence._kit.errors import InvalidEvidenceError
 from hermes_evidence._kit.layout import ATTACHMENTS
 from hermes_evidence._kit.parallel import sharing_a_worker
 from hermes_evidence._kit.system import write_new_file
-from hermes_evidence.bundle import BundleWriter, new_name, open_bundle
+from hermes_evidence.bundle import Bundle, BundleWriter, new_name, open_bundle
 from hermes_evidence.judging import Gate, load_gate
 from hermes_evidence.kinds import kind_of
 from hermes_evidence.review import review_of
-from hermes_sim.evaluation.results import Evaluation
 from hermes_sim.evaluation.runner import RunChoices, Runner, StrPath
 from hermes_sim.formats.loading import given_scenario
 from hermes_sim.formats.reading import Values
 from hermes_sim.judging import DEFAULT_GATE
-from hermes_sim.runs.verifying import conclude, confirmed
+from hermes_sim.runs.verifying import Judged, conclude, confirmed
 from hermes_sim.scenario.model import Scenario
-from hermes_sim.trace.files import RUN_KIND
+from hermes_sim.trace.files import FORMAT_VERSION, RUN_KIND
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.rows import step_rows
 
@@ -55,8 +54,14 @@ class Run(Review):
         return timeline(self.trace)
 
 
-def _with_trace(review: Review, trace: Trace) -> Run:
-    return Run(**attrs.asdict(review, recurse=False), trace=trace)
+def reviewed(bundle: Bundle, judged: Judged, label: str | None = None) -> Run:
+    review = review_of(bundle, conclude(judged))
+    fields = attrs.asdict(review, recurse=False) | {"bundle": label or review.bundle}
+    return Run(**fields, trace=judged.trace)
+
+
+def run_writer(root: StrPath, name: str) -> BundleWriter:
+    return BundleWriter(root, name, kind=RUN_KIND, version=FORMAT_VERSION)
 
 
 def run(
@@ -96,21 +101,16 @@ def run(
         runner, exam = runner or Runner.load(**choices), load_gate(gate or DEFAULT_GATE)
         exam.require_kind(RUN_KIND)
         # The folder is tried first, but nothing is staged until the end, so a kill leaves nothing.
-        with BundleWriter(root, name, kind=RUN_KIND):
+        with run_writer(root, name):
             pass
-        result = runner.evaluate(scenario, exam, events=True)
-    _publish(result, root, name)
-    review = review_of(open_bundle(root / name), conclude(result.trace, result.assessment))
-    return _with_trace(review, result.trace)
-
-
-def _publish(result: Evaluation, root: Path, name: str) -> None:
-    with BundleWriter(root, name, kind=RUN_KIND) as writer:
+        result = runner.evaluate(scenario, exam)
+    with run_writer(root, name) as writer:
         writer.write(result.files())
         if result.played.log:
             with write_new_file(root / f"{name}{ATTACHMENTS}" / LOG_FILE) as stream:
                 stream.write(result.played.log)
         writer.publish()
+    return reviewed(open_bundle(root / name), Judged(result.trace, result.assessment))
 
 
 def open_run(path: StrPath) -> Run:
@@ -131,8 +131,7 @@ def open_run(path: StrPath) -> Run:
         kind_of(bundle)  # Refuses a version that this release does not read.
         if (kind := bundle.manifest.evidence_kind) != RUN_KIND:
             raise UsageError(f"cannot open {path} as a run", f"it is a {kind}")
-        trace, assessment, notes = confirmed(bundle)
+        judged = confirmed(bundle).cross_checked()
     except InvalidEvidenceError as error:
         raise InvalidEvidenceError(f"{path} is not valid evidence", error.problems) from None
-    review = review_of(bundle, conclude(trace, assessment, notes))
-    return _with_trace(attrs.evolve(review, bundle=str(path)), trace)
+    return reviewed(bundle, judged, str(path))

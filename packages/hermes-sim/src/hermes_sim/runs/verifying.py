@@ -2,18 +2,78 @@
 
 from __future__ import annotations
 
+import attrs
+from attrs import frozen
+
+from hermes_evidence import Verdict
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence.bundle import Bundle
-from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, bundle_gate
+from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, Gate, bundle_gate, stored_verdict
 from hermes_evidence.kinds import Conclusion
 from hermes_sim.judging import judge
+from hermes_sim.runs.deriving import on_built_in_physics
 from hermes_sim.runs.replay import replay
-from hermes_sim.scenario.model import Scenario
 from hermes_sim.trace.files import CONTEXT_FILE, EVENTS_FILE, SCENARIO_FILE, TRACE_FILE
 from hermes_sim.trace.model import Trace
+from hermes_sim.trace.setup import Setup
+
+VERDICT_RANK = {Verdict.PASS: 2, Verdict.CONDITIONAL: 1, Verdict.HOLD: 0}
 
 
-def conclude(trace: Trace, assessment: Assessment, notes: tuple[str, ...] = ()) -> Conclusion:
+@frozen
+class Judged:
+    """A trace with today's assessment. `history` tells what was stored, if that may differ."""
+
+    trace: Trace
+    assessment: Assessment
+    history: tuple[str, ...] = ()
+    unproved: str | None = None
+
+    def under(self, gate: Gate) -> Judged:
+        own = self.assessment
+        note = f"Under its own gate, {own.gate.name}, the verdict is {own.verdict}."
+        return attrs.evolve(self, assessment=judge(self.trace, gate), history=(*self.history, note))
+
+    def cross_checked(self) -> Judged:
+        """Naming another simulator must not buy a verdict that the actions cannot earn on ours."""
+        simulator, verdict = self.trace.setup.simulator, self.assessment.verdict
+        if simulator.is_built_in or self.unproved or verdict is Verdict.HOLD:
+            return self
+        other = on_built_in_physics(self.trace)
+        there = judge(other, self.assessment.gate).verdict if other else Verdict.HOLD
+        return attrs.evolve(self, unproved=physics_doubt(simulator.name, verdict, there))
+
+
+def physics_doubt(simulator: str, stored: Verdict, built_in: Verdict) -> str | None:
+    if VERDICT_RANK[built_in] >= VERDICT_RANK[stored]:
+        return None
+    return (
+        f"the physics of {simulator} was not derived, and on the built-in simulator "
+        f"the same actions give {built_in}"
+    )
+
+
+def physics_notes(setup: Setup) -> tuple[str, ...]:
+    if setup.simulator.is_built_in:
+        return ()
+    name = setup.simulator.name
+    return (f"Its physics was not derived: the ego's motion is stored as {name} gave it.",)
+
+
+def confirmed(bundle: Bundle) -> Judged:
+    """A bundle's trace and assessment, derived again and checked against what it stores."""
+    bundle.require_layout([CONTEXT_FILE, SCENARIO_FILE, EVENTS_FILE, TRACE_FILE, *ASSESSMENT_FILES])
+    gate, replayed = bundle_gate(bundle), replay(bundle)
+    assessment = judge(replayed.trace, gate)
+    if replayed.exact:
+        return Judged(replayed.trace, assessment, assessment.confirm(bundle))
+    source = "its stored trace" if replayed.unproved else "today's engine, which gives its states"
+    history = f"Judged again from {source}. The stored verdict was {stored_verdict(bundle)}."
+    return Judged(replayed.trace, assessment, (history,), replayed.unproved)
+
+
+def conclude(judged: Judged) -> Conclusion:
+    trace = judged.trace
     scenario, setup = trace.stage.scenario, trace.setup
     facts = {
         "scenario": scenario.name,
@@ -21,6 +81,7 @@ def conclude(trace: Trace, assessment: Assessment, notes: tuple[str, ...] = ()) 
         "parameters": scenario.parameters,
         "policy": to_plain(setup.policy),
         "simulator": to_plain(setup.simulator),
+        "physics_derived": setup.simulator.is_built_in and not judged.unproved,
         "vehicle": trace.stage.vehicle.name,
         "shield": "deterministic" if setup.shield else "none",
         "seed": setup.seed,
@@ -30,16 +91,17 @@ def conclude(trace: Trace, assessment: Assessment, notes: tuple[str, ...] = ()) 
         "ignored": scenario.ignored,
         "waived": scenario.waived,
     }
+    notes = judged.history + physics_notes(setup) + vehicle_notes(setup)
     if trace.end == "max_time" and trace.never_fired:
         notes += (f"These events never fired: {', '.join(trace.never_fired)}.",)
-    return assessment.conclusion(trace_sha256=trace.sha256, facts=facts, notes=notes)
+    return judged.assessment.conclusion(
+        trace_sha256=trace.sha256, facts=facts, notes=notes, unproved=judged.unproved
+    )
 
 
-def confirmed(
-    bundle: Bundle, expected: Scenario | None = None
-) -> tuple[Trace, Assessment, tuple[str, ...]]:
-    """A bundle's trace and assessment, derived again and checked against what it stores."""
-    bundle.require_layout([CONTEXT_FILE, SCENARIO_FILE, EVENTS_FILE, TRACE_FILE, *ASSESSMENT_FILES])
-    gate, trace = bundle_gate(bundle), replay(bundle, expected)
-    assessment = judge(trace, gate)
-    return trace, assessment, assessment.confirm(bundle)
+def vehicle_notes(setup: Setup) -> tuple[str, ...]:
+    """Stronger brakes in the inputs are no forgery, so the reader must hear of them."""
+    if setup.vehicle is None:
+        return ()
+    brakes = setup.vehicle.brakes.max_decel_mps2
+    return (f"It ran with a vehicle file, {setup.vehicle.name}, that brakes at {brakes:g} m/s2.",)

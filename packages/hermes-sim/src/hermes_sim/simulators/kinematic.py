@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 
 from hermes_evidence.portable import sincos, sqrt, tan, wrap_angle
 from hermes_sim.scenario.stage import Stage
+from hermes_sim.trace.setup import BUILT_IN_SIMULATOR
 from hermes_sim.world.bodies import Body, make_body
 from hermes_sim.world.vehicle import Actuators
 
 
 class Kinematic:
-    name: ClassVar[str] = "kinematic"
+    name: ClassVar[str] = BUILT_IN_SIMULATOR
     version: ClassVar[int] = 1
 
     def __init__(self, stage: Stage, seed: int) -> None:

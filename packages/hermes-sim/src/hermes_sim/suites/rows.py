@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Literal
@@ -91,6 +92,11 @@ class CaseRows:
     @classmethod
     def from_lines(cls, data: bytes) -> CaseRows:
         return cls(lambda: (parse_row(line, n) for n, line in enumerate(io.BytesIO(data), 1)))
+
+    @staticmethod
+    def row_at(data: bytes, index: int) -> CaseRow:
+        """The row with this index, without parsing the others."""
+        return parse_row(next(itertools.islice(io.BytesIO(data), index, None), b""), index + 1)
 
     def __iter__(self) -> Iterator[CaseRow]:
         return iter(self._rows())

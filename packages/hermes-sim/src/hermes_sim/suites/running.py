@@ -24,8 +24,9 @@ from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S
 from hermes_sim.suites.execute.journal import KEEP_MODES, find_unfinished, open_journal
 from hermes_sim.suites.judging import judge_suite
 from hermes_sim.suites.plan.planning import Planned, ReadChoices, Sources, StrPath, make_plan
+from hermes_sim.suites.recordings import write_recordings
 from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, SUITE_KIND, CaseRows
-from hermes_sim.trace.files import CONTEXT_FILE
+from hermes_sim.trace.files import CONTEXT_FILE, FORMAT_VERSION
 from hermes_sim.trace.setup import Setup
 
 KEEP_LIMITS = {"none": 0, "failures": 100, "all": 2000}
@@ -56,7 +57,7 @@ def run_suite(
     Args:
         sources: Scenario files, variation files, folders and suite files, or a `Suite`.
         gate: Replaces the suite's own gate if it judges suites, or else that of every case.
-        keep: Which cases also get a whole bundle.
+        keep: Which cases also get a whole bundle. Every case stores its actions.
         keep_limit: The most cases to keep.
         jobs: The number of worker processes. A policy class that only this process knows is run
             here, one case at a time.
@@ -83,6 +84,7 @@ def run_suite(
         [
             {name: sha256(data) for name, data in files.items()},
             planned.suite_gate.sha256,
+            FORMAT_VERSION,
             keep,
             limit,
             *runner.private_words,
@@ -91,7 +93,7 @@ def run_suite(
     root = Path(artifact_root)
     name = run_id if run_id is not None else find_unfinished(root, inputs) if resume else None
     name = new_name(planned.plan.record.suite.name or "suite") if name is None else name
-    writer = BundleWriter(root, name, kind=SUITE_KIND)
+    writer = BundleWriter(root, name, kind=SUITE_KIND, version=FORMAT_VERSION)
     writer.require_new()
     with open_journal(root, name, inputs, resume=resume, keep=keep, keep_limit=limit) as journal:
         with runner.workers(jobs, executor) as (pool, sent):
@@ -102,6 +104,7 @@ def run_suite(
             writer.write(files | assessment.files())
             with writer.open(ROWS_FILE) as stream:
                 stream.writelines(journal.lines())
+            write_recordings(writer, journal.recordings())
             for case in journal.kept:
                 shutil.copytree(case, writer.staging / "cases" / case.name, copy_function=_link)
             writer.publish()

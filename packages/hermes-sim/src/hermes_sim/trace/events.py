@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from hermes_sim.trace.model import Step
+from hermes_sim.trace.columns import Step
+from hermes_sim.trace.model import Trace
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Action, DetectedObject, Observation
 
 Json = dict[str, Any]
+
+MOVED = "ego_before_placing"
 
 
 def _body(body: Body) -> Json:
@@ -95,7 +98,7 @@ def action_to_json(action: Action) -> Json:
     return stored
 
 
-def to_event(step: Step, names: Sequence[str], end: Json | None = None) -> Json:
+def _event(step: Step, names: Sequence[str], end: Json | None) -> Json:
     event = {
         "step": step.number,
         "time_s": step.time_s,
@@ -123,5 +126,12 @@ def to_event(step: Step, names: Sequence[str], end: Json | None = None) -> Json:
     return event
 
 
-def end_to_json(reason: str, never_fired: Sequence[str]) -> Json:
-    return {"reason": reason, "never_fired": list(never_fired)}
+def events_of(trace: Trace, version: int) -> Iterator[Json]:
+    """The event of each step, as that version of the run format writes it."""
+    end = {"reason": trace.end, "never_fired": list(trace.never_fired)}
+    moved = trace.columns.moved if version > 1 and not trace.setup.simulator.is_built_in else {}
+    for step in trace.steps:
+        event = _event(step, trace.names, end if step is trace.steps[-1] else None)
+        if step.number in moved:
+            event[MOVED] = _body(moved[step.number])
+        yield event

@@ -12,6 +12,7 @@ from hermes_sim.scenario.faults import Faults
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.world.vehicle import Vehicle
 
+BUILT_IN_SIMULATOR = "kinematic"
 DEFAULT_MAX_TIME_S = 600.0
 MAX_STEPS = 600_000
 
@@ -21,6 +22,11 @@ class SimulatorIdentity:
     name: str
     version: int
     settings: dict[str, Any] = field(factory=dict)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether verification can play it, with no other package."""
+        return self.name == BUILT_IN_SIMULATOR
 
 
 @frozen(kw_only=True)

@@ -15,18 +15,19 @@ from hermes_evidence.kinds import Change, Outcome
 from hermes_sim.judging.margins import finding_outcome, gain_outcome, summary_of, tolerance_of
 from hermes_sim.runs.comparing import outcome_of, require_compatible
 from hermes_sim.suites.evidence.stored import StoredSuite
+from hermes_sim.suites.evidence.verifying import rows_today
 from hermes_sim.suites.judging import AllCases, judge_suite
-from hermes_sim.suites.rows import CaseRow
+from hermes_sim.suites.rows import CaseRow, CaseRows
 
 _RANKS = {"PASS": 3, "CONDITIONAL": 2, "HOLD": 1, "ERROR": 0}
 _IMPACT = "collision.relative_speed_mps"
 _MAX_NAMED = 3
 
 
-def _keyed(suite: StoredSuite) -> Iterator[tuple[tuple[str, int], CaseRow]]:
+def _keyed(rows: CaseRows) -> Iterator[tuple[tuple[str, int], CaseRow]]:
     """Keyed by what a case is, so that adding cases to a suite does not shift the others."""
     seen: Counter[str] = Counter()
-    for row in suite.rows:
+    for row in rows:
         key = digest_of(
             [PurePath(row.source).name, PurePath(row.scenario).name, row.parameters, row.labels]
         )
@@ -95,9 +96,9 @@ def _case_change(old: CaseRow, new: CaseRow) -> Change:
     return Change(new.title, before, after, Outcome.CHANGED)
 
 
-def _overall_changes(baseline: StoredSuite, candidate: StoredSuite) -> Iterator[Change]:
+def _overall_changes(*sides: tuple[StoredSuite, CaseRows]) -> Iterator[Change]:
     """Points, and the suite's own findings but for those that only count its cases."""
-    old, new = (judge_suite(s.rows, bundle_gate(s.bundle), s.plan) for s in (baseline, candidate))
+    old, new = (judge_suite(rows, bundle_gate(s.bundle), s.plan) for s, rows in sides)
     for name in old.metrics | new.metrics:
         points = old.metrics.get(name), new.metrics.get(name)
         if name.endswith((".points", "_points")) and points[0] != points[1]:
@@ -115,8 +116,9 @@ def compare_suites(baseline: StoredSuite, candidate: StoredSuite, axis: str | No
         for side in (baseline, candidate)
     )
     require_compatible((baseline.context, candidate.context), (old_more, new_more), axis)
-    before, changes = dict(_keyed(baseline)), []
-    for key, new in _keyed(candidate):
+    old_rows, new_rows = rows_today(baseline), rows_today(candidate)
+    before, changes = dict(_keyed(old_rows)), []
+    for key, new in _keyed(new_rows):
         if (old := before.pop(key, None)) is None:
             # The baseline lists the failures that are known, and this is none of them.
             outcome = Outcome.BECAME_AVAILABLE if new.verdict == "PASS" else Outcome.REGRESSED
@@ -130,7 +132,7 @@ def compare_suites(baseline: StoredSuite, candidate: StoredSuite, axis: str | No
     if before:
         example = next(iter(before.values())).title
         raise _undeclared(f"cases: the candidate lacks {len(before):,}, such as {example}")
-    return [*_overall_changes(baseline, candidate), *changes]
+    return [*_overall_changes((baseline, old_rows), (candidate, new_rows)), *changes]
 
 
 def _undeclared(what: str) -> IncompatibleEvidenceError:

@@ -11,6 +11,7 @@ import attrs
 from hermes_evidence._kit.documents import to_plain
 from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.kinds import Conclusion
+from hermes_sim.runs.verifying import physics_notes, vehicle_notes
 from hermes_sim.suites.evidence.inputs import SuiteInputs
 from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.plan.gates import DEFAULT_SUITE_GATE
@@ -47,12 +48,13 @@ def conclude(
         "suite_gate": to_plain(gate.info),
         "policy": to_plain(context.policy),
         "simulator": to_plain(context.simulator),
+        "physics_derived": context.simulator.is_built_in and not facts.get("unproved_cases"),
         "shield": "deterministic" if context.shield else "none",
         "seed": context.seed,
         "synchronize": record.reading.synchronize or "unbraked",
         "tables": tables,
     }
-    notes = [*notes, *skipped_notes(suite.plan.expansion.skipped)]
+    notes = [*notes, *physics_notes(context), *skipped_notes(suite.plan.expansion.skipped)]
     if causes:
         notes.insert(
             0,
@@ -81,6 +83,8 @@ def conclude(
         for table in tables:
             if table.get("type") == "summary":
                 table["facts"] = table["facts"] | exam.facts
+    else:
+        notes += vehicle_notes(context)
     conclusion = assessment.conclusion(
         trace_sha256=suite.bundle.digest(ROWS_FILE), facts=facts, notes=tuple(notes)
     )

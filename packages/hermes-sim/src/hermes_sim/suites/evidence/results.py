@@ -2,28 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 from attrs import field, frozen
 
-from hermes_evidence import Review, UsageError, export_bundle
-from hermes_evidence._kit.errors import invalid
-from hermes_evidence.bundle import Bundle, BundleWriter
+from hermes_evidence import InvalidEvidenceError, Review, UsageError, export_bundle
+from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Assessment
-from hermes_evidence.review import review_of, verified_bundle
-from hermes_sim.runs.rerunning import excuse_difference
-from hermes_sim.runs.results import Run, open_run
+from hermes_evidence.review import examine, review_of
+from hermes_sim.runs.results import Run
 from hermes_sim.suites.evidence.concluding import conclude
-from hermes_sim.suites.evidence.rerunning import jobs_again, select_rows
+from hermes_sim.suites.evidence.opening import case_as_run, rebuild_case
 from hermes_sim.suites.evidence.stored import StoredSuite
-from hermes_sim.suites.execute.jobs import run_case
-from hermes_sim.suites.execute.journal import KEEP_MODES
+from hermes_sim.suites.evidence.verifying import rows_today
 from hermes_sim.suites.plan.planning import Planned, StrPath
 from hermes_sim.suites.rows import SUITE_KIND, CaseRows
-from hermes_sim.trace.files import RUN_KIND
 
 
 @frozen(kw_only=True)
@@ -36,9 +33,10 @@ class SuiteResult(Review):
     def path(self) -> Path:
         return self._stored.bundle.path
 
-    @property
+    @functools.cached_property
     def cases(self) -> CaseRows:
-        return self._stored.rows
+        """Each case's row, as today's verifiers judge it."""
+        return rows_today(self._stored)
 
     @property
     def kept(self) -> Sequence[str]:
@@ -51,16 +49,22 @@ class SuiteResult(Review):
     def to_dict(self) -> dict[str, Any]:
         return super().to_dict() | {name: self.facts[name] for name in ("cases", "rejected")}
 
-    def export(self, to: str, out: StrPath, *, replace: bool = False) -> Path:
-        """Write the rows as `csv` or `junit`."""
-        return export_bundle(self._stored.bundle, to, out, replace=replace)
+    def export(
+        self, to: str, out: StrPath, *, replace: bool = False, case: str | None = None
+    ) -> Path:
+        """Write the rows as `csv` or `junit`, or the steps of one `case` as `csv` or `mcap`."""
+        return export_bundle(self._stored.bundle, to, out, replace=replace, case=case)
 
     def open_case(self, case: str) -> Run:
-        """A kept case, verified."""
-        (row,) = select_rows(self._stored, [case])
-        if row.case not in self.kept:
-            raise UsageError(f"cannot open case {row.case}", "it was not kept", fix="rebuild it")
-        return open_run(self.path / "cases" / row.case)
+        """Any case with its trace, derived from its stored actions. No policy is run.
+
+        Its `path` is the kept bundle's, or else the suite's.
+
+        Raises:
+            UsageError: There is no such case, or it was an error.
+            IncompatibleEvidenceError: It was not kept, and today's engine cannot derive it.
+        """
+        return case_as_run(self._stored, case)
 
     def rebuild(
         self,
@@ -70,19 +74,8 @@ class SuiteResult(Review):
         run_id: str | None = None,
         artifact_root: StrPath = "artifacts",
     ) -> Run:
-        """Run one case again from the bundle alone, to a bundle of its own with the same root."""
-        (row,) = select_rows(self._stored, [case])
-        job = next(jobs_again(self._stored, {row.case}, [policy] if policy else []))
-        name = f"{self.path.name[:100]}-case-{row.case}" if run_id is None else run_id
-        with BundleWriter(artifact_root, name, kind=RUN_KIND) as writer:
-            outcome = run_case(attrs.evolve(job, keep=frozenset(KEEP_MODES["all"])))
-            if row.trace_sha256 not in (None, outcome.row.trace_sha256):
-                difference = f"case {row.case} gives another trace root than its row"
-                excuse_difference(self._stored.context, difference)
-                raise invalid(difference)
-            writer.write(outcome.files or {})
-            writer.publish()
-        return open_run(writer.path)
+        """Write one case as a bundle of its own. With `policy`, that policy is run again."""
+        return rebuild_case(self._stored, case, policy, run_id, artifact_root)
 
 
 def _with_rows(review: Review, stored: StoredSuite) -> SuiteResult:
@@ -98,11 +91,15 @@ def fresh_result(
     )
 
 
-def open_suite(path: StrPath) -> SuiteResult:
+def open_suite(
+    path: StrPath, *, jobs: int | None = None, progress: Callable[[int, int], None] | None = None
+) -> SuiteResult:
     """Verify a suite's bundle, and open its rows. No policy is run.
 
     Args:
         path: The bundle's folder.
+        jobs: The most worker processes. By default there is one for each core.
+        progress: Is called with the number of derived cases and the total.
 
     Returns:
         The suite, judged again from its stored bytes.
@@ -111,7 +108,9 @@ def open_suite(path: StrPath) -> SuiteResult:
         InvalidEvidenceError: The bundle is not sound.
         UsageError: It is another kind of evidence.
     """
-    review, bundle = verified_bundle(path)
+    review, bundle = examine(path, jobs=jobs, progress=progress)
+    if bundle is None:
+        raise InvalidEvidenceError(f"{path} is not valid evidence", review.problems)
     if review.evidence_kind != SUITE_KIND:
         raise UsageError(f"cannot open {path} as a suite", f"it is a {review.evidence_kind}")
     return _with_rows(review, StoredSuite(bundle))

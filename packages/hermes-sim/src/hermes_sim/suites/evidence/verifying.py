@@ -1,154 +1,156 @@
-"""Check a suite's rows against its sources, and derive those of its kept cases again."""
+"""Derive every case of a suite, in parallel, and judge the suite by the rows that they give."""
 
 from __future__ import annotations
 
-import itertools
+import contextlib
+from collections.abc import Mapping
+from typing import ClassVar
 
 import attrs
-from attrs import field, frozen
+from attrs import Factory, define, frozen
 
-from hermes_evidence import Verdict
-from hermes_evidence._kit.errors import ConfigurationError, InvalidEvidenceError, Problem, invalid
-from hermes_evidence._kit.gates import stored_gate
-from hermes_evidence._kit.layout import GATE_FILE
-from hermes_evidence.findings import Status, decide
-from hermes_evidence.judging import Gate
-from hermes_sim.judging import judge, verifier_versions
-from hermes_sim.runs.verifying import confirmed
-from hermes_sim.scenario.model import Scenario
-from hermes_sim.scenario.monitors import has_unread_monitors, without_monitors
+from hermes_evidence import Finding, Severity, Status
+from hermes_evidence._kit.parallel import JobFailure, in_order, open_executor
+from hermes_evidence.judging import Gate, bundle_gate, stored_verdict
+from hermes_evidence.kinds import Conclusion, Effort
+from hermes_evidence.verifiers import Judgement
+from hermes_sim.judging import judge
+from hermes_sim.runs.deriving import on_built_in_physics
+from hermes_sim.runs.verifying import Judged, physics_doubt
+from hermes_sim.suites.evidence.cases import StoredCase
+from hermes_sim.suites.evidence.concluding import conclude
 from hermes_sim.suites.evidence.stored import StoredSuite
-from hermes_sim.suites.execute.jobs import blank_row
-from hermes_sim.suites.plan.expansion import Case, build_case
-from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, CaseRow
-from hermes_sim.trace.files import RUN_KIND, SCENARIO_FILE
-from hermes_sim.trace.setup import Setup
+from hermes_sim.suites.judging import judge_suite
+from hermes_sim.suites.plan.gates import judges_suites
+from hermes_sim.suites.plan.inputs import gate_from
+from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
+
+# Fewer cases are derived sooner than worker processes start.
+_WORTH_WORKERS = 48
+_MAX_NAMED = 3
 
 
 @frozen
-class RowCheck:
-    """`rejudged` are kept cases whose row is different today, or under the reviewer's gate.
+class _Checked:
+    """`row` is today's, if it is not the stored one. `built_in` is for another simulator's case."""
 
-    The rest cannot be judged again, since their traces were not kept: `other_gate` counts those
-    that the reviewer's gate has not judged, and `outdated` those that an older verifier judged.
-    """
-
-    gates: dict[str, Gate]
-    rejudged: dict[str, CaseRow] = field(factory=dict)
-    other_gate: int = 0
-    outdated: int = 0
+    case: str
+    row: CaseRow | None = None
+    built_in: CaseRow | None = None
+    unproved: str | None = None
+    by_other_gate: bool = False
 
 
-def check_rows(suite: StoredSuite, reviewer: Gate | None) -> RowCheck:
-    record = suite.record
-    gates = {digest: stored_gate(data, record.packages) for digest, data in suite.gates.items()}
-    outdated = {
-        digest
-        for digest, gate in gates.items()
-        if any(
-            record.verifiers.get(name) != version
-            for name, version in verifier_versions(gate).items()
+def _check(job: tuple[StoredCase, bytes | None]) -> _Checked:
+    case, reviewer = job
+    judged, name = case.open(), case.row.case
+    if judged is None:
+        by_other_gate = reviewer not in (None, gate_from(case.inputs.gate).resolved)
+        return _Checked(name, unproved=case.why_unproved, by_other_gate=by_other_gate)
+    judged = judged.under(gate_from(reviewer)) if reviewer else judged
+    row, built_in = case.row_for(judged), None
+    if not case.setup.simulator.is_built_in:
+        built_in = attrs.evolve(case.inputs.row, error="the run does not end")
+        if other := on_built_in_physics(judged.trace):
+            built_in = case.row_for(Judged(other, judge(other, judged.assessment.gate)))
+    unproved = judged.unproved and case.why_unproved
+    return _Checked(name, row if row != case.row else None, built_in, unproved)
+
+
+@define
+class Derivation:
+    """What deriving every case showed. The dictionaries are by case."""
+
+    rejudged: dict[str, CaseRow] = Factory(dict)
+    built_in: dict[str, CaseRow] = Factory(dict)
+    unproved: dict[str, str] = Factory(dict)
+    derived: int = 0
+    by_other_gate: int = 0
+
+
+def derive_cases(suite: StoredSuite, effort: Effort, reviewer: Gate | None = None) -> Derivation:
+    found, total = Derivation(), suite.record.case_count
+    progress = effort.progress or (lambda done, total: None)
+    jobs = ((case, reviewer and reviewer.resolved) for case in suite.cases())
+    playable = total if suite.version > 1 else len(suite.kept)
+    progress(0, total)
+    with contextlib.ExitStack() as stack:
+        pool = stack.enter_context(open_executor(effort.jobs)) if playable >= _WORTH_WORKERS else None
+        for done, checked in enumerate(in_order(_check, jobs, pool), 1):
+            if isinstance(checked, JobFailure):
+                raise checked.error
+            if checked.row:
+                found.rejudged[checked.case] = checked.row
+            if checked.built_in:
+                found.built_in[checked.case] = checked.built_in
+            if checked.unproved:
+                found.unproved[checked.case] = checked.unproved
+            found.derived += not checked.unproved
+            found.by_other_gate += checked.by_other_gate
+            progress(done, total)
+    return found
+
+
+def replaced(rows: CaseRows, others: Mapping[str, CaseRow]) -> CaseRows:
+    return CaseRows(lambda: (others.get(row.case, row) for row in rows)) if others else rows
+
+
+def rows_today(suite: StoredSuite) -> CaseRows:
+    """The rows of a verified suite. Only under older versions may they differ from the stored."""
+    if suite.same_verifiers and not suite.origin:
+        return suite.rows
+    return replaced(suite.rows, derive_cases(suite, Effort()).rejudged)
+
+
+@frozen
+class _OtherGate:
+    """Another gate's PASS is not the reviewer's, whoever signed it."""
+
+    id: ClassVar[str] = "suite.rows_current"
+    version: ClassVar[int] = 1
+    evidence_kind: ClassVar[str] = SUITE_KIND
+    finding_ids: ClassVar[tuple[str, ...]] = ()
+
+    def judge(self, count: int) -> Judgement:
+        message = (
+            f"{count:,} cases were judged by another gate, and have no trace to judge again; "
+            "run the suite again"
         )
-    }
-    unseen, rejudged, other_gate, old, admitted = set(suite.kept), {}, 0, 0, 0
-    try:
-        for line, (case, row) in enumerate(
-            itertools.zip_longest(suite.plan.cases(), suite.rows), 1
-        ):
-            _check_row(suite, case, row, line)
-            admitted += 1
-            if row.case in unseen:
-                unseen.remove(row.case)
-                if (today := _rederive(suite, case, row, reviewer)) != row:
-                    rejudged[row.case] = today
-            elif row.verdict != "ERROR":
-                other_gate += (
-                    reviewer is not None and reviewer.resolved != gates[row.gate_sha256].resolved
-                )
-                old += row.gate_sha256 in outdated
-    except ConfigurationError as error:
-        raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
-    expansion = suite.plan.expansion
-    if (expansion.admitted, expansion.rejected, admitted) != (
-        record.admitted,
-        record.rejected,
-        record.case_count,
-    ):
-        raise invalid("its sources expand to another number of cases than it says", file=PLAN_FILE)
-    if unseen:
-        raise invalid("no row is for this case", file=f"cases/{min(unseen)}")
-    return RowCheck(gates, rejudged, other_gate, old)
-
-
-def _check_row(suite: StoredSuite, case: Case | None, row: CaseRow | None, line: int) -> None:
-    def refuse(why: str) -> InvalidEvidenceError:
-        return invalid(why, file=ROWS_FILE, line=line)
-
-    if case is None:
-        raise refuse("the sources give no case for this row")
-    if row is None:
-        raise refuse(f"the row of case {case.id} is missing")
-    blank = blank_row(suite.plan, case)
-    if any(
-        getattr(row, name) != getattr(blank, name)
-        for name in ("case", "source", "scenario", "parameters", "labels", "gate_sha256")
-    ):
-        raise refuse(f"it is not the row of case {blank.title}")
-    if row.verdict == "ERROR":
-        if row != attrs.evolve(blank, error=row.error) or not row.error:
-            raise refuse("a case that was an error has a result, or no reason")
-        return
-    follows = decide(row.failed_findings) if row.failed_findings else Verdict.PASS
-    passing = any(finding.status is Status.PASS for finding in row.failed_findings)
-    if (
-        row.verdict != follows
-        or passing
-        or row.error
-        or not (row.trace_sha256 and row.scenario_sha256)
-    ):
-        raise refuse("its verdict does not follow from its findings")
-
-
-def _same_setup(case: Setup, suite: Setup) -> bool:
-    """A simulator's settings depend on the scenario, so the suite does not store them."""
-    case = attrs.evolve(case, simulator=attrs.evolve(case.simulator, settings={}))
-    return case == Setup.of(suite)
-
-
-def _same_scenario(built: Scenario, stored: Scenario) -> bool:
-    """A case whose monitors were left unread can match, and is then CONDITIONAL at best."""
-    if has_unread_monitors(stored):
-        return without_monitors(built) == without_monitors(stored)
-    return built == stored
-
-
-def _rederive(suite: StoredSuite, case: Case, row: CaseRow, reviewer: Gate | None) -> CaseRow:
-    folder, plan = f"cases/{row.case}", suite.plan
-    additions = plan.expansion.groups[case.group].additions
-    built = build_case(plan.files, row.scenario, plan.record.reading, case.values, additions)
-    try:
-        bundle = suite.bundle.nested(folder)
-        if (bundle.manifest.evidence_kind, bundle.manifest.evidence_version) != (RUN_KIND, 1):
-            raise invalid("it is not a driving run")
-        trace, assessment, history = confirmed(bundle, built)
-    except InvalidEvidenceError as error:
-        problems: list[Problem] = [
-            attrs.evolve(p, file=f"{folder}/{p.file or ''}") for p in error.problems
-        ]
-        raise InvalidEvidenceError(error.what, problems) from None
-    if not _same_setup(trace.setup, suite.context) or bundle.digest(GATE_FILE) != row.gate_sha256:
-        raise invalid("it was not run with the suite's options and gate", file=folder)
-    if not _same_scenario(built, trace.stage.scenario):
-        raise invalid("its scenario is not the one that the suite's sources give", file=folder)
-    today = row.judged(assessment, bundle.digest(SCENARIO_FILE), trace.sha256)
-    same_run = (today.trace_sha256, today.scenario_sha256) == (
-        row.trace_sha256,
-        row.scenario_sha256,
-    )
-    if not same_run or (today != row and not history):
-        raise invalid(
-            f"the row of case {row.case} is not what its kept trace gives", file=ROWS_FILE
+        finding = Finding(
+            id=self.id, severity=Severity.HARD, status=Status.UNAVAILABLE, message=message
         )
-    if reviewer is None:
-        return today
-    return row.judged(judge(trace, reviewer), bundle.digest(SCENARIO_FILE), trace.sha256)
+        return Judgement([finding])
+
+
+def verify_suite(suite: StoredSuite, gate: Gate | None, effort: Effort) -> Conclusion:
+    for_suite, for_cases = (gate, None) if gate and judges_suites(gate) else (None, gate)
+    found = derive_cases(suite, effort, for_cases)
+    own_gate, rows = bundle_gate(suite.bundle), replaced(suite.rows, found.rejudged)
+    assessment = judge_suite(suite.rows, own_gate, suite.plan)
+    notes = list(assessment.confirm(suite.bundle))
+    if gate or found.rejudged or found.unproved:
+        stored = stored_verdict(suite.bundle)
+        notes.append(f"As it was stored, under its own gates, the verdict is {stored}.")
+    if for_suite or found.rejudged:
+        assessment = judge_suite(rows, for_suite or own_gate, suite.plan)
+    unproved = _unproved_cases(found.unproved)
+    if found.built_in and not unproved:
+        there = judge_suite(replaced(rows, found.built_in), assessment.gate, suite.plan).verdict
+        unproved = physics_doubt(suite.context.simulator.name, assessment.verdict, there)
+    if found.by_other_gate:
+        assessment.apply(_OtherGate(), found.by_other_gate)
+    total = suite.record.case_count
+    notes.append(f"{found.derived:,} of {total:,} cases were derived again from their actions.")
+    case_gates = [for_cases] if for_cases else list(suite.case_gates.values())
+    facts = {"derived": found.derived, "unproved_cases": list(found.unproved)}
+    conclusion = conclude(suite, assessment, rows, case_gates, notes, **facts)
+    return attrs.evolve(conclusion, unproved=unproved)
+
+
+def _unproved_cases(reasons: Mapping[str, str]) -> str | None:
+    if not reasons:
+        return None
+    names = list(reasons)
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    which = f"{'cases' if names[1:] else 'case'} {', '.join(names[:_MAX_NAMED])}{more}"
+    return f"{which} cannot be derived, since {'; and '.join(dict.fromkeys(reasons.values()))}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import json
 import os
@@ -14,12 +15,13 @@ from hermes_evidence._kit.errors import InvalidEvidenceError, OperationalError, 
 from hermes_evidence._kit.layout import PARTIAL
 from hermes_evidence._kit.system import lock, write_new_file
 from hermes_evidence._kit.user_code.places import file_digest
-from hermes_evidence.bundle import BundleWriter
+from hermes_sim.runs.results import run_writer
 from hermes_sim.suites.execute.jobs import CaseOutcome
 from hermes_sim.suites.rows import CaseRow, parse_row
-from hermes_sim.trace.files import RUN_KIND
 
 _INPUTS = "inputs.sha256"
+# A line is a row with this last field, so that a kill cannot part a row from its actions.
+_ACTIONS, _END = b',"actions":"', b'"}\n'
 _FILES_READ = "files-read.json"
 # Held cases are kept before conditional ones, and earlier cases before later.
 _KEEP_ORDER = {"HOLD": 0, "CONDITIONAL": 1, "PASS": 2}
@@ -95,7 +97,7 @@ class Journal:
         stream.seek(0)
         for line in stream:
             try:
-                row = parse_row(line) if line.endswith(b"\n") else None
+                row = parse_row(_row_of(line)) if line.endswith(_END) else None
             except InvalidEvidenceError:
                 row = None
             if row is None:
@@ -127,14 +129,15 @@ class Journal:
         row = outcome.row
         self._note_files_read(outcome.files_read)
         if outcome.files is not None and row.verdict in self.wanted(row.case):
-            with BundleWriter(self.folder / "cases", row.case, kind=RUN_KIND) as writer:
+            with run_writer(self.folder / "cases", row.case) as writer:
                 writer.write(outcome.files)
                 writer.publish()
             self._kept[row.case] = _KEEP_ORDER[row.verdict], int(row.case)
             if outcome.log:
                 self.attach(f"{row.case}.stderr.txt", outcome.log)
         self._offsets[int(row.case)] = self._stream.seek(0, os.SEEK_END)
-        self._stream.write(row.to_line())
+        actions = base64.b64encode(outcome.recording)
+        self._stream.write(row.to_line().removesuffix(b"}\n") + _ACTIONS + actions + _END)
         self._stream.flush()
         self._evict()
 
@@ -157,11 +160,22 @@ class Journal:
     def kept(self) -> list[Path]:
         return [self.folder / "cases" / case for case in sorted(self._kept)]
 
-    def lines(self) -> Iterator[bytes]:
+    def _entries(self) -> Iterator[bytes]:
         """In case order, whatever order they finished in."""
         for number in sorted(self._offsets):
             self._stream.seek(self._offsets[number])
             yield self._stream.readline()
 
+    def lines(self) -> Iterator[bytes]:
+        return map(_row_of, self._entries())
+
     def rows(self) -> Iterator[CaseRow]:
         return map(parse_row, self.lines())
+
+    def recordings(self) -> Iterator[bytes]:
+        for entry in self._entries():
+            yield base64.b64decode(entry.rpartition(_ACTIONS)[2].removesuffix(_END))
+
+
+def _row_of(entry: bytes) -> bytes:
+    return entry.rpartition(_ACTIONS)[0] + b"}\n"

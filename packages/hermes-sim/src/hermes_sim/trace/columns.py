@@ -1,0 +1,141 @@
+"""A run's history as one list for each channel, and a step as a view across them."""
+
+from __future__ import annotations
+
+from typing import final
+
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.observation import Action, DetectedObject, Observation, nearest_in_path
+from hermes_sim.world.roads.locator import RoadPlace
+
+
+@final
+class Columns:
+    """Each list has one entry for each step. `Step` explains them.
+
+    `moved` is the ego as the simulator left it, for the steps at which the scenario then put it
+    somewhere else.
+    """
+
+    def __init__(self) -> None:
+        self.time_s: list[float] = []
+        self.bodies: list[tuple[Body | None, ...]] = []
+        self.place: list[RoadPlace | None] = []
+        self.objects: list[tuple[DetectedObject, ...]] = []
+        self.raw: list[Observation] = []
+        self.observation: list[Observation] = []
+        self.candidate: list[Action] = []
+        self.permitted: list[Action] = []
+        self.executed: list[Action] = []
+        self.shield_reasons: list[tuple[str, ...]] = []
+        self.faults: list[tuple[str, ...]] = []
+        self.started: list[tuple[str, ...]] = []
+        self.placed: list[tuple[str, ...]] = []
+        self.moved: dict[int, Body] = {}
+
+    def __len__(self) -> int:
+        return len(self.time_s)
+
+    def steps(self) -> tuple[Step, ...]:
+        return tuple([Step(self, number) for number in range(len(self))])
+
+
+@final
+class Step:
+    """The true state at `time_s`, what was observed of it, and the action taken from it.
+
+    The next step's `raw` is the result of this step's action.
+    """
+
+    __slots__ = ("_columns", "number")
+
+    def __init__(self, columns: Columns, number: int) -> None:
+        self._columns = columns
+        self.number = number
+
+    def __repr__(self) -> str:
+        return f"Step(number={self.number}, time_s={self.time_s:g}, executed={self.executed})"
+
+    @property
+    def time_s(self) -> float:
+        return self._columns.time_s[self.number]
+
+    @property
+    def bodies(self) -> tuple[Body | None, ...]:
+        """Each actor's true state, with the ego first. One that is not present is None."""
+        return self._columns.bodies[self.number]
+
+    @property
+    def ego(self) -> Body:
+        ego = self._columns.bodies[self.number][0]
+        assert ego is not None
+        return ego
+
+    @property
+    def place(self) -> RoadPlace | None:
+        return self._columns.place[self.number]
+
+    @property
+    def objects(self) -> tuple[DetectedObject, ...]:
+        """The other actors as a perfect sensor would report them, less those one can drive over."""
+        return self._columns.objects[self.number]
+
+    @property
+    def lead(self) -> DetectedObject | None:
+        """The nearest actor that is truly in the ego's path."""
+        return nearest_in_path(self.objects)
+
+    @property
+    def raw(self) -> Observation:
+        """What the sensor reported."""
+        return self._columns.raw[self.number]
+
+    @property
+    def observation(self) -> Observation:
+        """What the policy was given."""
+        return self._columns.observation[self.number]
+
+    @property
+    def candidate(self) -> Action:
+        """What the policy answered."""
+        return self._columns.candidate[self.number]
+
+    @property
+    def permitted(self) -> Action:
+        """What the shield let through."""
+        return self._columns.permitted[self.number]
+
+    @property
+    def executed(self) -> Action:
+        """What reached the car."""
+        return self._columns.executed[self.number]
+
+    @property
+    def shield_reasons(self) -> tuple[str, ...]:
+        return self._columns.shield_reasons[self.number]
+
+    @property
+    def faults(self) -> tuple[str, ...]:
+        """The faults that fired."""
+        return self._columns.faults[self.number]
+
+    @property
+    def started(self) -> tuple[str, ...]:
+        """The scenario's events that started."""
+        return self._columns.started[self.number]
+
+    @property
+    def placed(self) -> tuple[str, ...]:
+        """The actors that the scenario put somewhere, or gave a new speed at once."""
+        return self._columns.placed[self.number]
+
+    @property
+    def warning(self) -> int:
+        """The warning that the driver was given."""
+        return self.executed.warning
+
+    @property
+    def accel_demand_mps2(self) -> float:
+        """What the car was asked for. The controller cannot release the driver's brake."""
+        own, driver = self.executed.accel_mps2, self.raw.driver.accel_mps2
+        return driver if own is None or (driver < 0 and driver < own) else own
