@@ -7,6 +7,9 @@ import math
 import struct
 import textwrap
 
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from hermes_evidence._kit.documents import parse
 from hermes_evidence.judging import load_gate
 from hermes_sim import Action, Runner, Scenario
@@ -87,7 +90,16 @@ def read_events(bundle):
 
 def packed_root(link, events):
     """The trace root of format 2, from docs/evidence-format.md."""
-    fields = "x_m y_m heading_rad speed_mps accel_mps2 yaw_rate_radps slip_rad steer_rad".split()
+    fields = [
+        "x_m",
+        "y_m",
+        "heading_rad",
+        "speed_mps",
+        "accel_mps2",
+        "yaw_rate_radps",
+        "slip_rad",
+        "steer_rad",
+    ]
 
     def channels(event):
         found = {f"state/{n}": [b.get(f, 0) for f in fields] for n, b in event["state"].items()}
@@ -123,6 +135,19 @@ def rechain(bundle, events):
             head = packed_root(genesis, events)
     (bundle / "trace.sha256").write_text(head + "\n")
     reseal(bundle)
+
+
+def key_pair(path):
+    """The paths of a new private key and its public one."""
+    key, public = Ed25519PrivateKey.generate(), path.with_suffix(".pub")
+    forms = serialization
+    path.write_bytes(
+        key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption())
+    )
+    public.write_bytes(
+        key.public_key().public_bytes(forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH)
+    )
+    return path, public
 
 
 def edit(path, old, new):

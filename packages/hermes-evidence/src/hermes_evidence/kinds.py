@@ -17,7 +17,16 @@ from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Gate
 from hermes_evidence.judging.conclusion import Conclusion, read_only
 
-__all__ = ["Change", "Conclusion", "Effort", "EvidenceKind", "Outcome", "Rerun", "RerunOptions", "kind_of"]
+__all__ = [
+    "Change",
+    "Conclusion",
+    "Effort",
+    "EvidenceKind",
+    "Outcome",
+    "Rerun",
+    "RerunOptions",
+    "kind_of",
+]
 
 
 class Outcome(enum.StrEnum):

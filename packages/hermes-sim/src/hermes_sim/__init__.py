@@ -12,8 +12,8 @@ from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.suites import SuiteResult, open_suite, run_suite
-from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.columns import Step
+from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 from hermes_sim.world.observation import Action, DetectedObject, Observation

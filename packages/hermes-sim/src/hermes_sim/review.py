@@ -11,8 +11,8 @@ from hermes_sim.suites.evidence.opening import opened_case
 from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.evidence.verifying import rows_today
 from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
-from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.columns import Step
+from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
 
 __all__ = [

@@ -141,7 +141,7 @@ def test_all_38_bases_run_and_verify(public, tmp_path):
     assert len(bases) == 38
     result = hermes_sim.run_suite(bases, keep="all", artifact_root=tmp_path)
     assert (result.metrics["cases.total"], result.metrics["cases.error"]) == (38, 0)
-    assert len(hermes_sim.open_suite(result.path).facts["rederived"]) == 38
+    assert hermes_sim.open_suite(result.path).facts["derived"] == 38
 
 
 @pytest.mark.full

@@ -171,16 +171,23 @@ def test_a_run_shows_itself_in_a_notebook(tmp_path):
 
 
 # A change to one of these is a change of behaviour: raise the version of the part that changed.
+# The trace root covers states and actions; the event log's last link also covers observations.
 GOLDEN_ROOTS = {
+    "nominal.yaml": "da26739b0c56e5d0d7b139d0ebd204252a108c21b66b51c47123577bacdddb19",
+    "near_cut_in.yaml": "8948bab3cd5226f532eb7caffd715ec1bbda09a39099d3743ec3cca35dfcf43a",
+    "fault_injection.yaml": "0eaaec21f63a9eb36f28eacafd54e629141bafd26f9c8cee44d7d96d37395719",
+}
+GOLDEN_LINKS = {
     "nominal.yaml": "7fb6c2820d005308410b374b63bba025fd8b3ebfdfbe59502b9d86d7eb6c1ac7",
     "near_cut_in.yaml": "d00481707bcda248b65a362bb8a2b4c047b7ce920e1f9fd4b815e0ff2f01e537",
     "fault_injection.yaml": "e58e67f599e4739a47824fa87b4b49838bf4020dd479f48cfb5e101c7ae6b267",
 }
 PRINT_ROOTS = """
-import sys, hermes_sim
+import json, sys, hermes_sim
 for path in sys.argv[2:]:
     run = hermes_sim.run(path, shield="deterministic", seed=7, artifact_root=sys.argv[1])
-    print(run.trace_sha256)
+    last = (run.path / "events.jsonl").read_text().splitlines()[-1]
+    print(run.trace_sha256, json.loads(last)["sha256"])
 """
 
 
@@ -200,4 +207,5 @@ def test_one_trace_root_in_any_process_on_any_cpu(tmp_path, environment):
         *(SHIPPED / name for name in GOLDEN_ROOTS),
     ]
     roots = subprocess.check_output(command, env=os.environ | environment, text=True).split()
-    assert dict(zip(GOLDEN_ROOTS, roots, strict=True)) == GOLDEN_ROOTS
+    assert dict(zip(GOLDEN_ROOTS, roots[::2], strict=True)) == GOLDEN_ROOTS
+    assert dict(zip(GOLDEN_LINKS, roots[1::2], strict=True)) == GOLDEN_LINKS

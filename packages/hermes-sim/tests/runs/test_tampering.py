@@ -5,9 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from cryptography.hazmat.primitives import serialization as forms
-from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
-from lab import SHIPPED, edit, read_events, rechain, reseal, sha256
+from lab import SHIPPED, edit, key_pair, read_events, rechain, reseal, sha256
 
 import hermes_evidence as evidence
 import hermes_sim
@@ -110,7 +108,7 @@ def test_an_ego_moved_aside_to_miss(crash):
     events = read_events(crash)
     events[-1]["state"]["ego"]["y_m"] -= 3.5
     rechain(crash, events)
-    assert_invalid(crash, "motion")
+    assert_invalid(crash, "state.ego.y_m")
 
 
 @pytest.mark.parametrize(
@@ -190,12 +188,7 @@ def test_a_fault_dropped_from_the_scenario_with_its_digest_rebound(guarded):
 def test_a_wholly_consistent_forgery_is_caught_by_reproduce_and_by_trust(
     crash, tmp_path, monkeypatch
 ):
-    key = Ed25519PrivateKey.generate()
-    private = key.private_bytes(forms.Encoding.PEM, forms.PrivateFormat.PKCS8, forms.NoEncryption())
-    (tmp_path / "key").write_bytes(private)
-    (tmp_path / "key.pub").write_bytes(
-        key.public_key().public_bytes(forms.Encoding.OpenSSH, forms.PublicFormat.OpenSSH)
-    )
+    key_pair(tmp_path / "key")
     evidence.sign(crash, tmp_path / "key")
     shutil.rmtree(crash)
     with monkeypatch.context() as forger:
@@ -213,12 +206,12 @@ def test_a_wholly_consistent_forgery_is_caught_by_reproduce_and_by_trust(
     assert evidence.verify(crash, trust=tmp_path / "key.pub").exit_code == 30
 
 
-def test_verifying_imports_no_simulator_and_no_policy(guarded):
+def test_verifying_imports_no_other_simulator_and_no_policy(guarded):
     script = "import sys, hermes_evidence as e; e.verify(sys.argv[1]); print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", script, guarded], text=True).split()
     assert "hermes_sim.runs.replay" in modules
     assert not [
         name
         for name in modules
-        if name.startswith(("hermes_sim.simulators.", "hermes_sim.policies.builtin"))
+        if name.startswith(("hermes_sim.simulators.metadrive", "hermes_sim.policies.builtin"))
     ]

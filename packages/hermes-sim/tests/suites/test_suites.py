@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import json
 import shutil
@@ -9,14 +10,16 @@ from xml.etree import ElementTree
 
 import pytest
 from distributed import LocalCluster
-from lab import SHIPPED, edit, reseal
+from lab import SHIPPED, edit, policy, reseal
 
 import hermes_evidence as evidence
 import hermes_sim
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.cli import commands
+from hermes_sim import Runner
 from hermes_sim.cli.suite import main as hermes_suite
 from hermes_sim.judging.verifiers import Collision
+from hermes_sim.policies.builtin import Cruise
 from hermes_sim.suites import count_cases
 
 APPROACH = """\
@@ -109,7 +112,7 @@ def test_a_row_for_each_case_that_its_constraints_admit(suite):
         )
     review = evidence.verify(suite)
     assert (review.verdict, review.facts["rejected"], review.gate.name) == ("HOLD", 2, "driving")
-    assert (review.facts["rederived"], review.facts["intact_only"]) == (("000002", "000003"), 8)
+    assert (review.facts["kept"], review.facts["derived"]) == (("000002", "000003"), 10)
 
 
 def test_a_dry_run_only_counts(inputs, tmp_path, capsys):
@@ -282,11 +285,11 @@ def forge(bundle, change):
         (lambda rows: rows[9].update(verdict="PASS"), "does not follow"),
         (
             lambda rows: rows[9].update(verdict="PASS", failed_findings=[]),
-            "cases.pass is stored as 5",
+            "and yet collision has not failed",
         ),
         (
             lambda rows: rows[2]["metrics"].update({"collision.time_s": 9}),
-            "not what its kept trace gives",
+            "collision.time_s stored as 9, but its actions give 2.5",
         ),
     ],
 )
@@ -315,24 +318,61 @@ def test_a_kept_scenario_that_the_sources_give_is_not_parsed_again(original, mon
     assert "scenario.resolved.yaml" not in loaded
 
 
-def test_reproduce_proves_the_rows_that_were_only_found_intact(suite):
+def test_reproduce_shows_which_controller_gave_the_actions(suite, inputs, tmp_path, monkeypatch):
     assert commands.reproduce([str(suite), "--sample", "3", "--jobs", "1"]) == 20
-    forge(suite, lambda rows: rows[9]["metrics"].update({"collision.relative_speed_mps": 1}))
-    assert evidence.verify(suite).valid
-    assert evidence.reproduce(suite, cases=["8"]).reproduced
-    assert evidence.reproduce(suite).rerun.facts["differing_cases"] == ("000009",)
-    assert evidence.reproduce(suite, cases=["9"]).exit_code == 30
+    assert evidence.reproduce(suite).reproduced
+
+    def brake_at_speed(_, seen):
+        return hermes_sim.Action(accel_mps2=-1.0 if seen.driver.set_speed_mps > 25 else None)
+
+    with monkeypatch.context() as forger:
+        forger.setattr(Runner, "workers", lambda runner, *_: contextlib.nullcontext((None, runner)))
+        forger.setattr(Cruise, "act", brake_at_speed)
+        forged = hermes_sim.run_suite(inputs, policy="cruise", artifact_root=tmp_path).path
+    assert evidence.verify(forged).valid
+    assert evidence.reproduce(forged, cases=["7"]).reproduced
+    assert evidence.reproduce(forged).rerun.facts["differing_cases"] == ("000008", "000009")
+    assert evidence.reproduce(forged, cases=["9"]).exit_code == 30
 
 
 def test_a_pass_by_another_gate_or_verifier_version_is_not_todays(run, inputs, monkeypatch):
     (inputs / "lax.yaml").write_text("name: driving\nverifiers: {}\n")
-    lax = run("lax", gate=inputs / "lax.yaml", keep="all")
+    lax = run("lax", gate=inputs / "lax.yaml", keep="none")
     assert (lax.verdict, lax.gate.shipped) == ("PASS", False)
     assert evidence.verify(lax.path, gate="driving").metrics["cases.hold"] == 5
     passed = run(parameters={"lane": -2}, keep="none")
     assert evidence.verify(passed.path, gate="driving").verdict == "PASS"
     monkeypatch.setattr(Collision, "version", 2)
-    assert "run the suite again" in evidence.verify(passed.path).reason
+    review = evidence.verify(passed.path)
+    assert (review.verdict, review.facts["derived"]) == ("PASS", 10)
+
+
+def test_any_case_opens_and_exports_without_its_controller(run, inputs, tmp_path):
+    kept = run("kept", policy=f"{inputs / 'moody.py'}:Moody", keep="all")
+    bare = run("bare", policy=f"{inputs / 'moody.py'}:Moody", keep="none")
+    shutil.rmtree(inputs)
+    whole = kept.path / "cases" / "000009"
+    assert bare.open_case("9").step_rows() == hermes_sim.open_run(whole).step_rows()
+    assert bare.open_case("9").findings == hermes_sim.open_run(whole).findings
+    assert commands.export([str(bare.path), "--case", "9", "--to", "csv"]) == 0
+    exported = tmp_path / "bare.attachments" / "bare-case-9.csv"
+    assert exported.read_bytes() == evidence.export(whole, "csv", tmp_path / "a.csv").read_bytes()
+    arguments = ["rebuild", bare.path, "--case", "9", "--run-id", "b", "--artifact-root", tmp_path]
+    assert hermes_suite(list(map(str, arguments))) == 20
+    assert (tmp_path / "b" / "events.jsonl").read_bytes() == (whole / "events.jsonl").read_bytes()
+    with pytest.raises(evidence.UsageError, match="no such row"):
+        bare.open_case("10")
+
+
+def test_a_large_suite_is_verified_by_workers_with_progress(inputs, tmp_path, capsys):
+    edit(inputs / "suite.yaml", "step: 10", "step: 0.25")
+    edit(inputs / "suite.yaml", "[-2, -1]", "[-2]")
+    edit(inputs / "suite.yaml", "[25, 45]", "[35, 45, 55, 65]")
+    result = hermes_sim.run_suite(inputs, policy="cruise", artifact_root=tmp_path)
+    assert len(list(result.path.glob("actions/*"))) == 2
+    assert commands.verify_artifact([str(result.path), "--jobs", "2"]) == 0
+    assert "Verified: 324/324" in capsys.readouterr().err
+    assert result.open_case("323").trace_sha256 == list(result.cases)[-1].trace_sha256
 
 
 def test_compare_fails_only_when_a_case_got_worse(run, original, capsys):

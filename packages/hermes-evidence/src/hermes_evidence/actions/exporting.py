@@ -12,7 +12,14 @@ from hermes_evidence.kinds import kind_of
 from hermes_evidence.review.examining import StrPath, verified_bundle
 
 
-def export(path: StrPath, to: str, out: StrPath | None = None, *, replace: bool = False, case: str | None = None) -> Path:
+def export(
+    path: StrPath,
+    to: str,
+    out: StrPath | None = None,
+    *,
+    replace: bool = False,
+    case: str | None = None,
+) -> Path:
     """Verify a bundle, and write it in another program's format.
 
     Args:
@@ -35,7 +42,9 @@ def export(path: StrPath, to: str, out: StrPath | None = None, *, replace: bool 
     return export_bundle(bundle, to, out, replace=replace, case=case)
 
 
-def export_bundle(bundle: Bundle, to: str, out: StrPath | None, *, replace: bool, case: str | None = None) -> Path:
+def export_bundle(
+    bundle: Bundle, to: str, out: StrPath | None, *, replace: bool, case: str | None = None
+) -> Path:
     """Export a bundle without verifying it a second time.
 
     Args:

@@ -109,7 +109,9 @@ class ArtifactRoot:
         """As `hermes_evidence.compare`, for two selections."""
         return compare_examined(self.examine(baseline), self.examine(candidate), axis=axis)
 
-    def examine(self, selection: str, *, progress: Progress | None = None) -> tuple[Review, Bundle | None]:
+    def examine(
+        self, selection: str, *, progress: Progress | None = None
+    ) -> tuple[Review, Bundle | None]:
         """A review, and the bundle if it may be relied on."""
         return _examine(self._select(selection), selection, effort=Effort(progress=progress))
 
@@ -173,7 +175,11 @@ def examine(
 
 
 def _examine(
-    folder: Folder, label: str, gate: StrPath | Gate | None = None, trust: StrPath | None = None, effort: Effort = EvidenceKind.effort
+    folder: Folder,
+    label: str,
+    gate: StrPath | Gate | None = None,
+    trust: StrPath | None = None,
+    effort: Effort = EvidenceKind.effort,
 ) -> tuple[Review, Bundle | None]:
     own_gate = None if gate is None else load_gate(gate)
     trusted = None if trust is None else load_trusted_keys(trust)

@@ -11,8 +11,8 @@ import hermes_evidence
 from hermes_evidence._kit.cli import Command, Format, emit, new_app, prints_to_stderr
 from hermes_evidence._kit.cli import options as shared
 from hermes_sim import suites
-from hermes_sim.suites.evidence.opening import rebuild_case, stored_suite
 from hermes_sim.cli import options
+from hermes_sim.suites.evidence.opening import rebuild_case, stored_suite
 from hermes_sim.suites.plan.planning import ReadChoices
 
 app = new_app("Run many driving cases in parallel, to one sealed bundle.")

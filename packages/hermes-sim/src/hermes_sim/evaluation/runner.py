@@ -169,9 +169,7 @@ class Runner:
         """
         return play(scenario, self.setup, self._policy)
 
-    def evaluate(
-        self, scenario: Scenario, gate: StrPath | Gate | None = None
-    ) -> Evaluation:
+    def evaluate(self, scenario: Scenario, gate: StrPath | Gate | None = None) -> Evaluation:
         """`play`, then judge by `gate`: a file, a shipped gate's name, or by default `driving`."""
         exam = load_gate(gate or DEFAULT_GATE)
         exam.require_kind(RUN_KIND)

@@ -56,7 +56,7 @@ class EventLog:
         return recording
 
     def claimed_trace(self, stage: Stage, setup: Setup) -> Trace:
-        """The steps as stored. Only what follows from their states, such as a contact, is derived."""
+        """The steps as stored, with what follows from their states, such as a contact."""
         columns, contacts, contact = Columns(), ContactFinder(stage), None
         locator = Locator(stage.network, stage.boxes[0])
         known = {path for path, _ in all_events(stage.scenario.events)}

@@ -73,7 +73,9 @@ def _is_exact(log: EventLog, derived: Trace, *, must_be: bool) -> bool:
 def _refuse(difference: tuple[int, str] | None) -> None:
     if difference:
         step, where = difference
-        raise invalid(f"{where} follows from its inputs and actions", file=EVENTS_FILE, line=step + 1)
+        raise invalid(
+            f"{where} follows from its inputs and actions", file=EVENTS_FILE, line=step + 1
+        )
 
 
 def _unscripted(event: Json) -> Json:

@@ -56,8 +56,8 @@ class Run(Review):
 
 def reviewed(bundle: Bundle, judged: Judged, label: str | None = None) -> Run:
     review = review_of(bundle, conclude(judged))
-    fields = attrs.asdict(review, recurse=False) | {"bundle": label or review.bundle}
-    return Run(**fields, trace=judged.trace)
+    review = attrs.evolve(review, bundle=label or review.bundle)
+    return Run(**attrs.asdict(review, recurse=False), trace=judged.trace)
 
 
 def run_writer(root: StrPath, name: str) -> BundleWriter:

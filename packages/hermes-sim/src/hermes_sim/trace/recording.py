@@ -125,7 +125,7 @@ def _from_columns(header: Any, numbers: tuple[float, ...]) -> Recording:
             action = Action(
                 accel_mps2=None if accel == ABSENT else accel,
                 steer_rad=None if steer == ABSENT else steer,
-                warning=warning,  # type: ignore[arg-type]
+                warning=warning,
                 signals=signals,
             )
         actions.append(action)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+
 import attrs
 from attrs import frozen
 
@@ -50,9 +52,9 @@ class StoredCase:
         if stage and (why := unmet_requirement(self.row, stage.scenario.requirements)):
             raise self._refuse(why)
         derived = self._judged(self._from_recording(stage) if stage else None)
-        if derived and self.same_verifiers and not self.origin:
-            if why := _difference(self.row, self.row_for(derived)):
-                raise self._refuse(f"case {self.row.case} {why}")
+        must_agree = self.same_verifiers and not self.origin
+        if derived and must_agree and (why := _difference(self.row, self.row_for(derived))):
+            raise self._refuse(f"case {self.row.case} {why}")
         if self.kept is None or (derived and _is_as_written(self.kept, derived)):
             return derived
         stored = self._confirmed(self.kept)
@@ -80,7 +82,7 @@ class StoredCase:
             raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
 
     def _judged(self, trace: Trace | None) -> Judged | None:
-        return trace and Judged(trace, judge(trace, gate_from(self.inputs.gate)))
+        return Judged(trace, judge(trace, gate_from(self.inputs.gate))) if trace else None
 
     def _from_recording(self, stage: Stage) -> Trace | None:
         if self.recording is None:
@@ -123,14 +125,14 @@ class StoredCase:
         return stored
 
     def _from_kept(self, stage: Stage | None, stored: Judged) -> Judged:
-        """Its own scenario proves nothing about the suite's, so the sources must give its states."""
+        """Its own scenario may not be the suite's, so the sources must give its states."""
         claimed = stored.trace
         if stage and stage.resolved == claimed.stage.resolved:
             return stored
-        try:
-            trace = stage and derive(stage, claimed.setup, Recording.of(claimed), claimed.sha256)
-        except Underivable:
-            trace = None
+        trace = None
+        with contextlib.suppress(Underivable):
+            if stage:
+                trace = derive(stage, claimed.setup, Recording.of(claimed), claimed.sha256)
         if trace is None or trace.columns.bodies != claimed.columns.bodies:
             return attrs.evolve(stored, unproved=self.why_unproved)
         trace = attrs.evolve(trace, sha256=claimed.sha256)

@@ -9,10 +9,10 @@ from xml.sax.saxutils import escape, quoteattr
 from hermes_evidence._kit.errors import UsageError, suggest
 from hermes_evidence._kit.tables import printable, write_csv
 from hermes_evidence.findings import Finding, Status, decide, explain
-from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_evidence.judging import bundle_gate
 from hermes_evidence.kinds import Effort
 from hermes_evidence.review import review_of
+from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.evidence.verifying import rows_today, verify_suite
 from hermes_sim.suites.judging import judge_suite
 from hermes_sim.suites.rows import CaseRow, CaseRows

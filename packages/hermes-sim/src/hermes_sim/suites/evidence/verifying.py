@@ -71,11 +71,13 @@ class Derivation:
 def derive_cases(suite: StoredSuite, effort: Effort, reviewer: Gate | None = None) -> Derivation:
     found, total = Derivation(), suite.record.case_count
     progress = effort.progress or (lambda done, total: None)
-    jobs = ((case, reviewer and reviewer.resolved) for case in suite.cases())
+    jobs = ((case, reviewer.resolved if reviewer else None) for case in suite.cases())
     playable = total if suite.version > 1 else len(suite.kept)
     progress(0, total)
     with contextlib.ExitStack() as stack:
-        pool = stack.enter_context(open_executor(effort.jobs)) if playable >= _WORTH_WORKERS else None
+        pool = (
+            stack.enter_context(open_executor(effort.jobs)) if playable >= _WORTH_WORKERS else None
+        )
         for done, checked in enumerate(in_order(_check, jobs, pool), 1):
             if isinstance(checked, JobFailure):
                 raise checked.error
