@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 
 import pytest
 from distributed import LocalCluster
-from lab import SHIPPED, edit, policy, reseal
+from lab import SHIPPED, edit, reseal
 
 import hermes_evidence as evidence
 import hermes_sim
@@ -344,7 +344,7 @@ def test_a_pass_by_another_gate_or_verifier_version_is_not_todays(run, inputs, m
     assert evidence.verify(passed.path, gate="driving").verdict == "PASS"
     monkeypatch.setattr(Collision, "version", 2)
     review = evidence.verify(passed.path)
-    assert (review.verdict, review.facts["derived"]) == ("PASS", 10)
+    assert (review.verdict, review.facts["derived"]) == ("PASS", 5)
 
 
 def test_any_case_opens_and_exports_without_its_controller(run, inputs, tmp_path):

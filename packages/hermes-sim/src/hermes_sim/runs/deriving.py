@@ -21,6 +21,8 @@ from hermes_sim.trace.setup import Setup
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import NO_ACTION, Action, Observation
 
+SIMULATOR_VERSION = Kinematic.version
+
 # Loose enough for any simulator's tyres, and far too tight to step round an obstacle.
 _MAX_ACCEL_MPS2 = 40.0
 _POSITION_SLACK_M = 0.05
@@ -36,7 +38,7 @@ def changed_parts(setup: Setup) -> dict[str, int]:
     """The stored version of each part of the engine that has another version today."""
     stored, today = attrs.asdict(setup.behaviour), attrs.asdict(current_behaviour())
     if setup.simulator.is_built_in:
-        stored["simulator"], today["simulator"] = setup.simulator.version, Kinematic.version
+        stored["simulator"], today["simulator"] = setup.simulator.version, SIMULATOR_VERSION
     return {part: version for part, version in stored.items() if version != today[part]}
 
 
