@@ -7,13 +7,14 @@ import shlex
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 from browsing import fetch, serving
 
 from hermes_evidence.review import ArtifactRoot
 from hermes_workbench.cli import workbench as command
-from hermes_workbench.review import evidence
+from hermes_workbench.review import library as libraries
 from hermes_workbench.review.app import create_app
 
 
@@ -62,8 +63,8 @@ def test_a_changed_bundle_is_noticed(root, tmp_path):
 
 @pytest.mark.parametrize(("limit", "value"), [("MAX_CACHED", 1), ("MAX_CACHED_BYTES", 1000)])
 def test_the_cache_is_bounded(root, monkeypatch, limit, value):
-    monkeypatch.setattr(evidence, limit, value)
-    library = evidence.Library(ArtifactRoot(root))
+    monkeypatch.setattr(libraries, limit, value)
+    library = libraries.Library(ArtifactRoot(root))
     first = library.open("hold")
     assert library.open("hold") is first
     library.open("braked")
@@ -99,9 +100,33 @@ def test_a_port_in_use_and_a_missing_root_are_explained(root, workbench, capsys)
     assert command(["--artifact-root", str(root / "absent")]) == 40
 
 
-def test_a_case_that_was_not_kept_gives_the_command_that_rebuilds_it(workbench, tmp_path):
+def test_a_large_suite_shows_progress_and_no_claim_until_it_is_verified(root, monkeypatch, new_tab):
+    may_finish, examine = threading.Event(), ArtifactRoot.examine
+
+    def slowly(self, selection, *, progress):
+        progress(7, 1183)
+        assert may_finish.wait(60)
+        return examine(self, selection)
+
+    monkeypatch.setattr(ArtifactRoot, "examine", slowly)
+    with serving(create_app(root)) as home:
+        for path in "cases/coasting-suite", "compare?baseline=suite&candidate=coasting-suite":
+            text = fetch(f"{home}/{path}")[1]
+            assert ("UNVERIFIED" in text, "7 of 1,183 cases" in text) == (True, True)
+            assert not re.search("HOLD|PASS|CONDITIONAL|sweep", text)
+        tab = new_tab(home)
+        tab.page.goto(f"{home}/overview/coasting-suite")
+        assert tab.page.get_by_role("progressbar").get_attribute("value") == "7"
+        may_finish.set()
+        tab.page.wait_for_selector("nav.tabs")
+        assert tab.page.title().startswith("HOLD")
+
+
+def test_a_case_that_was_not_kept_is_replayed_and_gives_the_command(workbench, tmp_path):
     passed = fetch(f"{workbench}/cases/suite?verdict=PASS")[1]
     text = fetch(workbench + re.search(r'href="(/case/.*?)"', passed)[1])[1]
+    assert "from its stored actions" in text
+    assert "driving.js" in text
     _, *words = shlex.split(html.unescape(re.search(r"<pre><code>(.*?)<", text)[1]))
     rebuilt = [sys.executable, "-m", "hermes_sim", *words, "--run-id", "again"]
     subprocess.run(rebuilt, cwd=tmp_path, check=True)

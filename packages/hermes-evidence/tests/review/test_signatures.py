@@ -52,6 +52,18 @@ def test_securesystemslib_accepts_the_envelope(bundle, tmp_path):
         )
 
 
+def test_an_envelope_in_url_safe_base64(bundle, tmp_path):
+    envelope = {}
+    while not set("-_") <= set(json.dumps(envelope.get("signatures"))):  # Most keys give both.
+        _, private, public = make_key(tmp_path, "release")
+        path = sign(bundle, private)
+        envelope = json.loads(path.read_text())
+        for part, key in (envelope, "payload"), (envelope["signatures"][0], "sig"):
+            part[key] = base64.urlsafe_b64encode(base64.b64decode(part[key])).decode()
+    path.write_text(json.dumps(envelope))
+    assert verify(bundle, trust=public).authenticity == "AUTHENTICATED"
+
+
 def assert_refused(bundle, trust, why):
     review = verify(bundle, trust=trust)
     assert (review.exit_code, review.authenticity) == (30, "NOT_AUTHENTICATED")

@@ -17,7 +17,8 @@ from hermes_evidence.review import ArtifactRoot, compare_examined
 from hermes_sim.figures import NOT_PASSING, PRESETS, heat_map_data
 from hermes_sim.review import AXES
 from hermes_workbench.review.cases import rebuild_command
-from hermes_workbench.review.evidence import Evidence, Library, kind_name
+from hermes_workbench.review.evidence import Evidence, kind_name
+from hermes_workbench.review.library import Library, Verification
 from hermes_workbench.review.scene import timeline_of
 from hermes_workbench.web.application import Site, application, page, paged
 from hermes_workbench.web.rendering import PLAYER, PLOTS, address
@@ -28,6 +29,7 @@ SITE = Site(
 )
 REPLAY = (*PLAYER, "driving.js")
 MAX_SUGGESTIONS = 2000
+RELOAD_S = 2
 
 
 def create_app(artifact_root: str | os.PathLike[str]) -> Starlette:
@@ -85,6 +87,8 @@ def _bundle(request: Request) -> Response:
     if view not in (*known, "limitations"):
         raise HTTPException(404)
     evidence = library.open(request.path_params["selection"])
+    if isinstance(evidence, Verification):
+        return _unverified(request, evidence)
     uses: tuple[str, ...] = ()
     context: dict[str, Any] = {}
     if evidence.bundle is None:
@@ -104,14 +108,22 @@ def _bundle(request: Request) -> Response:
     return page(request, "review/bundle.html", uses, **context)
 
 
+def _unverified(request: Request, *opened: Evidence | Verification) -> Response:
+    under_way = dict.fromkeys(side for side in opened if isinstance(side, Verification))
+    response = page(request, "review/verifying.html", under_way=list(under_way))
+    response.headers["Refresh"] = str(RELOAD_S)
+    return response
+
+
 def _case(evidence: Evidence, request: Request) -> dict[str, Any]:
     cases, review = evidence.cases, evidence.review
     row = cases.row(request.query_params.get("id", ""))
     suite = str(_library(request).root.path / review.bundle)
+    has_trace = cases.has_trace(row)
     return {
         "row": row,
-        "timeline": timeline_of(cases.trace(row)) if row.case in cases.kept else None,
-        "rebuild": rebuild_command(suite, row.case, review.facts["policy"]),
+        "timeline": timeline_of(cases.trace(row)) if has_trace else None,
+        "rebuild": rebuild_command(suite, row.case, None if has_trace else review.facts["policy"]),
     }
 
 
@@ -134,6 +146,8 @@ def _compare(request: Request) -> Response:
     context["choices"] = [entry.selection for entry in library.root.listing()[:MAX_SUGGESTIONS]]
     if all(names):
         old, new = map(library.open, names)
+        if isinstance(old, Verification) or isinstance(new, Verification):
+            return _unverified(request, old, new)
         axis = query.get("axis", AXES[0]) if old.is_run or old.is_suite else None
         sides = ((side.review, side.bundle) for side in (old, new))
         context["comparison"] = comparison = compare_examined(*sides, axis=axis)

@@ -25,10 +25,12 @@ def _badness(row: CaseRow) -> tuple[int, float, float]:
 
 
 class Cases:
-    def __init__(self, bundle: Bundle, rows: Iterable[CaseRow], kept: Iterable[str]) -> None:
+    def __init__(
+        self, bundle: Bundle, rows: Iterable[CaseRow], kept: Iterable[str], unproved: Iterable[str]
+    ) -> None:
         self._bundle = bundle
         self.rows = sorted(rows, key=_badness)
-        self.kept = frozenset(kept)
+        self.kept, self.unproved = frozenset(kept), frozenset(unproved)
         counted = Counter[str](row.verdict for row in self.rows)
         self.counts = {name: counted[name] for name in reversed(VERDICTS) if counted[name]}
 
@@ -96,7 +98,7 @@ class Cases:
             and (not words or has_words(row))
         ]
 
-    def worst_kept(self, count: int) -> list[CaseRow]:
+    def worst(self, count: int) -> list[CaseRow]:
         """Within a verdict, each test's worst comes before any test's second worst."""
         seen: Counter[str] = Counter()
 
@@ -104,7 +106,7 @@ class Cases:
             seen[test := self.test_of(row)] += 1
             return VERDICTS.index(row.verdict), seen[test]
 
-        return sorted((row for row in self.rows if row.case in self.kept), key=turn)[:count]
+        return sorted(filter(self.has_trace, self.rows), key=turn)[:count]
 
     def row(self, case: str) -> CaseRow:
         for row in self.rows:
@@ -112,12 +114,15 @@ class Cases:
                 return row
         raise UsageError(f"cannot open case {case!r}", "the suite has no such case")
 
+    def has_trace(self, row: CaseRow) -> bool:
+        return row.verdict != "ERROR" and (row.case in self.kept or row.case not in self.unproved)
+
     def trace(self, row: CaseRow) -> Trace:
         return trace_of(self._bundle, row.case)
 
 
-def rebuild_command(suite: str, case: str, policy: Mapping[str, Any]) -> str:
-    """The user names their own policy, since a bundle never chooses the code that runs."""
-    own = ["--policy", "YOUR_POLICY"] if policy.get("version") is None else []
+def rebuild_command(suite: str, case: str, policy: Mapping[str, Any] | None = None) -> str:
+    """`policy` is for a case that must be run again. A bundle never chooses the code that runs."""
+    own = ["--policy", "YOUR_POLICY"] if policy and policy.get("version") is None else []
     path = f"./{suite}" if suite.startswith("-") else suite
     return shlex.join(["hermes", "suite", "rebuild", path, "--case", case, *own])

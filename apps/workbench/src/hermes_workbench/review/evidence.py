@@ -1,20 +1,15 @@
-"""A bundle as the pages know it, and a bounded memory of those that were verified."""
+"""A bundle as the pages know it."""
 
 from __future__ import annotations
 
 import functools
-import threading
-from collections import OrderedDict
 from collections.abc import Mapping
 from typing import Any
 
 from hermes_evidence.findings import Finding, Severity, Status, deciding
-from hermes_evidence.review import ArtifactRoot, Bundle, Review
+from hermes_evidence.review import Bundle, Review
 from hermes_sim.review import RUN_KIND, SUITE_KIND, Trace, case_rows, trace_of
 from hermes_workbench.review.cases import Cases
-
-MAX_CACHED = 16
-MAX_CACHED_BYTES = 64 * 2**20
 
 _KIND_NAMES = {RUN_KIND: "Run", SUITE_KIND: "Suite"}
 
@@ -40,7 +35,9 @@ class Evidence:
     @functools.cached_property
     def cases(self) -> Cases:
         assert self.bundle is not None
-        return Cases(self.bundle, case_rows(self.bundle), self.review.facts["kept"])
+        facts = self.review.facts
+        unproved = facts.get("unproved_cases", ())
+        return Cases(self.bundle, case_rows(self.bundle), facts["kept"], unproved)
 
     @property
     def size_bytes(self) -> int:
@@ -88,31 +85,3 @@ class Evidence:
             "provenance": "Provenance",
             "limitations": "Limitations",
         }
-
-
-class Library:
-    """Every request hashes the bundle again; only the judging of unchanged bytes is remembered."""
-
-    def __init__(self, root: ArtifactRoot) -> None:
-        self.root = root
-        self._known: OrderedDict[str, Evidence] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def open(self, selection: str) -> Evidence:
-        selection = selection.removesuffix("/")
-        with self._lock:
-            found = self._known.pop(selection, None)
-        if found is None or found.review.bundle_sha256 != self.root.digest(selection):
-            found = Evidence(*self.root.examine(selection))
-        if found.bundle is not None:
-            self._remember(selection, found)
-        return found
-
-    def _remember(self, selection: str, evidence: Evidence) -> None:
-        with self._lock:
-            known = self._known
-            known[selection] = evidence
-            while len(known) > MAX_CACHED or (
-                len(known) > 1 and sum(e.size_bytes for e in known.values()) > MAX_CACHED_BYTES
-            ):
-                known.popitem(last=False)

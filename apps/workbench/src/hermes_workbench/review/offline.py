@@ -21,12 +21,12 @@ def review_page(evidence: Evidence) -> Page:
         context["timeline"] = timeline_of(evidence.trace)
     elif evidence.is_suite:
         cases, review = evidence.cases, evidence.review
-        worst, pairs = cases.worst_kept(MAX_REPLAYS), cases.pairs(among=MAX_HEAT_PARAMETERS)
+        worst, pairs = cases.worst(MAX_REPLAYS), cases.pairs(among=MAX_HEAT_PARAMETERS)
         context |= {
             "worst": [(row, timeline_of(cases.trace(row))) for row in worst],
             "heat_maps": {pair: heat_map_data(cases.rows, *pair) for pair in pairs},
             "rows": cases.rows[:MAX_ROWS],
-            "rebuild": rebuild_command(review.provenance["name"], "ID", review.facts["policy"]),
+            "rebuild": rebuild_command(review.provenance["name"], "ID"),
         }
     uses = (*PLAYER, "driving.js") if evidence.is_run or evidence.is_suite else ()
     verdict, reason = evidence.review.verdict, evidence.review.reason
