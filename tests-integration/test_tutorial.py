@@ -10,7 +10,7 @@ from nerve_rig import complete, results, shell
 from hermes_evidence._kit.documents import parse
 
 ASSESS = call("mcp__lab__assess_protocol", controller="mine", protocol="un-r152")
-MEND = call("patch", path="aeb.py", old_string="BRAKE_AT_S = 0.6", new_string="BRAKE_AT_S = 1.4")
+MEND = call("patch", path="aeb.py", old_string="BRAKE_AT_S = 0.6", new_string="BRAKE_AT_S = 1.2")
 
 
 def follow(host):
