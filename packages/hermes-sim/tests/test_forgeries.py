@@ -209,6 +209,14 @@ def test_a_row_rewritten_as_a_pass(held, label):
     assert evidence.verify(held).exit_code == {"today": 30, "format": 10}.get(label, 20)
 
 
+def test_rows_that_cannot_be_derived_do_not_pass_a_comparison(held, tmp_path):
+    baseline = shutil.copytree(held, tmp_path / "baseline")
+    rows = relabelled(held, "format")
+    rows[1] |= {name: rows[0][name] for name in ("verdict", "failed_findings", "metrics")}
+    store_rows(held, rows, "format")
+    assert commands.compare([str(baseline), str(held), "--fail-on-regression"]) == 20
+
+
 def test_a_metric(held):
     rows = rows_of(held)
     rows[1]["metrics"]["collision.relative_speed_mps"] = 0.1

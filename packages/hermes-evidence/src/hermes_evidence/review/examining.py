@@ -20,8 +20,8 @@ from hermes_evidence.bundle.capture import Folder
 from hermes_evidence.bundle.listing import Listed, claimed_kind, list_bundles
 from hermes_evidence.bundle.sealed import folder_at, open_folder
 from hermes_evidence.judging import Gate, load_gate
-from hermes_evidence.kinds import Conclusion, Effort, EvidenceKind, kind_of
-from hermes_evidence.review.proof import weighed
+from hermes_evidence.kinds import Change, Conclusion, Effort, EvidenceKind, Outcome, kind_of
+from hermes_evidence.review.proof import UNPROVED, weighed
 from hermes_evidence.review.results import Comparison, Review
 from hermes_evidence.review.trust import authenticate
 
@@ -279,4 +279,7 @@ def compare_examined(*sides: tuple[Review, Bundle | None], axis: str | None) -> 
             candidate=candidate,
             problems=error.problems,
         )
+    if candidate.unproved:  # Its rows may say anything, so they cannot show that none got worse.
+        before = "unproved" if baseline.unproved else "derived"
+        changes = (Change(f"finding {UNPROVED}", before, "unproved", Outcome.REGRESSED), *changes)
     return Comparison(status="COMPATIBLE", baseline=baseline, candidate=candidate, changes=changes)
