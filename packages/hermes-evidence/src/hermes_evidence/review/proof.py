@@ -30,7 +30,9 @@ def weighed(conclusion: Conclusion, signer: str | None) -> Conclusion:
     conclusion = attrs.evolve(
         conclusion, findings=(*conclusion.findings, finding), notes=(*conclusion.notes, _REMEDY)
     )
-    if conclusion.verdict != Verdict.PASS:
+    # A kind's own word for a verdict passes too, unless it comes with an exit code.
+    own_pass = conclusion.verdict not in tuple(Verdict) and not conclusion.exit_code
+    if conclusion.verdict != Verdict.PASS and not own_pass:
         return conclusion
     reason = f"{finding.message} ({finding.id}); as stored, {conclusion.reason}"
     return attrs.evolve(conclusion, verdict=Verdict.CONDITIONAL, reason=reason, exit_code=None)
