@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from hermes_evidence import InvalidEvidenceError
 from hermes_evidence._kit.encoding import encode
-from hermes_evidence.chain import ChainWriter, read_chain
+from hermes_evidence.chain import ChainWriter, last_link, read_chain
 
 GENESIS = "a" * 64
 
@@ -57,3 +57,11 @@ def test_reordered_truncated_or_repeated_events_break_the_chain(order):
     lines = log.splitlines(keepends=True)
     with pytest.raises(InvalidEvidenceError):
         read(b"".join(lines[index] for index in order), root)
+
+
+def test_the_last_link_is_read_from_the_last_line():
+    for events in [1], [1, 2, 3]:
+        log, root = write(events)
+        assert last_link(log) == last_link(b"\n" + log) == root
+    assert last_link(log + b"\n") == ""
+    assert last_link(b'{"sha256":"\xc3\xa9') == "\N{REPLACEMENT CHARACTER}" * 2
