@@ -10,6 +10,7 @@ from nerve_rig import complete, results, shell
 from hermes_evidence._kit.documents import parse
 
 ASSESS = call("mcp__lab__assess_protocol", controller="mine", protocol="un-r152")
+PENDING = "still running this card"
 MEND = call("patch", path="aeb.py", old_string="BRAKE_AT_S = 0.6", new_string="BRAKE_AT_S = 1.2")
 
 
@@ -35,7 +36,15 @@ def follow(host):
 def work_on_the_card(host):
     (card,) = (row["id"] for row in host.query("kanban.db", "SELECT id FROM tasks"))
     commit = shell("git commit -qam 'Brake earlier'")
-    host.model.script(card, complete(), ASSESS, MEND, ASSESS, commit, complete())
+    plan = [complete(), ASSESS, MEND, ASSESS, commit, complete()]
+
+    def next_step(request):
+        # On a busy machine the checks outlast the hook, and Nerve asks for the proposal again.
+        reply = complete() if PENDING in "".join(request.texts("tool")[-1:]) else plan.pop(0)
+        host.model.script(card, *[next_step][: len(plan)])
+        return reply
+
+    host.model.script(card, next_step)
     host.dispatch(timeout=900)
     return card
 
@@ -48,7 +57,7 @@ def test_a_worker_mends_a_late_brake_and_each_package_holds_it_to_that(tmp_path)
             if command.startswith("hermes kanban create"):
                 card = work_on_the_card(host)
 
-        refusal, held, _, passed, _ = results(host, card)
+        refusal, held, _, passed, _ = (text for text in results(host, card) if PENDING not in text)
         assert "DOD-01 FAIL" in refusal
         assert "HOLD:" in refusal, "the assessment's own verdict is the counterexample"
         assert "5.2.1.4" in refusal

@@ -130,9 +130,11 @@ def _of_row(row: CaseRow, line: int, gates: Mapping[str, Gate], sources: Sources
     if row.error is not None:
         category, explanation = Category.RUN_ERROR, row.error
         citations.append(sources.cite(ROWS_FILE, line, "error"))
-    elif finding:
-        place = "failed_findings", row.failed_findings.index(finding), "message"
-        citations.append(sources.cite(ROWS_FILE, line, *place))
+    elif finding:  # An older verifier may have stored it at another place, or not at all.
+        for place, stored in enumerate(sources.resolve(ROWS_FILE, f"/{line}/failed_findings")):
+            if stored["id"] == finding.id:
+                citations.append(sources.cite(ROWS_FILE, line, "failed_findings", place, "message"))
+                break
     return Diagnosis(
         case=row.case,
         title=row.title,

@@ -18,7 +18,7 @@ DEFAULT_TIMEOUT_SECONDS = 600
 _EXCERPT_CHARS = 1200
 _TELLING = re.compile(
     r"^(?:E {2,}|FAIL|ERROR|--- FAIL|not ok|\w*(?:Error|Exception)\b|error\b)|: error\b|panicked"
-    r"|^\s*HOLD:|\s(?i:fail|failed)$"
+    r"|^\s*(?:HOLD|Because):|\s(?i:fail|failed)$"
 )
 _RUNNERS = {
     "Cargo.toml": "cargo test",
