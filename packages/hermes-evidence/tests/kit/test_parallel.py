@@ -1,5 +1,9 @@
+import contextlib
 import itertools
+import operator
 import os
+import time
+from collections import Counter
 from concurrent.futures import CancelledError, Executor, Future
 
 import pytest
@@ -8,6 +12,8 @@ from oven_log import bake
 
 from hermes_evidence import OperationalError
 from hermes_evidence._kit.parallel import JobFailure, as_finished, in_order, open_executor
+from hermes_evidence._kit.parallel.isolation import run_batch
+from hermes_evidence._kit.parallel.worker import retire_worker
 
 
 def outcomes(results):
@@ -78,3 +84,32 @@ def test_a_job_that_was_cancelled_before_it_began_is_not_waited_for(collect):
 
     with pytest.raises(CancelledError):
         list(collect(bake, [1], Closing()))
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_in_a_batch_too_a_crash_or_hang_costs_one_job(on_dask):
+    jobs = [*[1] * 300, "crash", *[2] * 80, "hang", *[3] * 80, 0, 4]
+    with contextlib.ExitStack() as stack:
+        options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+        cluster = on_dask and stack.enter_context(LocalCluster(host="127.0.0.1", **options))
+        choice = {"scheduler": cluster.scheduler_address} if on_dask else {"jobs": 1}
+        executor = stack.enter_context(open_executor(**choice))
+        done = list(as_finished(bake, jobs, executor, timeout_s=2))
+    failed = {job: str(r.error) for job, r in done if isinstance(r, JobFailure)}
+    assert Counter(job for job, _ in done) == Counter(jobs)
+    assert all(result == 12 / job for job, result in done if job not in failed)
+    assert failed.keys() == {"crash", "hang", 0}
+    assert "exit status 7" in failed["crash"]
+    assert "within 2 s" in failed["hang"]
+
+
+def test_each_job_of_a_batch_has_its_own_time_limit_and_a_slow_batch_is_cut_short():
+    results, elapsed_s = run_batch(time.sleep, [0.4] * 5, 1.0)
+    assert results in ([None] * 2, [None] * 3)
+    assert elapsed_s > 1.0
+
+
+def test_a_worker_that_is_spent_takes_no_more_of_its_batch():
+    results, _ = run_batch(operator.call, [os.getpid, retire_worker, os.getpid], None)
+    assert len(results) == 2
+    assert run_batch(operator.call, [os.getpid], None)[0] != results[:1]

@@ -89,6 +89,22 @@ def test_a_bundle_that_changes_after_capture(bundle):
     edit(bundle / "metrics.json", "240", "140")
     with pytest.raises(evidence.InvalidEvidenceError, match="changed while"):
         opened.read("metrics.json")
+    with pytest.raises(evidence.InvalidEvidenceError, match="changed while"):
+        next(opened.lines("metrics.json"))
+
+
+def test_a_file_that_changes_while_its_lines_are_read(tmp_path):
+    lines = [b"%d\n" % number for number in range(400_000)] + [b"the end"]
+    with BundleWriter(tmp_path, "long", kind="any") as writer:
+        writer.write({"lines": b"".join(lines)})
+        writer.publish()
+    opened = open_bundle(writer.path)
+    assert list(opened.lines("lines")) == lines
+    reading = opened.lines("lines")
+    next(reading)
+    edit(writer.path / "lines", "399999", "399990")
+    with pytest.raises(evidence.InvalidEvidenceError, match="changed while"):
+        all(line != b"399990\n" for line in reading)
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,7 @@ from hermes_adas.protocols.planning import Selection, entries_of
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
 from hermes_evidence._kit import documents
 from hermes_evidence._kit.encoding import digest_of, sha256
-from hermes_evidence._kit.gates import parse_gate
+from hermes_evidence._kit.gates import GateFile, built_gate
 from hermes_sim import DEFAULT_MAX_TIME_S, Vehicle
 from hermes_sim.suites import Entry, Exam, SuiteInputs
 
@@ -93,7 +93,7 @@ def _other_scenarios(
         path = PROTOCOL_SCENARIOS / PurePosixPath(name).name
         if not path.is_file():
             yield f"{path.name} is the user's own"
-        elif _meaning(data, name) != _meaning(path.read_bytes(), name):
+        elif data != (own := path.read_bytes()) and _meaning(data, name) != _meaning(own, name):
             yield f"{path.name} is not the shipped one"
 
 
@@ -122,7 +122,8 @@ def _as_planned(selection: Selection, inputs: SuiteInputs) -> bool:
     def bare(entry: Entry) -> Entry:
         return attrs.evolve(entry, path=PurePosixPath(entry.path).name.lower(), gate=None)
 
-    gates = {text: parse_gate(text, "gate").sha256 for text in {_gate_text(e) for e in planned}}
+    files = {_gate_text(entry): entry.gate for entry in planned}
+    gates = {t: built_gate(f, "gate").sha256 for t, f in files.items() if isinstance(f, GateFile)}
     return (
         inputs.read_as_written
         and not inputs.suite.requirements

@@ -174,29 +174,40 @@ def score(selection: Selection, rows: Iterable[CaseRow]) -> Scorecard:
     protocol, external = selection.protocol, selection.external
     names = protocol.external.parameters if external and protocol.external else {}
     by_part: dict[object, list[CaseRow]] = defaultdict(list)
+    is_open = bool(_open_cases(protocol, external))
+    open_cells: dict[str, list[CellResult]] = defaultdict(list)
+    open_twins: dict[object, list[TwinResult]] = defaultdict(list)
+    tests: dict[object, Procedure] = {
+        t.id: t for t in protocol.tests if not selection.why_not_run(t)
+    }
     for row in rows:
-        by_part[row.labels.get("test"), row.labels.get("twin")].append(row)
+        part = test_id, twin = row.labels.get("test"), row.labels.get("twin")
+        if not is_open:
+            by_part[part].append(row)
+        # The rows of an open set would not fit memory, so each is judged as it is read.
+        elif (own := tests.get(test_id)) and twin is None:
+            open_cells[own.id].append(_judge_open(protocol, own, row, names))
+        elif own and twin in (own.twins or ()):
+            open_twins[part].append(_judge_twin(str(twin), _open_cell(own, row, names), row))
     results, not_run = [], []
     for test in protocol.tests:
         if why := selection.why_not_run(test):
             not_run.append(NotRun(what=f"{test.id}: {test.title}", why=why, points=_worth(test)))
             continue
-        own, is_open = by_part[test.id, None], bool(_open_cases(protocol, external))
         twins: list[TwinResult] = []
         for name in test.twins or ():
-            runs = by_part[test.id, name]
             if is_open:
-                twins += (_judge_twin(name, _open_cell(test, row, names), row) for row in runs)
+                twins += open_twins[test.id, name]
                 continue
-            by_cell = _by_cell(test, runs, names)
+            by_cell = _by_cell(test, by_part[test.id, name], names)
             for cell in test.twin_cells(protocol.twins[name]):
                 judged = [_judge_twin(name, cell, row) for row in by_cell[cell[:3]]]
                 missing = TwinResult(twin=name, cell=cell, problem=_NOT_RUN)
                 twins.append(min(judged, key=lambda t: (t.passed, not t.warned), default=missing))
         if is_open:
-            cells = tuple(_judge_open(protocol, test, row, names) for row in own)
+            cells = tuple(open_cells[test.id])
         else:
-            by_cell = _by_cell(test, own, names)
+            by_cell = _by_cell(test, by_part[test.id, None], names)
             cells = tuple(
                 _judge(protocol, test, cell, by_cell[cell[:3]], extended=test.is_extended(cell))
                 for cell in test.cells()

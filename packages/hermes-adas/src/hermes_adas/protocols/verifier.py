@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from typing import ClassVar
+from weakref import WeakKeyDictionary
 
 from attrs import frozen
 
@@ -21,6 +22,9 @@ from hermes_evidence.verifiers import Judgement
 from hermes_sim.review import SUITE_KIND
 from hermes_sim.suites import CaseRows, Exam, SuiteInputs
 
+# The verdict and the tables each ask for the card of the same rows.
+_SCORED: WeakKeyDictionary[CaseRows, tuple[ProtocolResult, Scorecard]] = WeakKeyDictionary()
+
 
 @frozen(kw_only=True)
 class ProtocolResult(Selection):
@@ -36,7 +40,10 @@ class ProtocolResult(Selection):
         return GateFile(name=self.protocol.name, verifiers={self.id: to_plain(self)})
 
     def scorecard(self, rows: CaseRows) -> Scorecard:
-        return score(self, rows)
+        scorer, card = _SCORED.get(rows, (None, None))
+        if card is None or scorer != self:
+            _SCORED[rows] = self, (card := score(self, rows))
+        return card
 
     def tables(self, rows: CaseRows) -> list[Table]:
         return tables_of(self.scorecard(rows))

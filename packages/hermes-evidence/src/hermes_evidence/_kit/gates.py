@@ -26,6 +26,9 @@ from hermes_evidence._kit.plugins import installed
 from hermes_evidence.findings import Severity
 from hermes_evidence.verifiers import Verifier
 
+# Reading YAML is slow, and a suite's gates are read for its plan, its rows and its report.
+_parsed = functools.lru_cache(maxsize=256)(documents.parse)
+
 
 @frozen(kw_only=True)
 class GateFile:
@@ -107,14 +110,20 @@ def load_gate(source: str | os.PathLike[str] | Gate) -> Gate:
 
 
 def parse_gate(data: bytes, file: str) -> Gate:
-    document = documents.parse(data, file)
+    document = _parsed(data, file)
+    return _build(document, documents.structure(document, GateFile))
+
+
+def built_gate(file: GateFile, where: str) -> Gate:
+    """A gate that is written inside another document, or in code. `where` is for errors."""
+    document = Document(documents.to_plain(file), where)
     return _build(document, documents.structure(document, GateFile))
 
 
 def stored_gate(data: bytes, packages: Mapping[str, str]) -> Gate:
     """A bundle's own gate. `packages` says where each verifier came from."""
     try:
-        document = documents.parse(data, GATE_FILE)
+        document = _parsed(data, GATE_FILE)
         file = documents.structure(document, GateFile)
         for name in file.verifiers.keys() - installed("verifiers").keys():
             package = packages.get(name, "its package")

@@ -21,6 +21,7 @@ MAX_FILES = 200_000
 MAX_FILE_BYTES = 2 * 2**30
 MAX_DEPTH = 8
 
+_BLOCK_BYTES = 2**20
 _CHANGED = "it changed while it was being read"
 _Identity = tuple[int, int, int, int, int]
 
@@ -64,6 +65,32 @@ class Folder:
         if sha256(data) != captured.sha256:
             raise invalid(_CHANGED, file=name)
         return data
+
+    def lines(self, name: str, captured: FileEntry) -> Iterator[bytes]:
+        """The captured lines. A first reading vouches for each block that the second gives out."""
+        try:
+            with self._open_file(name) as stream:
+                whole, blocks = hashlib.sha256(), []
+                while stream.tell() <= captured.size_bytes and (block := stream.read(_BLOCK_BYTES)):
+                    whole.update(block)
+                    blocks.append(whole.digest())
+                if whole.hexdigest() != captured.sha256:
+                    raise invalid(_CHANGED, file=name)
+                stream.seek(0)
+                whole, begun = hashlib.sha256(), []
+                for expected in blocks:
+                    whole.update(block := stream.read(_BLOCK_BYTES))
+                    if whole.digest() != expected:
+                        raise invalid(_CHANGED, file=name)
+                    for part in io.BytesIO(block):
+                        begun.append(part)
+                        if part.endswith(b"\n"):
+                            yield b"".join(begun)
+                            begun.clear()
+                if begun:
+                    yield b"".join(begun)
+        except OSError as error:
+            raise self._explain(error) from None
 
     def peek(self, name: str, size: int) -> bytes:
         """The start of one file, unchecked."""

@@ -50,6 +50,10 @@ class Bundle:
         """The bytes of the file at this relative path."""
         return self._folder.read(name, self._entry(name))
 
+    def lines(self, name: str) -> Iterator[bytes]:
+        """The lines of a file, of which little is in memory at a time."""
+        return self._folder.lines(name, self._entry(name))
+
     def digest(self, name: str) -> str:
         return self._entry(name).sha256
 

@@ -60,6 +60,15 @@ def is_expression(text: str) -> bool:
     return text.startswith("$")
 
 
+def names_in(text: str) -> set[str]:
+    """Every parameter that `resolve` could look up for this text."""
+    if not is_expression(text := text.strip()):
+        return set()
+    if not text.startswith("${"):
+        return {text[1:]}
+    return {token[1:] for token in _TOKEN.findall(text[2:]) if token.startswith("$")}
+
+
 def resolve(text: str, lookup: Lookup) -> Scalar:
     """The value of `$name` or `${...}`. A mistake raises FieldError."""
     if not text.startswith("${"):

@@ -31,5 +31,8 @@ class ScenarioSource(Protocol):
         It also opens every file that they lead to.
         """
 
+    def ties(self) -> list[set[str]]:
+        """Sets of parameters that `admit` considers together. It takes all others one by one."""
+
     def build(self, values: Values) -> Scenario:
         """The scenario with these values. Raises ConfigurationError for one that does not fit."""

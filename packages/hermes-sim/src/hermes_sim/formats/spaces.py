@@ -98,13 +98,22 @@ def size_of(axes: Sequence[Axis]) -> int:
     return math.prod(axis.size for axis in axes)
 
 
-def combination(axes: Sequence[Axis], index: int) -> dict[str, Scalar]:
-    """The last axis changes fastest, and wins where two set one parameter."""
+def digits_of(axes: Sequence[Axis], position: int) -> list[int]:
+    """The index on each axis. The last axis changes fastest."""
     digits = []
     for axis in reversed(axes):
-        index, digit = divmod(index, axis.size)
+        position, digit = divmod(position, axis.size)
         digits.append(digit)
+    return digits[::-1]
+
+
+def values_at(axes: Sequence[Axis], digits: Sequence[int]) -> dict[str, Scalar]:
+    """The last axis wins where two set one parameter."""
     values: dict[str, Scalar] = {}
-    for axis, digit in zip(axes, reversed(digits), strict=True):
+    for axis, digit in zip(axes, digits, strict=True):
         values |= axis.at(digit)
     return values
+
+
+def combination(axes: Sequence[Axis], position: int) -> dict[str, Scalar]:
+    return values_at(axes, digits_of(axes, position))

@@ -39,6 +39,10 @@ class _Header:
     constraints: tuple[str, ...] = ()
 
 
+def _default_of(declaration: Scalar | _Bounded) -> Scalar:
+    return declaration.default if isinstance(declaration, _Bounded) else declaration
+
+
 def _in_si(value: Scalar) -> Scalar:
     measured = quantity(value) if isinstance(value, str) else None
     return measured[0] if measured else value
@@ -80,7 +84,7 @@ class YamlSource:
                     ]
                 )
         for name, declaration in declared.items():
-            default = declaration.default if isinstance(declaration, _Bounded) else declaration
+            default = _default_of(declaration)
             try:
                 value = _like(default, given[name]) if name in given else default
                 value = value if self._is_resolved else _substitute(value, values)
@@ -130,6 +134,12 @@ class YamlSource:
     def admit(self, values: Values) -> dict[str, Scalar] | None:
         parameters = self._parameters(values)
         return None if any(self._violations(parameters)) else {n: parameters[n] for n in values}
+
+    def ties(self) -> list[set[str]]:
+        return [expressions.names_in(constraint) for constraint in self._header.constraints] + [
+            {name, *expressions.names_in(str(_default_of(declaration)))}
+            for name, declaration in self._header.parameters.items()
+        ]
 
     def build(self, values: Values) -> Scenario:
         parameters = self._parameters(values)

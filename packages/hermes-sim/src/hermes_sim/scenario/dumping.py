@@ -14,9 +14,11 @@ from hermes_sim.world.roads import RoadMap
 def dump_scenario(scenario: Scenario) -> bytes:
     """Self-contained YAML that `load_scenario` reads back to the same scenario."""
     head = documents.dump_yaml(attrs.evolve(scenario, road_map=None, resolved=True))
-    return head + (_dump_roads(scenario.road_map) if scenario.road_map else b"")
+    roads = scenario.road_map
+    return head + (_dump_roads(id(roads), roads) if roads else b"")
 
 
 @functools.lru_cache(maxsize=16)
-def _dump_roads(roads: RoadMap) -> bytes:
+def _dump_roads(identity: int, roads: RoadMap) -> bytes:
+    """By identity too, since equal maps may be spelt apart: 0.0 equals -0.0."""
     return documents.dump_yaml({"road_map": roads})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -14,30 +15,41 @@ from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetMonitor, Se
 from hermes_sim.scenario.conditions import StateIs, VariableIs
 from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.model import Event, Scenario, all_events, find_events
+from hermes_sim.world.roads import RoadMap
 
 FieldPath = tuple[str | int, ...]
+# Its path, itself, and its fields that name an actor.
+_Part = tuple[FieldPath, Any, tuple[str, ...]]
 
 _ACTOR_FIELDS = ("actor", "other", "master", "relative_to")
+_LEAVES = frozenset([str, float, int, bool, RoadMap])
 
 
-def parts(value: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Any]]:
-    """Every attrs instance inside `value`, with its path."""
-    if isinstance(value, tuple):
-        for index, item in enumerate(value):
-            yield from parts(item, (*path, index))
-    elif isinstance(value, dict):
-        for key, item in value.items():
-            yield from parts(item, (*path, key))
-    elif hasattr(value, "__attrs_attrs__"):
-        yield path, value
-        for attribute in value.__attrs_attrs__:
-            item = getattr(value, attribute.name)
-            if item is not None and not isinstance(item, str | float | int):
-                yield from parts(item, (*path, attribute.name))
+@functools.cache
+def _field_names(cls: type) -> tuple[tuple[str, ...], tuple[str, ...]] | None:
+    """All the fields of an attrs class, and those that name an actor."""
+    if not attrs.has(cls):
+        return None
+    return tuple(attrs.fields_dict(cls)), tuple(n for n in _ACTOR_FIELDS if hasattr(cls, n))
+
+
+def _collect(value: Any, path: FieldPath, found: list[_Part]) -> list[_Part]:
+    """Add every attrs instance inside `value`, but for the roads, which name nothing."""
+    cls: type = type(value)
+    if isinstance(value, (tuple, dict)):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if type(item) not in _LEAVES:
+                _collect(item, (*path, key), found)
+    elif names := _field_names(cls):
+        found.append((path, value, names[1]))
+        for name in names[0]:
+            if (item := getattr(value, name)) and type(item) not in _LEAVES:
+                _collect(item, (*path, name), found)
+    return found
 
 
 def actors_named(value: Any) -> set[str]:
-    names = (getattr(part, name, None) for _, part in parts(value) for name in _ACTOR_FIELDS)
+    names = (getattr(part, name) for _, part, fields in _collect(value, (), []) for name in fields)
     return {name for name in names if name is not None}
 
 
@@ -47,19 +59,19 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
         fix = f"name one of {', '.join(actors)} with `ego:` or --ego"
         yield FieldError(f"no actor is called '{scenario.ego}'", "ego", fix=fix)
     placed = {scenario.ego} if ego_has_default else set()
-    for path, part in parts(attrs.evolve(scenario, road_map=None)):
-        for name in _ACTOR_FIELDS:
-            if (actor := getattr(part, name, None)) is not None and actor not in actors:
+    for path, part, actor_fields in _collect(scenario, (), []):
+        for name in actor_fields:
+            if (actor := getattr(part, name)) is not None and actor not in actors:
                 yield FieldError(
                     f"no actor is called '{actor}'", *path, name, fix=suggest(actor, actors)
                 )
-        if isinstance(part, Teleport | FollowTrajectory):
+        if isinstance(part, (Teleport, FollowTrajectory)):
             placed.add(part.actor)
         elif isinstance(part, Remove) and part.actor == scenario.ego:
             yield FieldError("the ego cannot be removed", *path, fix="stop the scenario instead")
         elif isinstance(part, Diversion) and part.actor == scenario.ego:
             yield FieldError("the ego cannot be diverted", *path, fix="name another actor")
-        elif isinstance(part, SetVariable | VariableIs):
+        elif isinstance(part, (SetVariable, VariableIs)):
             yield from _variable_mistakes(scenario, part, path)
         elif isinstance(part, SetMonitor) and part.name not in (scenario.monitors or {}):
             fix = suggest(part.name, scenario.monitors or {})

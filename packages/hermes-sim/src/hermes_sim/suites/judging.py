@@ -53,7 +53,7 @@ class Completeness:
     plan: Plan
 
     def judge(self, rows: CaseRows) -> Judgement:
-        counts = rows.counts
+        shortfalls, counts = list(self._shortfalls(rows)), rows.counts
         total, errors = counts.total(), counts["ERROR"]
         message = (
             f"{errors:,} of {total:,} cases could not be judged"
@@ -70,7 +70,7 @@ class Completeness:
                     message="there is no case",
                 )
             ]
-        findings += self._shortfalls(rows)
+        findings += shortfalls
         names = "PASS", "CONDITIONAL", "HOLD", "ERROR"
         return Judgement(
             findings,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import io
+import functools
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,11 +15,13 @@ from hermes_evidence import Finding, Status
 from hermes_evidence._kit.documents import Scalar, structure, to_plain
 from hermes_evidence._kit.encoding import decode, encode
 from hermes_evidence._kit.errors import ConfigurationError, invalid
+from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Assessment
 
 SUITE_KIND = "hermes.driving-suite"
 ROWS_FILE = "cases.jsonl"
 PLAN_FILE = "suite.resolved.json"
+_HELD_BYTES = 12 * 2**20
 
 CaseVerdict = Literal["PASS", "CONDITIONAL", "HOLD", "ERROR"]
 
@@ -89,21 +91,40 @@ class CaseRows:
         self._rows = rows
         self._counts: Counter[str] | None = None
 
-    @classmethod
-    def from_lines(cls, data: bytes) -> CaseRows:
-        return cls(lambda: (parse_row(line, n) for n, line in enumerate(io.BytesIO(data), 1)))
-
-    @staticmethod
-    def row_at(data: bytes, index: int) -> CaseRow:
-        """The row with this index, without parsing the others."""
-        return parse_row(next(itertools.islice(io.BytesIO(data), index, None), b""), index + 1)
-
     def __iter__(self) -> Iterator[CaseRow]:
-        return iter(self._rows())
+        counts = Counter[str]()
+        for row in self._rows():
+            counts[row.verdict] += 1
+            yield row
+        self._counts = counts
 
     @property
     def counts(self) -> Counter[str]:
         """The number of cases with each verdict."""
-        if self._counts is None:
-            self._counts = Counter(row.verdict for row in self)
-        return self._counts
+        return Counter(row.verdict for row in self) if self._counts is None else self._counts
+
+
+class LineRows(CaseRows):
+    """Rows that are parsed from lines. A few thousand are held; more would fill memory."""
+
+    def __init__(self, lines: Callable[[], Iterable[bytes]], size_bytes: int) -> None:
+        self._lines = lines
+        held = functools.cache(lambda: list(self._parsed()))
+        super().__init__(held if size_bytes <= _HELD_BYTES else self._parsed)
+
+    def _parsed(self) -> Iterator[CaseRow]:
+        return map(parse_row, self._lines(), itertools.count(1))
+
+    def read_from(self, bundle: Bundle) -> None:
+        """The same lines have been sealed in this bundle."""
+        self._lines = functools.partial(bundle.lines, ROWS_FILE)
+
+
+def stored_rows(bundle: Bundle) -> CaseRows:
+    size_bytes = bundle.manifest.files[ROWS_FILE].size_bytes
+    return LineRows(functools.partial(bundle.lines, ROWS_FILE), size_bytes)
+
+
+def row_at(bundle: Bundle, index: int) -> CaseRow:
+    """The row with this index, without parsing the others."""
+    return parse_row(next(itertools.islice(bundle.lines(ROWS_FILE), index, None), b""), index + 1)

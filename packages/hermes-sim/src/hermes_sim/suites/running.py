@@ -25,7 +25,7 @@ from hermes_sim.suites.execute.journal import KEEP_MODES, find_unfinished, open_
 from hermes_sim.suites.judging import judge_suite
 from hermes_sim.suites.plan.planning import Planned, ReadChoices, Sources, StrPath, make_plan
 from hermes_sim.suites.recordings import write_recordings
-from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, SUITE_KIND, CaseRows
+from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, SUITE_KIND, LineRows
 from hermes_sim.trace.files import CONTEXT_FILE, FORMAT_VERSION
 from hermes_sim.trace.setup import Setup
 
@@ -98,7 +98,7 @@ def run_suite(
     with open_journal(root, name, inputs, resume=resume, keep=keep, keep_limit=limit) as journal:
         with runner.workers(jobs, executor) as (pool, sent):
             run_cases(planned, sent, journal, pool, case_timeout_s, progress)
-        rows = CaseRows(journal.rows)
+        rows = LineRows(journal.lines, journal.size_bytes)
         assessment = judge_suite(rows, planned.suite_gate, planned.plan)
         with writer:
             writer.write(files | assessment.files())

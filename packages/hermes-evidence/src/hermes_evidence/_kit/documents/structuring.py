@@ -47,8 +47,8 @@ class _Limits:
         self.check(value, attribute.name)
 
     def check(self, value: Any, *path: str) -> None:
-        for word, bound in self.bounds:
-            if value is not None and not _COMPARISONS[word](value, bound):
+        for word, bound in self.bounds if value is not None else ():
+            if not _COMPARISONS[word](value, bound):
                 wanted = " and ".join(f"{word} {bound:g}" for word, bound in self.bounds)
                 raise FieldError(f"{value} is out of range", *path, fix=f"it must be {wanted}")
 
@@ -119,13 +119,38 @@ def _scalar(value: Any, wanted: type) -> Any:
     raise _wrong_type(_NAMES[wanted], value, fix)
 
 
+def _is_ready(value: Any, plain: frozenset[Any]) -> bool:
+    """A shortcut for the usual value, which `_scalar` would give back as it is."""
+    kind = type(value)
+    if kind not in plain:
+        return False
+    if kind is float:
+        return math.isfinite(value)
+    if kind is str:
+        return bool(value.isascii())
+    return kind is not int or bool(-(2**63) <= value < 2**63)
+
+
+def _plain_types(wanted: Any) -> frozenset[Any]:
+    is_union = typing.get_origin(wanted) in (types.UnionType, typing.Union)
+    members = typing.get_args(wanted) if is_union else (wanted,)
+    return frozenset(m for m in members if m in _NAMES or m is types.NoneType)
+
+
 def _choice(value: object, choices: Mapping[Any, Any]) -> Any:
+    if type(value) is str and value in choices:
+        return choices[value]
     for spelling, choice in choices.items():
         if type(value) is type(spelling) and str(value).lower() == str(spelling).lower():
             return choice
     is_quoted = _is_quoted_number(value) and any(value == str(known) for known in choices)
     fix = "remove the quotes" if is_quoted else suggest(value, choices)
     raise FieldError(f"{str(value)[:80]!r} is not allowed here", fix=fix)
+
+
+def _literal(wanted: Any) -> Hook:
+    choices = {choice: choice for choice in typing.get_args(wanted)}
+    return lambda value, _: _choice(value, choices)
 
 
 def _anything(value: Any, _: Any) -> Any:
@@ -149,11 +174,19 @@ def _sequence(value: Any, wanted: Any) -> Any:
     return container(_each(zip(range(len(value)), value, item_types, strict=True)).values())
 
 
-def _mapping(value: Any, wanted: Any) -> Any:
-    if not isinstance(value, Mapping):
-        raise _wrong_type("a mapping", value)
+def _mapping(wanted: Any) -> Hook:
     item_type = typing.get_args(wanted)[1]
-    return _each((_scalar(key, str), item, item_type) for key, item in value.items())
+    plain = _plain_types(item_type)
+
+    def hook(value: Any, _: Any) -> Any:
+        if not isinstance(value, Mapping):
+            raise _wrong_type("a mapping", value)
+        for key, item in value.items():
+            if not (type(key) is str and key.isascii() and _is_ready(item, plain)):
+                return _each((_scalar(k, str), v, item_type) for k, v in value.items())
+        return dict(value)
+
+    return hook
 
 
 def _each(items: Iterable[tuple[Any, Any, Any]]) -> dict[Any, Any]:
@@ -208,6 +241,7 @@ def _field(attribute: attrs.Attribute[Any]) -> Hook:
     units = units_for(attribute.name)
     members = (attribute.type, *typing.get_args(attribute.type))
     takes_units = units and (float in members or int in members)
+    plain = _plain_types(attribute.type)
 
     def hook(value: Any, wanted: Any) -> Any:
         if takes_units and isinstance(value, str):
@@ -217,7 +251,8 @@ def _field(attribute: attrs.Attribute[Any]) -> Hook:
             elif str not in members and "," not in value:
                 fix = f"write a number in {units[0]}, or with a unit: {', '.join(units)}"
                 raise _wrong_type("a number", value, fix)
-        value = converter.structure(value, wanted)
+        if not _is_ready(value, plain):
+            value = converter.structure(value, wanted)
         if isinstance(attribute.validator, _Limits):
             attribute.validator.check(value)  # Here too, so that all fields report in one pass.
         return value
@@ -269,9 +304,7 @@ converter.register_structure_hook(
 converter.register_structure_hook(enum.StrEnum, converter.get_structure_hook(enum.Enum))
 converter.register_structure_hook_func(lambda wanted: wanted is Any, _anything)
 converter.register_structure_hook_func(_has_origin(list, tuple), _sequence)
-converter.register_structure_hook_func(_has_origin(dict, Mapping), _mapping)
-converter.register_structure_hook_func(
-    _has_origin(Literal), lambda v, t: _choice(v, {a: a for a in typing.get_args(t)})
-)
+converter.register_structure_hook_factory(_has_origin(dict, Mapping), _mapping)
+converter.register_structure_hook_factory(_has_origin(Literal), _literal)
 converter.register_structure_hook_factory(_has_origin(types.UnionType, typing.Union), _union)
 converter.register_structure_hook_factory(attrs.has, _class)

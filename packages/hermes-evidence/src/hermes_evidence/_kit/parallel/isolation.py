@@ -11,8 +11,9 @@ import os
 import signal
 import subprocess
 import threading
+import time
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from hermes_evidence._kit.errors import OperationalError
@@ -50,24 +51,28 @@ class _Worker:
     def run(
         self,
         function: Callable[[Any], Any],
-        job: Any,
+        jobs: Sequence[Any],
         timeout_s: float | None,
         what: str = "the job failed",
         fix: str | None = None,
-    ) -> Any:
+    ) -> Iterator[Any]:
+        """The results of the first few jobs, and at least of one. Each has its own time limit."""
         try:
             if not self._ready and self._connection.poll(_START_TIMEOUT_S):
                 self._ready = self._connection.recv()
-            self._connection.send((function, job))
+            self._connection.send((function, jobs))
             wait_s, why = timeout_s, "it did not finish within"
             while self._connection.poll(wait_s):
                 message = self._connection.recv()
-                if not isinstance(message, Extension):
-                    if message.spent:
-                        self.stop()
-                    return message.result
-                timeout_s, why = message.timeout_s, "it gave no answer within"
-                wait_s = timeout_s and timeout_s + REPORT_INTERVAL_S
+                if isinstance(message, Extension):
+                    timeout_s, why = message.timeout_s, "it gave no answer within"
+                    wait_s = timeout_s and timeout_s + REPORT_INTERVAL_S
+                    continue
+                if message.spent:
+                    self.stop()
+                yield message.result
+                if message.last:
+                    return
             why = f"{why} {timeout_s:g} s"
         except (EOFError, OSError):
             with contextlib.suppress(subprocess.TimeoutExpired):
@@ -80,7 +85,7 @@ class _Worker:
             self.stop()
             raise
         self.stop()
-        return JobFailure(OperationalError(what, why, fix=fix))
+        yield JobFailure(OperationalError(what, why, fix=fix))
 
 
 class WorkerThreads:
@@ -117,12 +122,30 @@ class WorkerThreads:
 def run_isolated(
     function: Callable[[Job], Result], job: Job, timeout_s: float | None
 ) -> Result | JobFailure:
+    return run_batch(function, [job], timeout_s)[0][0]
+
+
+def run_batch(
+    function: Callable[[Job], Result],
+    jobs: Sequence[Job],
+    timeout_s: float | None,
+    deliver: Callable[[tuple[Job, Result | JobFailure]], None] | None = None,
+) -> tuple[list[Result | JobFailure], float]:
+    """The results of the first few jobs, and their seconds. The rest were not begun.
+
+    `deliver` is also given each job with its result, the moment that it ends.
+    """
     worker: _Worker | None = getattr(_this_thread, "worker", None)
     if worker is None or not worker.stop.alive:
         pool: WorkerThreads | None = getattr(_this_thread, "pool", None)
         worker = _this_thread.worker = pool.start_worker() if pool else _Worker()
-    result: Result | JobFailure = worker.run(function, job, timeout_s)
-    return result
+    start_s = time.monotonic()
+    results: list[Result | JobFailure] = []
+    for result in worker.run(function, jobs, timeout_s):
+        if deliver:
+            deliver((jobs[len(results)], result))
+        results.append(result)
+    return results, time.monotonic() - start_s
 
 
 @contextlib.contextmanager
@@ -158,7 +181,8 @@ def run_apart(
     with sharing_a_worker() as shared:
         if not shared or not shared[0].stop.alive:
             shared[:] = [_Worker(interactive=True)]
-        result: Result | JobFailure = shared[0].run(function, job, timeout_s, what, timeout_fix)
-    if isinstance(result, JobFailure):
+        results: list[Result | JobFailure]
+        results = list(shared[0].run(function, [job], timeout_s, what, timeout_fix))
+    if isinstance(result := results[0], JobFailure):
         raise result.error
     return result

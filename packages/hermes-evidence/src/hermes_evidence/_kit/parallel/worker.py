@@ -9,7 +9,7 @@ import pickle
 import sys
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from multiprocessing.connection import Connection
 from typing import TypeVar
 
@@ -22,6 +22,8 @@ Job = TypeVar("Job")
 Result = TypeVar("Result")
 
 REPORT_INTERVAL_S = 0.5
+# A batch that turns out slow is cut short, so that other workers can share the rest.
+_MAX_BATCH_S = 1.0
 
 
 @frozen
@@ -52,8 +54,11 @@ class Extension:
 
 @frozen
 class Finished:
+    """`last` says that the worker leaves the rest of its batch undone."""
+
     result: object
     spent: bool
+    last: bool
 
 
 @define
@@ -109,16 +114,21 @@ def serve(*, interactive: bool) -> None:
     with contextlib.suppress(EOFError, ConnectionError):
         connection.send(True)
         while True:
-            _state.next_report_s = 0.0
-            connection.send_bytes(_answer(connection.recv_bytes()))
+            for finished in _work(connection.recv_bytes()):
+                flush_output()
+                connection.send_bytes(pickle.dumps(finished))
 
 
-def _answer(message: bytes) -> bytes:
-    result = JobFailure.catch(_run, message)
-    flush_output()
-    return pickle.dumps(Finished(result, _state.spent))
-
-
-def _run(message: bytes) -> object:
-    function, job = pickle.loads(message)
-    return function(job)
+def _work(message: bytes) -> Iterator[Finished]:
+    _state.next_report_s = 0.0
+    batch = JobFailure.catch(pickle.loads, message)
+    if isinstance(batch, JobFailure):
+        yield Finished(batch, _state.spent, last=True)
+        return
+    (function, jobs), end_s = batch, time.monotonic() + _MAX_BATCH_S
+    for count, job in enumerate(jobs, 1):
+        result = JobFailure.catch(function, job)
+        last = _state.spent or count == len(jobs) or time.monotonic() > end_s
+        yield Finished(result, _state.spent, last)
+        if last:
+            return

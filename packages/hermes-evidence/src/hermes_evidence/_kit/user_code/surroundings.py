@@ -53,7 +53,7 @@ def seeded_surroundings(seed: int) -> Iterator[None]:
     """The global generators start from `seed`, and everything is put back afterwards."""
     with contextlib.ExitStack() as undo:
         undo.callback(os.chdir, Path.cwd())
-        undo.callback(_restore_environment, dict(os.environ))
+        undo.callback(_restore_environment, _environment())
         undo.enter_context(decimal.localcontext())
         undo.callback(random.setstate, random.getstate())
         random.seed(seed)
@@ -90,8 +90,13 @@ def _log_handlers() -> set[tuple[logging.Logger, logging.Handler]]:
     return {(logger, handler) for logger in (logging.root, *named) for handler in logger.handlers}
 
 
-def _restore_environment(before: dict[str, str]) -> None:
-    if (after := dict(os.environ)) != before:
+def _environment() -> dict[Any, Any]:
+    """Undecoded, since decoding it twice would take a tenth of a short case."""
+    return dict(os.environ._data)  # type: ignore[attr-defined]
+
+
+def _restore_environment(before: dict[Any, Any]) -> None:
+    if (after := _environment()) != before:
         for name in after.keys() - before.keys():
-            del os.environ[name]
-        os.environ.update(before)
+            del os.environ[os.fsdecode(name)]
+        os.environ.update({os.fsdecode(name): os.fsdecode(text) for name, text in before.items()})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -60,10 +61,14 @@ class Catalogs:
         finally:
             self._open.pop()
 
+    @functools.cached_property
+    def _catalogs(self) -> list[Node]:
+        roots = (parse_xml(self._files.read(name), name) for name in self._names)
+        return [catalog for root in roots for catalog in root.children if catalog.tag == "Catalog"]
+
     def _find(self, reference: Element) -> Node:
         wanted, entry = reference.text("catalogName"), reference.text("entryName")
-        roots = (parse_xml(self._files.read(name), name) for name in self._names)
-        catalogs = [catalog for root in roots for catalog in root.all("Catalog")]
+        catalogs = self._catalogs
         named = [catalog for catalog in catalogs if catalog.attributes.get("name") == wanted]
         if not named:
             fix = suggest(wanted, (catalog.attributes.get("name") for catalog in catalogs))
@@ -71,9 +76,9 @@ class Catalogs:
                 missing = ", ".join(self._missing)
                 fix = f"nothing was found in {missing}; point --catalog-path at the catalogs"
             raise reference.wrong(f"there is no catalog {wanted}", fix, "catalogName")
-        nodes = [node for catalog in named for node in catalog.children]
-        for node in nodes:
-            if node.attributes.get("name") == entry:
-                return node
-        fix = suggest(entry, (node.attributes.get("name") for node in nodes))
+        for catalog in named:
+            for node in catalog.children:
+                if node.attributes.get("name") == entry:
+                    return node
+        fix = suggest(entry, (node.attributes.get("name") for c in named for node in c.children))
         raise reference.wrong(f"the catalog {wanted} has no entry {entry}", fix, "entryName")

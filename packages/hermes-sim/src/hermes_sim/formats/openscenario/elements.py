@@ -5,8 +5,8 @@ What was never read is reported at the end, so nothing in a file can be skipped 
 
 from __future__ import annotations
 
+import functools
 import math
-from collections import ChainMap
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, TypeVar
 
@@ -106,8 +106,9 @@ class Report:
         """Report whatever below `root` was neither read nor settled."""
         if root in self.settled:
             return
-        for name in root.attributes.keys() - self.visited[root] - _HARMLESS_ATTRIBUTES:
-            if ":" not in name and name != "xmlns":
+        read = self.visited[root]
+        for name in root.attributes:
+            if not (name in read or name in _HARMLESS_ATTRIBUTES or ":" in name or name == "xmlns"):
                 self.record(unsupported(root, attribute=name))
         for child in root.children:
             if child in self.visited:
@@ -132,6 +133,8 @@ def type_of(value: Scalar) -> str:
 
 def as_type(value: Scalar, type_name: str) -> Scalar:
     """Raises FieldError."""
+    if type_name == "double" and type(value) is float and abs(value) < 1e15:
+        return value
     if type_name in ("string", "dateTime"):
         return as_text(value)
     if type_name == "boolean":
@@ -166,12 +169,29 @@ def as_type(value: Scalar, type_name: str) -> Scalar:
     return int(number)
 
 
+_literal_as = functools.lru_cache(maxsize=4096)(as_type)
+
+
+class Scope(dict[str, Scalar]):
+    """Parameters by name. `local` are those that a part declares, and not the file's top."""
+
+    depth = 0
+    local: frozenset[str] = frozenset()
+
+    def inner(self, names: Collection[str]) -> Scope:
+        """A copy, in which `names` are about to be declared."""
+        scope = Scope(self)
+        scope.depth = self.depth + 1
+        scope.local = self.local.union(names) if self.depth else self.local
+        return scope
+
+
 class Element:
     """A node, with the parameters that are in scope at it."""
 
     __slots__ = ("_read", "node", "report", "scope", "tag")
 
-    def __init__(self, node: Node, scope: ChainMap[str, Scalar], report: Report) -> None:
+    def __init__(self, node: Node, scope: Scope, report: Report) -> None:
         self.node, self.scope, self.report, self.tag = node, scope, report, node.tag
         self._read = report.visited.setdefault(node, set())
         report.elements_read += 1
@@ -210,15 +230,18 @@ class Element:
         return None
 
     def all(self, *tags: str) -> list[Element]:
-        return [
-            Element(child, self.scope, self.report)
-            for child in self.node.children
-            if child.tag in tags
-        ]
+        found = []
+        for child in self.node.children:
+            if child.tag in tags:
+                found.append(Element(child, self.scope, self.report))
+        return found
 
     def within(self, tag: str, *tags: str) -> list[Element]:
         """The `tags` inside an optional container."""
-        return [inner for container in self.all(tag) for inner in container.all(*tags)]
+        found = []
+        for container in self.all(tag):
+            found += container.all(*tags)
+        return found
 
     def optional(self, *tags: str) -> Element | None:
         for child in self.node.children:
@@ -271,8 +294,11 @@ class Element:
 
     def evaluate(self, given: Scalar, type_name: str | None, attribute: str) -> Any:
         try:
-            if isinstance(given, str) and expressions.is_expression(text := given.strip()):
-                given = expressions.resolve(text, self.look_up)
+            if isinstance(given, str):
+                if "$" in given and expressions.is_expression(text := given.strip()):
+                    given = expressions.resolve(text, self.look_up)
+                elif type_name is not None:
+                    return _literal_as(given, type_name)
             return given if type_name is None else as_type(given, type_name)
         except FieldError as error:
             raise self.wrong(error.why, error.fix, attribute) from None
@@ -304,6 +330,8 @@ class Element:
     def option(self, name: str, meanings: Mapping[str, T], default: Any = REQUIRED) -> T:
         """`default` is a key of `meanings`."""
         word = self.text(name, default).strip()
+        if word in meanings:
+            return meanings[word]
         for spelling, meaning in meanings.items():
             if spelling.lower() == word.lower():
                 return meaning

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import functools
-from collections import ChainMap
 from typing import Any
 
 from hermes_evidence._kit.documents import FieldError
 from hermes_evidence.portable import hypot
-from hermes_sim.formats.openscenario.elements import Element, Refusal, Report
+from hermes_sim.formats.openscenario.elements import Element, Refusal, Report, Scope
 from hermes_sim.formats.openscenario.xml import Node
 from hermes_sim.world.roads.curves import evaluate
 from hermes_sim.world.roads.description import (
@@ -38,7 +37,7 @@ _PROFILES = {"elevationProfile": "road elevation", "lateralProfile": "road super
 @functools.lru_cache(maxsize=16)
 def read_roads(root: Node) -> tuple[RoadMap, frozenset[str], tuple[Refusal, ...]]:
     """The map, what in it has no bearing on motion in the plane, and what is refused."""
-    element = Element(root, ChainMap(), Report(max_elements=None))
+    element = Element(root, Scope(), Report(max_elements=None))
     roads, connections, ignored, refusals = [], [], set(), []
     if root.tag != "OpenDRIVE":
         refusals.append(element.wrong("this is not an OpenDRIVE file", "name a .xodr file"))

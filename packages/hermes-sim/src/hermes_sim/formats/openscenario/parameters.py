@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import operator
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 from hermes_evidence._kit.documents import Scalar
 from hermes_evidence._kit.errors import suggest
@@ -32,20 +30,19 @@ _OPERATORS = {
 
 def holds(value: Scalar, rule: str, limit: Scalar) -> bool:
     """Text that spells a number, such as a lane id, is compared as that number."""
-    pair: tuple[Any, Any] = as_text(value), as_text(limit)
-    with contextlib.suppress(ValueError):
-        pair = float(value), float(limit)
-    return bool(_OPERATORS[rule](*pair))
+    try:
+        return bool(_OPERATORS[rule](float(value), float(limit)))
+    except ValueError:
+        return bool(_OPERATORS[rule](as_text(value), as_text(limit)))
 
 
-def declarations(element: Element) -> list[Element]:
-    return element.within("ParameterDeclarations", "ParameterDeclaration")
-
-
-def declare(element: Element, assigned: Mapping[str, Scalar]) -> Element:
-    """The element in a new scope that holds its own parameters, in their order."""
-    inner = Element(element.node, element.scope.new_child(), element.report)
-    declared = {declaration.literal("name"): declaration for declaration in declarations(inner)}
+def declare(element: Element, assigned: Mapping[str, Scalar]) -> tuple[Element, list[Element]]:
+    """The element in a new scope that holds its own parameters, and their declarations."""
+    found = element.within("ParameterDeclarations", "ParameterDeclaration")
+    declared = {declaration.literal("name"): declaration for declaration in found}
+    inner = Element(element.node, element.scope.inner(declared), element.report)
+    for declaration in found:
+        declaration.scope = inner.scope
     for name in assigned:
         if name not in declared:
             raise element.wrong(f"it declares no parameter {name}", suggest(name, declared))
@@ -56,16 +53,16 @@ def declare(element: Element, assigned: Mapping[str, Scalar]) -> Element:
             inner.scope[name] = declaration.evaluate(assigned[name], type_name, name)
         else:
             inner.scope[name] = declaration.value("value", type_name)
-    return inner
+    return inner, found
 
 
-def violations(element: Element) -> Iterator[Refusal]:
+def violations(declared: list[Element]) -> Iterator[Refusal]:
     """A parameter must meet every constraint of at least one of its groups."""
-    for declaration in declarations(element):
-        if not (groups := declaration.all("ConstraintGroup")):
+    for declaration in declared:
+        if not (declaration.node.children and (groups := declaration.all("ConstraintGroup"))):
             continue
         name = declaration.literal("name")
-        value = element.scope[name]
+        value = declaration.scope[name]
         type_name = type_of(value)
         limits = [
             [
@@ -86,7 +83,7 @@ def violations(element: Element) -> Iterator[Refusal]:
 
 def scoped(element: Element, assigned: Mapping[str, Scalar] | None = None) -> Element:
     """`declare`, refusing values that break a constraint."""
-    inner = declare(element, assigned or {})
-    for violation in violations(inner):
+    inner, declared = declare(element, assigned or {})
+    for violation in violations(declared):
         element.report.record(violation)
     return inner

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from pathlib import PurePath
 from typing import Any
 
 from hermes_evidence._kit.documents import FieldError, Scalar
 from hermes_evidence._kit.errors import ConfigurationError, suggest
+from hermes_sim.formats.expressions import names_in
 from hermes_sim.formats.files import Files, as_unicode
 from hermes_sim.formats.openscenario.actions import ActionReader
 from hermes_sim.formats.openscenario.catalogs import Catalogs
 from hermes_sim.formats.openscenario.conditions import ConditionReader
-from hermes_sim.formats.openscenario.elements import Element, Report
+from hermes_sim.formats.openscenario.elements import Element, Report, Scope
 from hermes_sim.formats.openscenario.entities import choose_ego, read_actor
 from hermes_sim.formats.openscenario.opendrive import read_roads
 from hermes_sim.formats.openscenario.parameters import declare, scoped, violations
@@ -71,21 +71,33 @@ class OpenScenarioSource:
 
     def admit(self, values: Values) -> dict[str, Scalar] | None:
         def check(root: Element) -> dict[str, Scalar] | None:
-            root = declare(root, values)
-            if any(violations(root)):
+            root, declared = declare(root, values)
+            if any(violations(declared)):
                 return None
             Catalogs(root, self._files)
             self._road_file(root)
             return {name: root.scope[name] for name in values}
 
         report = Report(self._options.ignore)
-        admitted = Element(self._root, ChainMap(), report).attempt(check)
+        admitted = Element(self._root, Scope(), report).attempt(check)
         self._require_sound(report)
         return admitted
 
+    def ties(self) -> list[set[str]]:
+        def named_in(node: Node) -> set[str]:
+            texts = (text for part in node.walk() for text in part.attributes.values())
+            return {name for text in texts for name in names_in(text)}
+
+        root = self._root
+        places = [*root.all("CatalogLocations"), *root.all("RoadNetwork")]
+        return [set().union(*map(named_in, places))] + [
+            {node.attributes.get("name", "").strip().removeprefix("$"), *named_in(node)}
+            for node in root.all("ParameterDeclarations", "ParameterDeclaration")
+        ]
+
     def build(self, values: Values) -> Scenario:
         report = Report(self._options.ignore)
-        scenario = Element(self._root, ChainMap(), report).attempt(
+        scenario = Element(self._root, Scope(), report).attempt(
             lambda root: self._read(scoped(root, values))
         )
         self._require_sound(report)
@@ -153,7 +165,7 @@ class OpenScenarioSource:
             name=as_unicode(PurePath(self._root.file).stem),
             description=self._header.get("description") or None,
             resolved=True,
-            parameters=dict(root.scope.maps[0]),
+            parameters=dict(root.scope),
             ego=ego,
             engaged=not any(
                 isinstance(a, Engage) and (a.longitudinal or a.lateral) for a in every_action

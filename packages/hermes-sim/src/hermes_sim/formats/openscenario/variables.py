@@ -35,7 +35,7 @@ class Variables:
         value = e.look_up(parameter)
         name = f"parameter {parameter}"
         # The same name can hold another value in each use of a catalog entry.
-        if any(parameter in scope for scope in e.scope.maps[:-2]):
+        if parameter in e.scope.local:
             name += f" at {value}"
         self.values.setdefault(name, value)
         return name, type_of(value)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Callable
 from pathlib import PurePath
 
@@ -12,7 +11,7 @@ from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import sqrt
 from hermes_sim.formats import spaces
 from hermes_sim.formats.files import Files
-from hermes_sim.formats.openscenario.elements import Element, Report
+from hermes_sim.formats.openscenario.elements import Element, Report, Scope
 from hermes_sim.formats.openscenario.xml import Node
 from hermes_sim.formats.spaces import Axis, Sampler
 
@@ -39,7 +38,7 @@ def read_variation(root: Node, files: Files, seed: int) -> tuple[str, list[Axis]
         return found[0], [axis for part in parts if (axis := part.attempt(_deterministic))]
 
     report = Report()
-    result = Element(root, ChainMap(), report).attempt(read)
+    result = Element(root, Scope(), report).attempt(read)
     report.account_for(root)
     if report.problems or result is None:
         # Dropping a distribution would change which cases exist, so nothing here can be waived.

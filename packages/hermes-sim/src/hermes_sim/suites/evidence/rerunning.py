@@ -19,6 +19,7 @@ from hermes_sim.suites.evidence.stored import StoredSuite, full_id, no_such_case
 from hermes_sim.suites.evidence.verifying import replaced
 from hermes_sim.suites.execute.jobs import DEFAULT_CASE_TIMEOUT_S, CaseJob, jobs_for, run_case
 from hermes_sim.suites.judging import judge_suite
+from hermes_sim.suites.plan.expansion import case_id
 from hermes_sim.suites.rows import CaseRow
 
 _MAX_LISTED = 20
@@ -42,7 +43,7 @@ def select_rows(
 
 def jobs_again(suite: StoredSuite, cases: set[str], policies: Sequence[str]) -> Iterator[CaseJob]:
     runner = repeating(suite.context, policies)
-    chosen = (case for case in suite.plan.cases() if case.id in cases)
+    chosen = suite.plan.cases([n for n in suite.plan.numbers if case_id(n) in cases])
     jobs = jobs_for(suite.plan, chosen, runner, suite.gates)
     return (attrs.evolve(job, root_version=suite.version) for job in jobs)
 

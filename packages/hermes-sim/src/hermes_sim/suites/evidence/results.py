@@ -20,7 +20,7 @@ from hermes_sim.suites.evidence.opening import case_as_run, rebuild_case
 from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.evidence.verifying import rows_today
 from hermes_sim.suites.plan.planning import Planned, StrPath
-from hermes_sim.suites.rows import SUITE_KIND, CaseRows
+from hermes_sim.suites.rows import SUITE_KIND, CaseRows, LineRows
 
 
 @frozen(kw_only=True)
@@ -83,9 +83,12 @@ def _with_rows(review: Review, stored: StoredSuite) -> SuiteResult:
 
 
 def fresh_result(
-    bundle: Bundle, planned: Planned, assessment: Assessment, rows: CaseRows
+    bundle: Bundle, planned: Planned, assessment: Assessment, rows: LineRows
 ) -> SuiteResult:
+    """What was sealed a moment ago need not be worked out again."""
     stored = StoredSuite(bundle)
+    rows.read_from(bundle)
+    stored.plan, stored.rows = planned.plan, rows
     return _with_rows(
         review_of(bundle, conclude(stored, assessment, rows, planned.gates.values())), stored
     )

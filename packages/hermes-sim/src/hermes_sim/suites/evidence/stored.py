@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import bisect
+import contextlib
 import functools
 import itertools
 from collections.abc import Iterator
@@ -26,7 +28,7 @@ from hermes_sim.suites.evidence.contradictions import contradiction
 from hermes_sim.suites.plan.expansion import Case, case_id
 from hermes_sim.suites.plan.inputs import CaseInputs, inputs_from
 from hermes_sim.suites.plan.planning import Plan, PlanRecord
-from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, CaseRow, CaseRows
+from hermes_sim.suites.rows import PLAN_FILE, ROWS_FILE, CaseRow, CaseRows, row_at, stored_rows
 from hermes_sim.trace.files import CONTEXT_FILE
 from hermes_sim.trace.setup import Setup
 
@@ -45,13 +47,26 @@ def gate_path(digest: str) -> str:
 
 def full_id(case: str) -> str:
     """A case may be named without its leading zeros."""
-    return case_id(int(case)) if case.isascii() and case.isdigit() and len(case) < 20 else case
+    return case_id(int(case)) if _is_number(case) else case
+
+
+def _is_number(case: str) -> bool:
+    return case.isascii() and case.isdigit() and len(case) < 20
+
+
+@contextlib.contextmanager
+def _blaming_the_evidence() -> Iterator[None]:
+    try:
+        yield
+    except ConfigurationError as error:
+        raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
 
 
 class StoredSuite:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle, self.version = bundle, bundle.manifest.evidence_version
         self.context = bundle.load(CONTEXT_FILE, SuiteContext)
+        self._setup = Setup.of(self.context)
         self.record = record = bundle.load(PLAN_FILE, PlanRecord)
         self.origin = origin_of(self.context, self.version)
         own = {PLAN_FILE, CONTEXT_FILE, ROWS_FILE, *ASSESSMENT_FILES}
@@ -67,7 +82,7 @@ class StoredSuite:
 
     @functools.cached_property
     def rows(self) -> CaseRows:
-        return CaseRows.from_lines(self.bundle.read(ROWS_FILE))
+        return stored_rows(self.bundle)
 
     @functools.cached_property
     def gates(self) -> dict[str, bytes]:
@@ -94,13 +109,11 @@ class StoredSuite:
 
     @functools.cached_property
     def plan(self) -> Plan:
-        try:
+        with _blaming_the_evidence():
             plan = Plan.of(
                 self.record,
                 {name: self.bundle.read(path) for name, path in self.record.sources.items()},
             )
-        except ConfigurationError as error:
-            raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
         if len(plan.expansion.groups) != len(self.record.gates):
             raise invalid("it does not have one gate for each group of cases", file=PLAN_FILE)
         return plan
@@ -128,18 +141,18 @@ class StoredSuite:
     def case(self, name: str) -> StoredCase | None:
         """One case, or None if it was an error. No other is checked."""
         wanted = full_id(name)
-        for index, case in enumerate(self._planned()):
-            if case.id == wanted:
-                inputs = inputs_from(self.plan, self.gates)(case)
-                row = CaseRows.row_at(self.bundle.read(ROWS_FILE), index)
-                return self._case(index, row, inputs, next(self._recordings(index), b""))
-        raise no_such_case(wanted)
+        with _blaming_the_evidence():
+            numbers = self.plan.numbers
+            index = bisect.bisect_left(numbers, int(wanted) if _is_number(wanted) else -1)
+            if index == len(numbers) or case_id(numbers[index]) != wanted:
+                raise no_such_case(wanted)
+            (case,) = self.plan.cases([numbers[index]])
+        inputs, row = inputs_from(self.plan, self.gates)(case), row_at(self.bundle, index)
+        return self._case(index, row, inputs, next(self._recordings(index), b""))
 
     def _planned(self) -> Iterator[Case]:
-        try:
+        with _blaming_the_evidence():
             yield from self.plan.cases()
-        except ConfigurationError as error:
-            raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
 
     def _recordings(self, first: int) -> Iterator[bytes | None]:
         if self.version == 1:
@@ -164,7 +177,7 @@ class StoredSuite:
             index=index,
             row=row,
             inputs=inputs,
-            setup=Setup.of(self.context),
+            setup=self._setup,
             recording=recording,
             kept=self.kept_bundle(row.case),
             origin=self.origin,

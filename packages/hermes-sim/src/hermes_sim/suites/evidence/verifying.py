@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -10,7 +11,8 @@ import attrs
 from attrs import Factory, define, frozen
 
 from hermes_evidence import Finding, Severity, Status
-from hermes_evidence._kit.parallel import JobFailure, in_order, open_executor
+from hermes_evidence._kit.errors import HermesError
+from hermes_evidence._kit.parallel import JobFailure, as_finished, open_executor
 from hermes_evidence.judging import Gate, bundle_gate, stored_verdict
 from hermes_evidence.kinds import Conclusion, Effort
 from hermes_evidence.verifiers import Judgement
@@ -71,16 +73,20 @@ class Derivation:
 def derive_cases(suite: StoredSuite, effort: Effort, reviewer: Gate | None = None) -> Derivation:
     found, total = Derivation(), suite.record.case_count
     progress = effort.progress or (lambda done, total: None)
-    jobs = ((case, reviewer.resolved if reviewer else None) for case in suite.cases())
+    # Cases finish in any order. Those already sent are waited for, and the first fault is named.
+    faults: dict[int, HermesError] = {}
+    cases = itertools.takewhile(lambda _: not faults, suite.cases())
+    jobs = ((case, reviewer.resolved if reviewer else None) for case in cases)
     playable = total if suite.version > 1 else len(suite.kept)
     progress(0, total)
     with contextlib.ExitStack() as stack:
         pool = (
             stack.enter_context(open_executor(effort.jobs)) if playable >= _WORTH_WORKERS else None
         )
-        for done, checked in enumerate(in_order(_check, jobs, pool), 1):
+        for done, ((case, _), checked) in enumerate(as_finished(_check, jobs, pool), 1):
             if isinstance(checked, JobFailure):
-                raise checked.error
+                faults[case.index] = checked.error
+                continue
             if checked.row:
                 found.rejudged[checked.case] = checked.row
             if checked.built_in:
@@ -90,6 +96,9 @@ def derive_cases(suite: StoredSuite, effort: Effort, reviewer: Gate | None = Non
             found.derived += not checked.unproved
             found.by_other_gate += checked.by_other_gate
             progress(done, total)
+    if faults:
+        raise faults[min(faults)]
+    found.unproved = dict(sorted(found.unproved.items(), key=lambda item: int(item[0])))
     return found
 
 

@@ -27,7 +27,7 @@ def run_cases(
 ) -> None:
     plan, tracebacks = planned.plan, 0
     gates = {digest: gate.resolved for digest, gate in planned.gates.items()}
-    remaining = (case for case in plan.cases() if case.number not in journal)
+    remaining = plan.cases([number for number in plan.numbers if number not in journal])
     jobs = (
         attrs.evolve(job, keep=journal.wanted(job.row.case))
         for job in jobs_for(plan, remaining, runner, gates)

@@ -17,7 +17,7 @@ from hermes_evidence._kit.system import lock, write_new_file
 from hermes_evidence._kit.user_code.places import file_digest
 from hermes_sim.runs.results import run_writer
 from hermes_sim.suites.execute.jobs import CaseOutcome
-from hermes_sim.suites.rows import CaseRow, parse_row
+from hermes_sim.suites.rows import parse_row
 
 _INPUTS = "inputs.sha256"
 # A line is a row with this last field, so that a kill cannot part a row from its actions.
@@ -61,13 +61,17 @@ def open_journal(
 
 
 class Journal:
-    """It holds only each row's place in the file, so memory barely grows with the suite."""
+    """It holds only each row's place in the file, so memory barely grows with the suite.
+
+    `size_bytes` is that of the rows, without their actions.
+    """
 
     def __init__(
         self, folder: Path, stream: BinaryIO, verdicts: tuple[str, ...], limit: int
     ) -> None:
         self.folder, self._stream = folder, stream
         self._verdicts, self._limit = verdicts, limit
+        self.size_bytes = 0
         self._offsets: dict[int, int] = {}
         self._kept: dict[str, tuple[int, int]] = {}
         self._files_read: dict[str, str] = {}
@@ -104,6 +108,7 @@ class Journal:
                 break
             if row.verdict != "ERROR":
                 self._offsets[int(row.case)] = end
+                self.size_bytes += len(_row_of(line))
                 if (self.folder / "cases" / row.case).is_dir():
                     self._kept[row.case] = _KEEP_ORDER[row.verdict], int(row.case)
             end += len(line)
@@ -136,8 +141,9 @@ class Journal:
             if outcome.log:
                 self.attach(f"{row.case}.stderr.txt", outcome.log)
         self._offsets[int(row.case)] = self._stream.seek(0, os.SEEK_END)
-        actions = base64.b64encode(outcome.recording)
-        self._stream.write(row.to_line().removesuffix(b"}\n") + _ACTIONS + actions + _END)
+        line, actions = row.to_line(), base64.b64encode(outcome.recording)
+        self.size_bytes += len(line)
+        self._stream.write(line.removesuffix(b"}\n") + _ACTIONS + actions + _END)
         self._stream.flush()
         self._evict()
 
@@ -168,9 +174,6 @@ class Journal:
 
     def lines(self) -> Iterator[bytes]:
         return map(_row_of, self._entries())
-
-    def rows(self) -> Iterator[CaseRow]:
-        return map(parse_row, self.lines())
 
     def recordings(self) -> Iterator[bytes]:
         for entry in self._entries():

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import contextlib
+import functools
+import itertools
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
@@ -13,6 +17,7 @@ from hermes_evidence._kit.documents import Document, FieldError, Scalar, structu
 from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence._kit.gates import GateFile
 from hermes_sim.formats import spaces
+from hermes_sim.formats.admission import admitted_mask
 from hermes_sim.formats.files import EVERYTHING_IN, Files, as_unicode
 from hermes_sim.formats.loading import is_suite, is_xml, open_source, parse_document
 from hermes_sim.formats.openscenario.source import is_scenario, is_variation
@@ -100,7 +105,6 @@ class Expansion:
         self.skipped: list[str] = []
         self.unrelated: set[str] = set()
         self.suites: list[tuple[str, Suite]] = []
-        self.admitted = self.rejected = 0
         self._seed = seed
         self._open: list[str] = []
         self.groups = self._of_suite(suite, Document(None), TOP)
@@ -195,27 +199,59 @@ class Expansion:
                     groups.append(Group(name, name))
         return groups
 
-    def admitted_values(self, group: Group) -> Iterator[dict[str, Scalar] | None]:
-        """For each combination its typed values, or None if it breaks a constraint."""
-        source = open_source(self.files, group.scenario, self.options)
-        try:
-            for position in range(spaces.size_of(group.axes)):
-                yield source.admit(spaces.combination(group.axes, position))
-        except FieldError as error:
-            raise ConfigurationError(
-                f"cannot expand {group.source}", error.why, fix=error.fix
-            ) from None
+    @functools.cached_property
+    def masks(self) -> list[bytes]:
+        """For each group, a byte for each combination: 1 if it breaks no constraint."""
+        return [self.mask_of(group) for group in self.groups]
 
-    def cases(self) -> Iterator[Case]:
-        """Every admitted case in order. Afterwards `admitted` and `rejected` hold the counts."""
-        self.admitted = self.rejected = 0
-        for index, group in enumerate(self.groups):
-            for values in self.admitted_values(group):
-                if values is None:
-                    self.rejected += 1
-                else:
-                    self.admitted += 1
-                    yield Case(self.admitted - 1, index, values)
+    @property
+    def admitted(self) -> int:
+        return sum(mask.count(1) for mask in self.masks)
+
+    @property
+    def rejected(self) -> int:
+        return sum(mask.count(0) for mask in self.masks)
+
+    def mask_of(self, group: Group) -> bytes:
+        """Finding it opens every file that a case of the group needs."""
+        with _expanding(group):
+            return admitted_mask(open_source(self.files, group.scenario, self.options), group.axes)
+
+    def values(self, group: Group, positions: Iterable[int]) -> Iterator[dict[str, Scalar]]:
+        """The typed values of admitted combinations."""
+        source = open_source(self.files, group.scenario, self.options)
+        with _expanding(group):
+            for position in positions:
+                values = source.admit(spaces.combination(group.axes, position))
+                assert values is not None
+                yield values
+
+    def cases(self, numbers: Sequence[int]) -> Iterator[Case]:
+        """The admitted cases with these numbers, which rise. No other case is worked out."""
+        first = 0
+        for index, (group, mask) in enumerate(zip(self.groups, self.masks, strict=True)):
+            end = first + mask.count(1)
+            if wanted := numbers[bisect_left(numbers, first) : bisect_left(numbers, end)]:
+                found = self.values(group, _places_of_ones(mask, wanted, first))
+                yield from map(Case, wanted, itertools.repeat(index), found)
+            first = end
+
+
+def _places_of_ones(mask: bytes, numbers: Iterable[int], first: int) -> Iterator[int]:
+    """The mask's first 1 has the number `first`."""
+    places = itertools.compress(itertools.count(), mask)
+    for number in numbers:
+        yield next(itertools.islice(places, number - first, None))
+        first = number + 1
+
+
+@contextlib.contextmanager
+def _expanding(group: Group) -> Iterator[None]:
+    try:
+        yield
+    except FieldError as error:
+        what = f"cannot expand {group.source}"
+        raise ConfigurationError(what, error.why, fix=error.fix) from None
 
 
 def build_case(

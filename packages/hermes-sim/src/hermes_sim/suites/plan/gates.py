@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from hermes_evidence import ConfigurationError
-from hermes_evidence._kit.documents import dump_yaml
-from hermes_evidence._kit.gates import parse_gate
+from hermes_evidence._kit.gates import built_gate
 from hermes_evidence._kit.plugins import installed
 from hermes_evidence.judging import Gate, load_gate
 from hermes_sim.judging import DEFAULT_GATE
@@ -52,7 +51,7 @@ def _case_gates(expansion: Expansion) -> list[Gate]:
 def _load(choice: GateChoice) -> Gate:
     if not isinstance(choice.gate, str):
         where = f"the gate {choice.gate.name} in {choice.origin or 'the suite'}"
-        return parse_gate(dump_yaml(choice.gate), where)
+        return built_gate(choice.gate, where)
     path = Path(choice.origin).parent / choice.gate
     is_shipped = choice.gate in installed("gates") and not path.is_file()
     return load_gate(choice.gate if is_shipped else path)

@@ -73,13 +73,16 @@ class Plan:
         files = StoredFiles(contents, record.links)
         return cls(record, files, Expansion(record.suite, files, record.reading, record.seed))
 
-    def cases(self) -> Iterator[Case]:
-        """The cases to run: all that are admitted, or the sample."""
-        record = self.record
-        if record.case_count == record.admitted:
-            return self.expansion.cases()
-        chosen = set(Draws(record.seed, "sample").sample(record.admitted, record.case_count))
-        return (case for case in self.expansion.cases() if case.number in chosen)
+    @property
+    def numbers(self) -> Sequence[int]:
+        """Those of the cases to run, rising: all that are admitted, or the sample."""
+        record, admitted = self.record, self.expansion.admitted
+        if record.sample is None or record.sample >= admitted:
+            return range(admitted)
+        return sorted(Draws(record.seed, "sample").sample(admitted, record.sample))
+
+    def cases(self, numbers: Sequence[int] | None = None) -> Iterator[Case]:
+        return self.expansion.cases(self.numbers if numbers is None else numbers)
 
 
 @frozen(kw_only=True)
@@ -195,9 +198,9 @@ def make_plan(
         by_source=by_source,
         skipped=tuple(map(label, expansion.skipped)),
     )
-    return Planned(
-        Plan.of(record, contents), summary, suite_gate, {g.sha256: g for g in case_gates}
-    )
+    plan = Plan.of(record, contents)
+    plan.expansion.masks = expansion.masks
+    return Planned(plan, summary, suite_gate, {g.sha256: g for g in case_gates})
 
 
 def _as_suite(sources: Sources, parameters: Values) -> Suite:
@@ -220,24 +223,17 @@ def _is_named(expansion: Expansion, suite: Suite) -> bool:
 
 def _count_and_check(expansion: Expansion) -> list[int]:
     """Counting opens every file that a case needs. One case a group is built, to fail early."""
-    counts, problems = [0] * len(expansion.groups), dict[Problem, None]()
-    for case in expansion.cases():
-        group = expansion.groups[case.group]
-        if not counts[case.group]:
+    problems = dict[Problem, None]()
+    for group, mask in zip(expansion.groups, expansion.masks, strict=True):
+        for values in expansion.values(group, [mask.index(1)] if 1 in mask else []):
             try:
-                build_case(
-                    expansion.files,
-                    group.scenario,
-                    expansion.options,
-                    case.values,
-                    group.additions,
-                )
+                files, options = expansion.files, expansion.options
+                build_case(files, group.scenario, options, values, group.additions)
             except ConfigurationError as error:
                 problems |= dict.fromkeys(error.problems)
-        counts[case.group] += 1
     if problems:
         raise ConfigurationError("the suite's scenarios cannot be used", list(problems))
-    return counts
+    return [mask.count(1) for mask in expansion.masks]
 
 
 def _stored_name(index: int, name: str) -> str:

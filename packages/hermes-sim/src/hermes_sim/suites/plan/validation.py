@@ -102,6 +102,6 @@ def _first_cases(
     )
     for group in expansion.groups:
         # A lone case is built as it is, so that a broken constraint is reported with the rest.
-        admitted = expansion.admitted_values(group) if spaces.size_of(group.axes) > 1 else iter(())
-        values = next(filter(None, admitted), None) or spaces.combination(group.axes, 0)
+        first = expansion.mask_of(group).find(1) if spaces.size_of(group.axes) > 1 else -1
+        values = spaces.combination(group.axes, max(first, 0))
         yield build_case(disk, group.scenario, reading, values, group.additions)
