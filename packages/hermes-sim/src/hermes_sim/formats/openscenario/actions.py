@@ -56,12 +56,9 @@ def _constraints(element: Element, *, speed: bool) -> dict[str, Any]:
 
 
 class ActionReader:
-    """`friction_scale` is what the initial environment set."""
-
     def __init__(
         self, catalogs: Catalogs, positions: PositionReader, variables: Variables, ego: str
     ) -> None:
-        self.friction_scale = 1.0
         self.in_init = True
         self._catalogs, self._positions, self._variables, self._ego = (
             catalogs,
@@ -304,6 +301,6 @@ class ActionReader:
         ) as environment:
             if road := environment.optional("RoadCondition"):
                 scale = road.number("frictionScaleFactor")
-                if not self.in_init and scale != self.friction_scale:
+                if not self.in_init and scale != e.report.friction_scale:
                     raise road.unsupported("that changes friction during the run")
-                self.friction_scale = scale
+                e.report.friction_scale = scale

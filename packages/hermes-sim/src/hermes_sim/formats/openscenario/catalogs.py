@@ -6,7 +6,7 @@ import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from hermes_evidence._kit.errors import suggest
+from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_sim.formats.files import CATALOG_PATH, Files
 from hermes_sim.formats.openscenario.elements import Element
 from hermes_sim.formats.openscenario.parameters import scoped
@@ -14,10 +14,7 @@ from hermes_sim.formats.openscenario.xml import Node, parse_xml
 
 
 class Catalogs:
-    """`entries` are those that were used, to be accounted for like the scenario itself."""
-
     def __init__(self, root: Element, files: Files) -> None:
-        self.entries: dict[Node, None] = {}
         self._files = files
         self._missing: list[str] = []
         self._open: list[Node] = []
@@ -50,7 +47,7 @@ class Catalogs:
             )
         assignments = element.within("ParameterAssignments", "ParameterAssignment")
         assigned = {a.literal("parameterRef"): a.value("value") for a in assignments}
-        self.entries[node] = None
+        element.report.entries[node] = None
         entry = Element(node, element.scope, element.report)
         self._open.append(node)
         try:
@@ -60,6 +57,14 @@ class Catalogs:
             raise
         finally:
             self._open.pop()
+
+    @property
+    def identity(self) -> tuple[Node, ...] | None:
+        """None if a file is broken, which is an error only once a reference needs it."""
+        try:
+            return tuple(self._catalogs)
+        except ConfigurationError:
+            return None
 
     @functools.cached_property
     def _catalogs(self) -> list[Node]:

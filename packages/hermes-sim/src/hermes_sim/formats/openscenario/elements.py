@@ -80,7 +80,14 @@ def unsupported(node: Node, detail: str = "", attribute: str | None = None) -> R
 
 
 class Report:
-    """What one reading of a scenario found."""
+    """What one reading of a scenario found. Reading a part changes nothing else.
+
+    Attributes:
+        entries: The catalog entries that were used, to be accounted for like the scenario itself.
+        parameters: Those that the scenario reads or sets while it runs, by their variables' names.
+        friction_scale: What the initial environment set.
+        looked_up: The names of the parameters that had a bearing on it.
+    """
 
     def __init__(
         self, ignore: Collection[str] = (), max_elements: int | None = MAX_ELEMENTS_READ
@@ -93,8 +100,34 @@ class Report:
         self.waived: set[str] = set()
         self.visited: dict[Node, set[str]] = {}
         self.settled: set[Node] = set()
+        self.entries: dict[Node, None] = {}
+        self.parameters: dict[str, Scalar] = {}
+        self.friction_scale = 1.0
+        self.looked_up: set[str] = set()
         self.elements_read = 0
         self._ignore = {name.lower() for name in ignore}
+
+    def for_part(self) -> Report:
+        """An empty report, which goes on from where this one stands."""
+        part = Report(self._ignore, self.max_elements)
+        part.friction_scale, part.elements_read = self.friction_scale, self.elements_read
+        return part
+
+    def add(self, part: Report, elements_read: int) -> None:
+        """As if the part had been read with this report."""
+        self.origins |= part.origins
+        self.problems |= part.problems
+        self.ignored |= part.ignored
+        self.waived |= part.waived
+        for node, attributes in part.visited.items():
+            self.visited.setdefault(node, set()).update(attributes)
+        self.settled |= part.settled
+        self.entries |= part.entries
+        for name, value in part.parameters.items():
+            self.parameters.setdefault(name, value)
+        self.friction_scale = part.friction_scale
+        self.looked_up |= part.looked_up
+        self.elements_read += elements_read
 
     def record(self, refusal: Refusal) -> None:
         if any(name.lower() in self._ignore for name in refusal.unsupported):
@@ -285,6 +318,7 @@ class Element:
         return self.node.attributes[name]
 
     def look_up(self, name: str) -> Scalar:
+        self.report.looked_up.add(name)
         try:
             return self.scope[name]
         except KeyError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from pathlib import PurePath
 from typing import Any
 
@@ -12,11 +13,12 @@ from hermes_sim.formats.files import Files, as_unicode
 from hermes_sim.formats.openscenario.actions import ActionReader
 from hermes_sim.formats.openscenario.catalogs import Catalogs
 from hermes_sim.formats.openscenario.conditions import ConditionReader
-from hermes_sim.formats.openscenario.elements import Element, Report, Scope
+from hermes_sim.formats.openscenario.elements import Element, Report, Scope, type_of
 from hermes_sim.formats.openscenario.entities import choose_ego, read_actor
 from hermes_sim.formats.openscenario.opendrive import read_roads
 from hermes_sim.formats.openscenario.parameters import declare, scoped, violations
 from hermes_sim.formats.openscenario.positions import PositionReader
+from hermes_sim.formats.openscenario.reuse import readings_of
 from hermes_sim.formats.openscenario.stories import StoryReader
 from hermes_sim.formats.openscenario.variables import Variables
 from hermes_sim.formats.openscenario.xml import Node, parse_xml
@@ -138,8 +140,10 @@ class OpenScenarioSource:
             if objects.setdefault(element.text("name"), element) is not element:
                 report.record(element.wrong("another entity has this name", "rename it", "name"))
                 element.settle()
+        readings = readings_of(self._root, catalogs.identity, self._options)
+        actor_of = functools.partial(read_actor, catalogs)
         actors = {
-            name: e.attempt(lambda e: read_actor(catalogs, e)) or Actor()
+            name: e.attempt(lambda e: readings.read(e, actor_of)) or Actor()
             for name, e in objects.items()
         }
         ego = entities.attempt(
@@ -148,14 +152,21 @@ class OpenScenarioSource:
         variables, positions = Variables(root), PositionReader(catalogs)
         actions = ActionReader(catalogs, positions, variables, ego)
         optional = _optional_events(self._root)
-        stories = StoryReader(catalogs, actions, ConditionReader(positions, variables), optional)
+        types = tuple((name, type_of(value)) for name, value in variables.values.items())
+        stories = StoryReader(
+            catalogs,
+            actions,
+            ConditionReader(positions, variables),
+            optional,
+            lambda element, read, actors: readings.read(element, read, actors, ego, types),
+        )
         storyboard = root.child("Storyboard")
         init, events, stop = (
             stories.init(storyboard),
             stories.stories(storyboard),
             stories.stop(storyboard),
         )
-        for node in (self._root, *catalogs.entries):
+        for node in (self._root, *report.entries):
             report.account_for(node)
         every_action = (
             *init,
@@ -171,9 +182,10 @@ class OpenScenarioSource:
                 isinstance(a, Engage) and (a.longitudinal or a.lateral) for a in every_action
             ),
             synchronize=self._options.synchronize or "unbraked",
-            friction_scale=actions.friction_scale,
+            friction_scale=report.friction_scale,
             actors=actors,
-            variables=variables.values,
+            variables=variables.values
+            | {n: value for n, value in report.parameters.items() if n not in variables.values},
             monitors=variables.monitors or None,
             init=init,
             events=events,

@@ -32,14 +32,17 @@ def _runs(element: Element) -> int | None:
 
 
 class StoryReader:
+    """`once` reads a part for some actors, unless an earlier case has read it alike."""
+
     def __init__(
         self,
         catalogs: Catalogs,
         actions: ActionReader,
         conditions: ConditionReader,
         optional: Collection[str],
+        once: Callable[[Element, Callable[[Element], Any], tuple[str, ...]], Any],
     ) -> None:
-        self._optional = optional
+        self._optional, self._once = optional, once
         self._catalogs, self._actions, self._conditions = catalogs, actions, conditions
         self._actors: list[str] = []
         self._triggering: set[str] = set()
@@ -54,19 +57,23 @@ class StoryReader:
 
     def _initial(self, e: Element) -> list[ScenarioAction]:
         if e.tag != "Private":
-            return self._actions.read(e)
+            return list(self._once(e, self._actions.read, ()))
         actor = e.text("entityRef")
-        read = (
-            part.attempt(lambda p: self._actions.read(p, actor)) for part in e.all("PrivateAction")
-        )
-        return [action for actions in read for action in actions or ()]
+
+        def read(part: Element) -> Any:
+            return self._once(part, lambda p: self._actions.read(p, actor), (actor,))
+
+        return [action for part in e.all("PrivateAction") for action in part.attempt(read) or ()]
 
     def stories(self, storyboard: Element) -> tuple[Event, ...]:
         return _each(storyboard.all("Story"), self._story)
 
     def stop(self, holder: Element) -> Condition | None:
-        trigger = self._conditions.trigger(holder.optional("StopTrigger"))
+        trigger = self._trigger(holder.optional("StopTrigger"))
         return None if trigger == NEVER else trigger
+
+    def _trigger(self, e: Element | None) -> Condition | None:
+        return None if e is None else self._once(e, self._conditions.trigger, ())
 
     def _story(self, e: Element) -> Event:
         e = scoped(e)
@@ -76,7 +83,7 @@ class StoryReader:
 
     def _act(self, e: Element) -> Event:
         start = e.optional("StartTrigger")
-        when = self._conditions.trigger(start)
+        when = self._trigger(start)
         holders = (
             [node for node in start.node.walk() if node.tag == "TriggeringEntities"]
             if start
@@ -101,7 +108,10 @@ class StoryReader:
                         "with several triggering entities", "selectTriggeringEntities"
                     )
                 self._actors += self._triggering.difference(self._actors)
-        maneuvers = _each(e.all("Maneuver", "CatalogReference"), self._maneuver)
+        maneuvers = _each(
+            e.all("Maneuver", "CatalogReference"),
+            lambda maneuver: self._once(maneuver, self._maneuver, tuple(self._actors)),
+        )
         return Event(name=e.text("name", None), level="group", max_runs=_runs(e), events=maneuvers)
 
     def _maneuver(self, reference: Element) -> Event:

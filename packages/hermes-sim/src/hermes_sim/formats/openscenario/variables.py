@@ -37,5 +37,5 @@ class Variables:
         # The same name can hold another value in each use of a catalog entry.
         if parameter in e.scope.local:
             name += f" at {value}"
-        self.values.setdefault(name, value)
+        e.report.parameters.setdefault(name, value)
         return name, type_of(value)
