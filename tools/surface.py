@@ -70,11 +70,20 @@ def _class(path: str, cls: type) -> Iterator[Entry]:
         yield Entry("constructor", path, parameters)
     ours = [base for base in cls.__mro__ if base.__module__.startswith("hermes")]
     names = {name for base in ours for name in [*vars(base), *inspect.get_annotations(base)]}
-    for name in sorted(names):
+    for name in sorted(_in_either_build(cls, names)):
         if name in _PROTOCOL_METHODS or not name.startswith("_"):
             value: Any = getattr(cls, name, None)
-            is_method = inspect.isfunction(value) or inspect.ismethod(value)
+            is_method = inspect.isroutine(value) and callable(value)
             yield Entry("attribute", f"{path}.{name}", _parameters(value) if is_method else None)
+
+
+def _in_either_build(cls: type, names: set[str]) -> set[str]:
+    """Compiled, a class shows all that its constructor sets. Only its stated fields count."""
+    fields = {*getattr(cls, "_fields", ()), *(a.name for a in getattr(cls, "__attrs_attrs__", ()))}
+    native = {name for name in names if inspect.isgetsetdescriptor(getattr(cls, name, None))}
+    source = inspect.getsource(importlib.import_module(cls.__module__)) if native else ""
+    unstated = {name for name in native if f"def {name}(self" not in source}
+    return names - unstated - (_PROTOCOL_METHODS if hasattr(cls, "_fields") else set()) | fields
 
 
 def _parameters(function: Callable[..., object]) -> tuple[str, ...] | None:

@@ -19,7 +19,8 @@ from hermes_sim.trace.columns import Columns
 from hermes_sim.trace.drive import Contact
 from hermes_sim.trace.setup import Behaviour, PolicyIdentity, Setup, SimulatorIdentity
 from hermes_sim.world import make_body
-from hermes_sim.world.observation import DetectedObject, DriverInputs, EgoMotion, Observation
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion
 from hermes_sim.world.roads.locator import Locator, RoadPlace
 from hermes_sim.world.roads.simple import expand
 
@@ -128,7 +129,7 @@ def made(*others, steps=1, hit=False, road=STRAIGHT, **channels):
     assert all(other.keys() == _OTHER.keys() for other in others)
     lists = [v for each in (channels, *others) for v in each.values() if isinstance(v, list)]
     stage, columns = _stage(len(others), road), Columns()
-    locator = Locator(stage.network, stage.boxes[0])
+    locator = Locator(stage.network, stage.boxes[0].outline)
     for number in range(max([steps, *map(len, lists)])):
         now, theirs = _at(own | channels, number), [_at(other, number) for other in others]
         ego = make_body(now["x"], now["y"], now["heading"], now["speed"], 0.0, now["yaw_rate"])

@@ -19,7 +19,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(_help(points))
         return 0
     if words[0] == "--version":
-        print("\n".join(f"{name} {version}" for name, version in installed_members().items()))
+        builds = {point.name: point for point in metadata.entry_points(group="hermes.builds")}
+        for name, version in installed_members().items():
+            print(name, version, *([f"({builds[name].load()(name)})"] if name in builds else []))
         return 0
     # The longest name wins, so that `fleet studio` can live in another package than `fleet`.
     for length in (2, 1):

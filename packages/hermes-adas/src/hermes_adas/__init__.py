@@ -3,6 +3,7 @@
 The submodules `agent` and `regression` are public too.
 """
 
+import hermes_sim  # noqa: F401 - first, since it loads our compiled modules too
 from hermes_adas.demos.braking import Demonstration, demo
 from hermes_adas.errors import RefusedError
 from hermes_adas.failure_search.results import SearchResult

@@ -1,11 +1,12 @@
 """What an assist controller tells its driver. Any policy that uses these names can be judged."""
 
 import enum
+from typing import Final
 
-MODE = "mode"
-LANE_WARNING = "lane_warning"
+MODE: Final = "mode"
+LANE_WARNING: Final = "lane_warning"
 # The level of `Action.warning` that asks the driver to take over.
-TAKEOVER_WARNING = 3
+TAKEOVER_WARNING: Final = 3
 
 
 class Mode(enum.StrEnum):
@@ -19,5 +20,5 @@ class Mode(enum.StrEnum):
     MINIMUM_RISK_STOP = "minimum_risk_stop"
 
 
-DRIVING_MODES = frozenset(Mode) - {Mode.OFF, Mode.STANDBY}
-HANDOVER_MODES = frozenset({Mode.TAKEOVER_REQUEST, Mode.MINIMUM_RISK_STOP})
+DRIVING_MODES: Final = frozenset(Mode) - {Mode.OFF, Mode.STANDBY}
+HANDOVER_MODES: Final = frozenset({Mode.TAKEOVER_REQUEST, Mode.MINIMUM_RISK_STOP})

@@ -6,7 +6,7 @@ import pytest
 
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
 from hermes_sim import Action
-from hermes_sim.world.bodies import corners
+from hermes_sim.world.outlines import corners
 
 HALF_WIDTH_M = 0.9
 
@@ -26,7 +26,9 @@ def kph(body):
 def in_ego_axes(trace, step):
     """The other actor's corners, from the middle of the ego's front bumper."""
     ego, front = step.ego, trace.stage.boxes[0].front_m
-    apart = [(x - ego.x_m, y - ego.y_m) for x, y in corners(step.bodies[1], trace.stage.boxes[1])]
+    apart = [
+        (x - ego.x_m, y - ego.y_m) for x, y in corners(step.bodies[1], trace.stage.boxes[1].outline)
+    ]
     return [(x * ego.cos + y * ego.sin - front, y * ego.cos - x * ego.sin) for x, y in apart]
 
 

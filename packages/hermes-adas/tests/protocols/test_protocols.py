@@ -12,7 +12,7 @@ from hermes_adas.protocols.measures import measure
 from hermes_adas.shipped import CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
 from hermes_sim import Action, Vehicle
-from hermes_sim.world.bodies import Box
+from hermes_sim.world.boxes import Box
 
 NO_AEB = CONFIG / "defect_no_aeb.yaml"
 OWN = """\

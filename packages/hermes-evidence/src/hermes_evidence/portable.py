@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 from math import pi, sqrt
+from typing import Final
 
 __all__ = [
     "acos", "asin", "atan", "atan2", "cos", "exp", "hypot", "log", "pi", "power",
@@ -16,11 +17,12 @@ __all__ = [
 ]  # fmt: skip
 
 # Each constant is split so that its head times a small whole number is exact.
-_HALF_PI_HEAD, _HALF_PI_TAIL = 1.5707963267341256, 6.077100506506192e-11
-_LN2_HEAD, _LN2_TAIL = 0.6931471803691238, 1.9082149292705877e-10
-_TWO_PI = 2 * pi
-_EXP_TERMS = tuple(1 / math.factorial(n) for n in range(14, -1, -1))
-_ODD_RECIPROCALS = tuple(1 / n for n in range(25, 0, -2))
+_HALF_PI_HEAD: Final = 1.5707963267341256
+_HALF_PI_TAIL: Final = 6.077100506506192e-11
+_LN2_HEAD: Final = 0.6931471803691238
+_LN2_TAIL: Final = 1.9082149292705877e-10
+_TWO_PI: Final = 2 * pi
+_EXP_TERMS: Final = tuple(1 / math.factorial(n) for n in range(14, -1, -1))
 
 
 def sincos(x: float) -> tuple[float, float]:
@@ -57,10 +59,11 @@ def tan(x: float) -> float:
 
 
 def _odd_series(z: float) -> float:
-    result = 0.0
-    for term in _ODD_RECIPROCALS:
-        result = result * z + term
-    return result
+    # fmt: off
+    return 1.0 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z * (1 / 11 + z * (
+        1 / 13 + z * (1 / 15 + z * (1 / 17 + z * (1 / 19 + z * (1 / 21 + z * (
+            1 / 23 + z * (1 / 25))))))))))))
+    # fmt: on
 
 
 def atan(x: float) -> float:

@@ -3,6 +3,7 @@
 docs/driving-python.md shows these names, and the public ones of the submodules.
 """
 
+from hermes_sim import _compiled  # noqa: F401 - first, since it decides how the rest are loaded
 from hermes_sim.evaluation.results import Evaluation
 from hermes_sim.evaluation.runner import RunChoices, Runner, evaluate
 from hermes_sim.formats.loading import load_scenario
@@ -16,7 +17,9 @@ from hermes_sim.trace.columns import Step
 from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
-from hermes_sim.world.observation import Action, DetectedObject, Observation
+from hermes_sim.world.action import Action
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject
 from hermes_sim.world.vehicle import Vehicle
 
 __version__ = "0.1.0+hermes"

@@ -16,7 +16,7 @@ from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import show
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
-from hermes_sim.world.observation import DetectedObject
+from hermes_sim.world.readings import DetectedObject
 
 if TYPE_CHECKING:
     from plotly.graph_objects import Figure

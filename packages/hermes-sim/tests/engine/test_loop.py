@@ -10,11 +10,11 @@ import hermes_sim
 from hermes_evidence import UsageError
 from hermes_sim import Action, Drive, Runner
 from hermes_sim.engine.loop import drive
-from hermes_sim.engine.pipeline import Pipeline
 from hermes_sim.judging.verifiers import Boundary, Collision, Comfort
 from hermes_sim.scenario.stage import set_stage
 from hermes_sim.simulators.kinematic import Kinematic
-from hermes_sim.world.bodies import Box, make_body
+from hermes_sim.world.bodies import make_body
+from hermes_sim.world.boxes import Box
 
 BRAKING_LEAD = SHIPPED / "braking_lead.yaml"
 
@@ -71,6 +71,6 @@ def test_choices_beside_a_runner_are_refused(tmp_path):
 
 
 def test_opening_a_run_derives_each_step_once(tmp_path, monkeypatch):
-    run, steps, step = hermes_sim.run(BRAKING_LEAD, artifact_root=tmp_path), [], Pipeline.step
-    monkeypatch.setattr(Pipeline, "step", lambda *given: steps.append(1) or step(*given))
-    assert len(hermes_sim.open_run(run.path).trace.steps) == len(steps)
+    run, steps, step = hermes_sim.run(BRAKING_LEAD, artifact_root=tmp_path), [], Kinematic.step
+    monkeypatch.setattr(Kinematic, "step", lambda *given: steps.append(1) or step(*given))
+    assert len(hermes_sim.open_run(run.path).trace.steps) == len(steps) + 1

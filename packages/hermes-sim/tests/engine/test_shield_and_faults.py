@@ -14,8 +14,8 @@ from hermes_sim import (
     Vehicle,
     load_scenario,
 )
-from hermes_sim.shield import Shield
-from hermes_sim.world.observation import DriverInputs, EgoMotion, LaneState
+from hermes_sim.engine.shield import Shield
+from hermes_sim.world.readings import DriverInputs, EgoMotion, LaneState
 
 SHIELD = Shield(ShieldConfig(), Vehicle(wheelbase_m=2.7))
 DRIVER = DriverInputs(0, 0, 10, True, True)

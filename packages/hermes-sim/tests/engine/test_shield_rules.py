@@ -5,8 +5,8 @@ import math
 import pytest
 
 from hermes_sim import Action, DetectedObject, Observation, ShieldConfig, Vehicle
-from hermes_sim.shield import Shield
-from hermes_sim.world.observation import DriverInputs, EgoMotion, LaneState
+from hermes_sim.engine.shield import Shield
+from hermes_sim.world.readings import DriverInputs, EgoMotion, LaneState
 
 # Full braking is 9 m/s², the delay 0.25 s, the standoff 2 m and the edge margin 0.3 m.
 SHIELD = Shield(ShieldConfig(speed_cap_mps=30), Vehicle(wheelbase_m=2.5))

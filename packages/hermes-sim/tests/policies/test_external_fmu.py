@@ -17,7 +17,8 @@ from hermes_evidence._kit.errors import ConfigurationError, OperationalError
 from hermes_sim import Runner
 from hermes_sim.policies.external.signals import find_signal, reader
 from hermes_sim.policies.loading import load_policy
-from hermes_sim.world.observation import DetectedObject, Observation
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject
 
 DESCRIPTION = (FILES / "probe.xml").read_text()
 INPUTS = {"number": "time_s", "small": "object_count"}

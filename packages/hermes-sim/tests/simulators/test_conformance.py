@@ -17,7 +17,8 @@ from hermes_sim.scenario.model import Actor
 from hermes_sim.scenario.stage import set_stage
 from hermes_sim.shipped import STARTER_FILES
 from hermes_sim.simulators.metadrive import doctor_checks
-from hermes_sim.world.bodies import Box, make_body
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.boxes import Box
 from hermes_sim.world.vehicle import Brakes
 
 STEP_S = 0.02
@@ -49,7 +50,7 @@ def started(name, bodies, *, step_s=STEP_S, other=None, **vehicle):
 
 
 def drive(name, start, seconds, accel=0.0, steer=0.0, *, reverse=False, step_s=STEP_S, **vehicle):
-    path = [start if isinstance(start, tuple) else make_body(0.0, 0.0, 0.0, start)]
+    path = [start if isinstance(start, Body) else make_body(0.0, 0.0, 0.0, start)]
     with started(name, path, step_s=step_s, **vehicle) as opened:
         for _ in range(round(seconds / step_s)):
             path.append(opened.step(accel, steer, reverse, path[-1:]))
@@ -219,7 +220,7 @@ duration_s: 25
     ours, theirs = (
         run_text(text, tmp_path, simulator=usable(name)) for name in ("kinematic", "metadrive")
     )
-    assert ours.verdict == theirs.verdict
+    assert [f.status for f in ours.findings] == [f.status for f in theirs.findings]
     for a, b in zip(ours.trace.steps, theirs.trace.steps, strict=False):
         assert abs(a.ego.speed_mps - b.ego.speed_mps) < 0.5
         assert abs(a.place.s_m - b.place.s_m) < 1

@@ -31,7 +31,9 @@ from hermes_sim.simulators.metadrive import (
     installation,
 )
 from hermes_sim.simulators.smoke import smoke_test
-from hermes_sim.world.bodies import Box, make_body, overlap_interval
+from hermes_sim.world.bodies import make_body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.outlines import overlap_interval
 from hermes_sim.world.roads import RoadMap, SimpleRoad, network_of
 from hermes_sim.world.vehicle import Steering
 
@@ -159,7 +161,7 @@ def test_metadrive_sees_contact_where_the_stored_boxes_do():
         sim.place([ego, parked], ego_too=True)
         for _ in range(750):
             ego = sim.step(0, 0, False, [ego, parked])
-            ours.append(overlap_interval(ego, box, parked, box) is not None)
+            ours.append(overlap_interval(ego, box.outline, parked, box.outline) is not None)
             theirs.append(sim.car.vehicle.crash_vehicle)
     assert abs(ours.index(True) - theirs.index(True)) <= 1
 

@@ -9,7 +9,9 @@ from lab import CONFIG, FRONT, assess, body, policy, trace
 from scipy.optimize import linprog
 
 from hermes_sim import Vehicle
-from hermes_sim.world.bodies import Box, corners, make_body, overlap_interval
+from hermes_sim.world.bodies import make_body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.outlines import corners, overlap_interval
 from hermes_sim.world.vehicle import Brakes, Sensor
 
 
@@ -90,13 +92,13 @@ def test_boxes_overlap_exactly_when_a_linear_program_finds_a_common_point(first,
     box = Box(length_m=4, width_m=1.5, height_m=1, center_x_m=1)
     a, b = make_body(*first, 0), make_body(*second, 0)
     rows, limits = [], []
-    for points in corners(a, box), corners(b, box):
+    for points in corners(a, box.outline), corners(b, box.outline):
         for (x0, y0), (x1, y1) in zip(points, points[1:] + points[:1], strict=True):
             rows.append([y1 - y0, x0 - x1, 1])
             limits.append((y1 - y0) * x0 + (x0 - x1) * y0)
     depth = -linprog([0, 0, -1], A_ub=rows, b_ub=limits, bounds=(None, None)).fun
     if abs(depth) > 1e-6:
-        assert (overlap_interval(a, box, b, box) is not None) == (depth > 0)
+        assert (overlap_interval(a, box.outline, b, box.outline) is not None) == (depth > 0)
 
 
 def seen(others, **sensor):

@@ -61,7 +61,7 @@ def _frame(trace: Trace, step: Step) -> Json:
     return {
         "t": step.time_s,
         "poses": [
-            body and _rounded(*centre(body, box), body.heading_rad)
+            body and _rounded(*centre(body, box.outline), body.heading_rad)
             for body, box in zip(step.bodies, trace.stage.boxes, strict=True)
         ],
         "seen": [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import final
 
 from hermes_adas.controller.config import AdasConfig
 from hermes_adas.controller.cruise import CruiseControl
@@ -13,9 +14,10 @@ from hermes_adas.controller.traffic import own_arc
 from hermes_adas.signals import DRIVING_MODES, LANE_WARNING, MODE, Mode
 from hermes_sim import Observation, Vehicle
 
-Signals = dict[str, float | str]
+Signals = dict[str, object]
 
 
+@final
 class DrivingAssist:
     """Each step: `update`, then `steer` and `accelerate`. They add to the signals given."""
 
@@ -34,7 +36,7 @@ class DrivingAssist:
         if self._modes:
             lane = lanes.lane if lanes.seen else None
             self.mode = self._modes.update(observation, lane, blind=scene is None)
-            signals[MODE] = self.mode.value
+            signals[MODE] = self.mode
 
     def steer(self, observation: Observation, signals: Signals) -> float | None:
         steering, lane, driver = self._steering, self._lanes.lane, observation.driver

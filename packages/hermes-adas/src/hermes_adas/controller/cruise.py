@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from hermes_adas.controller.config import Acc
 from hermes_adas.controller.prediction import Conflict
 from hermes_adas.controller.traffic import in_lane_axes
@@ -10,29 +12,30 @@ from hermes_evidence.portable import sqrt
 from hermes_sim import DetectedObject, Vehicle
 from hermes_sim.world import LaneState
 
-_CRUISE_GAIN_PER_S = 0.6
-_SIDE_MARGIN_M = 0.3
-_DRIFT_MPS = 0.15
+_CRUISE_GAIN_PER_S: Final = 0.6
+_SIDE_MARGIN_M: Final = 0.3
+_DRIFT_MPS: Final = 0.15
 # Traffic turned less than this from the lane may be following a bend that the ego has not reached.
-_ALONG_RAD = 0.5
-_BEND_SEEN_M = 15.0
+_ALONG_RAD: Final = 0.5
+_BEND_SEEN_M: Final = 15.0
 # A gap that is short but safe is opened this gently.
-_GENTLE_MPS2 = 1.5
+_GENTLE_MPS2: Final = 1.5
 # Braking for a slower actor begins when it needs this much; for a doubtful one, the second.
-_APPROACH_MPS2 = 1.0
-_DOUBTFUL_MPS2 = 2.0
-_CLOSEST_M = 2.0
-_CREEP_MPS = 0.4
-_HOLD_MPS2 = 0.5
+_APPROACH_MPS2: Final = 1.0
+_DOUBTFUL_MPS2: Final = 2.0
+_CLOSEST_M: Final = 2.0
+_CREEP_MPS: Final = 0.4
+_HOLD_MPS2: Final = 0.5
 
 
+@final
 class CruiseControl:
     """`target` is the id of the actor that sets the pace, if one does."""
 
     def __init__(self, config: Acc, vehicle: Vehicle, step_s: float) -> None:
         assert vehicle.box is not None
         self.target: int | None = None
-        self._config, self._box, self._step_s = config, vehicle.box, step_s
+        self._config, self._box, self._step_s = config, vehicle.box.outline, step_s
         self._lag_s = vehicle.brakes.delay_s + step_s
         self._followed: set[int] = set()
         self._demand = 0.0
@@ -60,7 +63,7 @@ class CruiseControl:
         wanted = _CRUISE_GAIN_PER_S * (set_speed_mps - speed_mps)
         if not set_speed_mps:
             wanted = min(wanted, -_HOLD_MPS2)
-        wanted = min(wanted, config.max_accel_mps2, at_most_mps2)
+        wanted = min(min(wanted, config.max_accel_mps2), at_most_mps2)
         if objects is not None:
             wanted = self._for_traffic(wanted, speed_mps, lane, objects)
         change = config.max_jerk_mps3 * self._step_s

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import Final, final
 
 from hermes_adas.controller.config import AdasConfig
 from hermes_adas.controller.prediction import Conflict, predict
@@ -11,10 +11,10 @@ from hermes_adas.controller.tracking import Scene
 from hermes_evidence.portable import hypot
 from hermes_sim import Observation, Vehicle
 
-_ONCOMING_MPS = -5.0
+_ONCOMING_MPS: Final = -5.0
 # While braking the path counts as this much wider, so that a graze does not end the stop.
-_RELEASE_MARGIN_M = 0.5
-_RELEASE_SHARE = 0.2
+_RELEASE_MARGIN_M: Final = 0.5
+_RELEASE_SHARE: Final = 0.2
 
 
 class Stage(enum.IntEnum):
@@ -25,14 +25,11 @@ class Stage(enum.IntEnum):
     FULL = 4
 
 
-class Response(NamedTuple):
-    """`decel_mps2` is None unless it brakes."""
-
-    stage: Stage
-    warning: int
-    decel_mps2: float | None
+# The stage, the warning, and the deceleration if it brakes.
+Response = tuple[Stage, int, float | None]
 
 
+@final
 class _Held:
     """A stage that rises at once, and falls only after it has not been needed for `hold_s`."""
 
@@ -46,10 +43,11 @@ class _Held:
         return self.stage
 
 
+@final
 class EmergencyAssist:
     def __init__(self, config: AdasConfig, vehicle: Vehicle, step_s: float) -> None:
         assert vehicle.box is not None
-        self._config, self._box = config, vehicle.box
+        self._config, self._box = config, vehicle.box.outline
         self._authority = vehicle.max_decel_mps2
         brakes = vehicle.brakes
         self._lag_s = step_s + brakes.delay_s + 0.5 * self._authority / brakes.jerk_mps3
@@ -66,7 +64,7 @@ class EmergencyAssist:
         braking = self._braking.update(brake, observation.time_s)
         warning = self._warning.update(min(max(wanted, braking), Stage.URGENT), observation.time_s)
         share = 1.0 if braking is Stage.FULL else aeb.partial_braking
-        return Response(
+        return (
             max(braking, warning),
             int(warning) if fcw.enabled else 0,
             max(share * self._authority, driver_decel) if braking else None,
@@ -87,21 +85,23 @@ class EmergencyAssist:
 
     def _stage_for(self, conflict: Conflict, speed: float, driver_decel: float) -> Stage:
         fcw, aeb, braking = self._config.fcw, self._config.aeb, self._braking.stage
-
-        def needs(share: float, after_s: float = 0.0) -> bool:
-            if conflict.pace_mps < _ONCOMING_MPS:
-                return conflict.ttc_s - after_s <= aeb.oncoming_ttc_s
-            required = conflict.required_decel(speed, self._lag_s + after_s, aeb.standoff_m)
-            return required >= share * self._authority
-
-        if braking and (speed > conflict.pace_mps or needs(_RELEASE_SHARE)):
-            return Stage.FULL if needs(aeb.full_at) else braking
-        if not needs(aeb.partial_at, fcw.advisory_lead_s):
+        if braking and (speed > conflict.pace_mps or self._needs(conflict, speed, _RELEASE_SHARE)):
+            return Stage.FULL if self._needs(conflict, speed, aeb.full_at) else braking
+        if not self._needs(conflict, speed, aeb.partial_at, fcw.advisory_lead_s):
             return Stage.CLEAR
-        if driver_decel and not needs(driver_decel / self._authority):
+        if driver_decel and not self._needs(conflict, speed, driver_decel / self._authority):
             return Stage.CLEAR  # The driver is already braking hard enough.
-        if needs(aeb.full_at):
+        if self._needs(conflict, speed, aeb.full_at):
             return Stage.FULL
-        if needs(aeb.partial_at):
+        if self._needs(conflict, speed, aeb.partial_at):
             return Stage.PARTIAL
-        return Stage.URGENT if needs(aeb.partial_at, fcw.urgent_lead_s) else Stage.ADVISORY
+        urgent = self._needs(conflict, speed, aeb.partial_at, fcw.urgent_lead_s)
+        return Stage.URGENT if urgent else Stage.ADVISORY
+
+    def _needs(self, conflict: Conflict, speed: float, share: float, after_s: float = 0.0) -> bool:
+        """Whether braking that began `after_s` from now would need this share of the authority."""
+        aeb = self._config.aeb
+        if conflict.pace_mps < _ONCOMING_MPS:
+            return conflict.ttc_s - after_s <= aeb.oncoming_ttc_s
+        required = conflict.required_decel(speed, self._lag_s + after_s, aeb.standoff_m)
+        return required >= share * self._authority

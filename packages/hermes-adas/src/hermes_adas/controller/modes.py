@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from hermes_adas.controller.config import Combined
 from hermes_adas.signals import HANDOVER_MODES, Mode
 from hermes_sim import Observation
 from hermes_sim.world import LaneState
 
-_BRAKE_PEDAL_MPS2 = -0.5
-_SPEED_SLACK_MPS = 0.1
+_BRAKE_PEDAL_MPS2: Final = -0.5
+_SPEED_SLACK_MPS: Final = 0.1
 
 
+@final
 class ModeMachine:
     def __init__(self, config: Combined) -> None:
         self.mode = Mode.OFF

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
-
-import attrs
+from typing import Final, final
 
 from hermes_adas.controller.tracking import Scene
 from hermes_evidence.portable import atan2, hypot, sincos, sqrt
 from hermes_sim import DetectedObject
-from hermes_sim.world import Body, Box, make_body, overlap_interval
+from hermes_sim.world import Body, Outline, make_body, overlap_interval
 
-_STRAIGHT_PER_M = 1e-4
-_PARALLEL_SINE = 0.15
-_TURN_HORIZON_S = 4.0
-_TURN_SAMPLE_S = 0.1
-_MAX_TURN_RAD = 1.6
-_EDGE_SAMPLE_M = 0.25
+_STRAIGHT_PER_M: Final = 1e-4
+_PARALLEL_SINE: Final = 0.15
+_TURN_HORIZON_S: Final = 4.0
+_TURN_SAMPLE_S: Final = 0.1
+_MAX_TURN_RAD: Final = 1.6
+_EDGE_SAMPLE_M: Final = 0.25
 
 
-class Conflict(NamedTuple):
+@final
+class Conflict:
     """Something in the way, `gap_m` along the ego's path and moving along it at `pace_mps`."""
 
-    ttc_s: float
-    gap_m: float
-    pace_mps: float = 0.0
-    decel_mps2: float = 0.0
+    def __init__(
+        self, ttc_s: float, gap_m: float, pace_mps: float = 0.0, decel_mps2: float = 0.0
+    ) -> None:
+        self.ttc_s: Final = ttc_s
+        self.gap_m: Final = gap_m
+        self.pace_mps: Final = pace_mps
+        self.decel_mps2: Final = decel_mps2
 
     def required_decel(self, speed_mps: float, delay_s: float, standoff_m: float) -> float:
         """The steady deceleration that, begun after `delay_s`, keeps the ego `standoff_m` back."""
@@ -69,7 +71,7 @@ def _time_to_gain(distance_m: float, speed_mps: float, pace_mps: float, decel_mp
     return time_s
 
 
-def predict(scene: Scene, seen: DetectedObject, ego: Box, margin_m: float) -> Conflict | None:
+def predict(scene: Scene, seen: DetectedObject, ego: Outline, margin_m: float) -> Conflict | None:
     """The ego keeps its arc. Traffic that lies along that arc follows it; the rest go straight."""
     x, y, curvature = seen.x_m + ego.front_m, seen.y_m, scene.curvature_per_m
     sin, cos = sincos(seen.heading_rad) if seen.heading_rad else (0.0, 1.0)
@@ -92,15 +94,12 @@ def predict(scene: Scene, seen: DetectedObject, ego: Box, margin_m: float) -> Co
     aside = -y if drift > 0 else y  # Positive while it is on its way to the middle of the path.
     if aside < -corridor:
         return None
-    enters, leaves = (
-        _time_to_cover(aside + edge, abs(drift), -slowing * abs(drift))
-        for edge in (-corridor, corridor)
-    )
+    enters = _time_to_cover(aside - corridor, abs(drift), -slowing * abs(drift))
+    leaves = _time_to_cover(aside + corridor, abs(drift), -slowing * abs(drift))
     gap, decel = x - half_along - ego.front_m, slowing * max(pace, 0.0)
-    arrives, passes = (
-        _time_to_gain(gap + more, scene.speed_mps, pace, decel)
-        for more in (0.0, 2 * half_along + ego.length_m + margin_m)
-    )
+    beyond = gap + (2 * half_along + ego.length_m + margin_m)
+    arrives = _time_to_gain(gap, scene.speed_mps, pace, decel)
+    passes = _time_to_gain(beyond, scene.speed_mps, pace, decel)
     meets = max(enters, arrives)
     if meets == math.inf or meets > min(leaves, passes):
         return None
@@ -113,15 +112,16 @@ def _on_arc(curvature: float, distance_m: float) -> Body:
 
 
 def _while_turning(
-    scene: Scene, seen: DetectedObject, ego: Box, margin_m: float
+    scene: Scene, seen: DetectedObject, ego: Outline, margin_m: float
 ) -> Conflict | None:
     """Sweep both boxes. If they meet, the obstacle is the edge of the strip that it will cover."""
     speed, curvature = scene.speed_mps, scene.curvature_per_m
-    wide = attrs.evolve(ego, width_m=ego.width_m + 2 * margin_m, center_y_m=0.0)
-    box = Box(length_m=seen.length_m, width_m=seen.width_m, height_m=seen.height_m)
+    wide = Outline(ego.length_m, ego.width_m + 2 * margin_m, ego.height_m, ego.center_x_m)
+    box = Outline(seen.length_m, seen.width_m, seen.height_m)
     other = make_body(seen.x_m + ego.front_m, seen.y_m, seen.heading_rad, 0.0)
     velocity = seen.vx_mps + speed, seen.vy_mps
-    reach = wide.reach_m + box.reach_m + hypot(*velocity) * _TURN_SAMPLE_S
+    pace = hypot(velocity[0], velocity[1])
+    reach = wide.reach_m + box.reach_m + pace * _TURN_SAMPLE_S
 
     def covered(distance_m: float) -> tuple[float, float] | None:
         times = overlap_interval(_on_arc(curvature, distance_m), wide, other, box, velocity)
@@ -140,5 +140,5 @@ def _while_turning(
                 free_m -= _EDGE_SAMPLE_M
             # Once inside the strip, only what lies ahead of the bumper is worth braking for.
             return Conflict(time_s, max(free_m, 0.0)) if seen.x_m > 0 else None
-        time_s += max(_TURN_SAMPLE_S, (apart - reach) / (speed + hypot(*velocity) + 1e-9))
+        time_s += max(_TURN_SAMPLE_S, (apart - reach) / (speed + pace + 1e-9))
     return None

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Final, final
 
 from hermes_adas.controller.config import LaneSupport
 from hermes_evidence.portable import atan, tan
@@ -10,16 +11,17 @@ from hermes_sim import Observation, Vehicle
 from hermes_sim.world import LaneState
 
 # Slower than this, the spring is tuned by distance instead of by time.
-_SLOWEST_MPS = 5.0
-_MAX_RETURN_MPS = 0.6
-_TRIM_SHARE = 0.2
-_TRIM_WITHIN_MPS = 0.15
-_MAX_TRIM_MPS2 = 1.5
-_OUTWARD_MPS = 0.02
-_SETTLED_M = 0.3
-_SETTLED_MPS2 = 0.2
+_SLOWEST_MPS: Final = 5.0
+_MAX_RETURN_MPS: Final = 0.6
+_TRIM_SHARE: Final = 0.2
+_TRIM_WITHIN_MPS: Final = 0.15
+_MAX_TRIM_MPS2: Final = 1.5
+_OUTWARD_MPS: Final = 0.02
+_SETTLED_M: Final = 0.3
+_SETTLED_MPS2: Final = 0.2
 
 
+@final
 class LaneTracker:
     """`lane` is the last one seen, carried on by the ego's own motion for `unseen_s`."""
 
@@ -37,7 +39,7 @@ class LaneTracker:
         lane, before, age = observation.lane, self.lane, observation.age_s
         if lane is None or age > self._stale_s or lane.left_marking == lane.right_marking == "none":
             self.unseen_s += self._step_s
-            self.lane = before and _carried(before, observation, self._step_s)
+            self.lane = None if before is None else _carried(before, observation, self._step_s)
             return
         if age:
             lane = _carried(lane, observation, age)
@@ -56,6 +58,7 @@ def _carried(lane: LaneState, observation: Observation, time_s: float) -> LaneSt
     return lane._replace(offset_m=offset, heading_rad=lane.heading_rad + turn)
 
 
+@final
 class LaneAssist:
     def __init__(self, config: LaneSupport, vehicle: Vehicle, step_s: float) -> None:
         assert vehicle.box is not None

@@ -2,30 +2,41 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, final
 
 from hermes_adas.controller.config import Perception
 from hermes_evidence.portable import tan
 from hermes_sim import DetectedObject, Observation, Vehicle
 
-_STEERING_FILTER_S = 0.1
-_FORGET_S = 0.5
+_STEERING_FILTER_S: Final = 0.1
+_FORGET_S: Final = 0.5
 # Faster than this, steering follows a bend and is not the start of a turn.
-_TURNING_MPS = 9.0
+_TURNING_MPS: Final = 9.0
 
 
-class Scene(NamedTuple):
+@final
+class Scene:
     """`objects` have been moved on by the age of the observation."""
 
-    speed_mps: float
-    curvature_per_m: float
-    objects: list[DetectedObject]
+    def __init__(
+        self, speed_mps: float, curvature_per_m: float, objects: list[DetectedObject]
+    ) -> None:
+        self.speed_mps: Final = speed_mps
+        self.curvature_per_m: Final = curvature_per_m
+        self.objects: Final = objects
 
 
+@final
+class _Sighting:
+    def __init__(self, time_s: float) -> None:
+        self.first_s = self.last_s = time_s
+
+
+@final
 class Tracker:
     def __init__(self, config: Perception, vehicle: Vehicle, step_s: float) -> None:
         self._config, self._vehicle, self._step_s = config, vehicle, step_s
-        self._seen: dict[int, tuple[float, float]] = {}  # id: first and last time
+        self._seen: dict[int, _Sighting] = {}
         self._steer_rad: float | None = None
 
     def update(self, observation: Observation) -> Scene | None:
@@ -35,11 +46,12 @@ class Tracker:
             return None
         objects = []
         for seen in observation.objects:
-            first, last = self._seen.get(seen.id, (now, now))
-            first = first if now - last <= _FORGET_S else now
-            self._seen[seen.id] = first, now
+            sighting = self._seen.get(seen.id)
+            if sighting is None or now - sighting.last_s > _FORGET_S:
+                self._seen[seen.id] = sighting = _Sighting(now)
+            sighting.last_s = now
             solid = seen.height_m >= self._vehicle.ground_clearance_m
-            if solid and now - first >= config.confirm_s - 1e-9:
+            if solid and now - sighting.first_s >= config.confirm_s - 1e-9:
                 objects.append(_aged(seen, age) if age else seen)
         return Scene(observation.ego.speed_mps, self._curvature(observation), objects)
 
@@ -51,7 +63,8 @@ class Tracker:
         rate = (steer - lagged) / max(_STEERING_FILTER_S, self._step_s)
         if rate * steer > 0 and observation.ego.speed_mps < _TURNING_MPS:
             limit = self._vehicle.steering.max_angle_rad
-            more = min(abs(rate) * self._config.steering_preview_s, abs(steer), limit - abs(steer))
+            more = min(abs(rate) * self._config.steering_preview_s, abs(steer))
+            more = min(more, limit - abs(steer))
             steer += more if steer > 0 else -more
         return tan(steer) / (self._vehicle.wheelbase_m or 1.0) if steer else 0.0
 

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from typing import Final
 
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import atan2, hypot, sincos
 from hermes_sim import DetectedObject
-from hermes_sim.world import Box, LaneState
+from hermes_sim.world import LaneState, Outline
 
-_STRAIGHT_PER_M = 1e-6
-_USUAL_WIDTH_M = 3.5
+_STRAIGHT_PER_M: Final = 1e-6
+_USUAL_WIDTH_M: Final = 3.5
 
 
 def own_arc(curvature_per_m: float) -> LaneState:
@@ -19,7 +19,7 @@ def own_arc(curvature_per_m: float) -> LaneState:
 
 
 def in_lane_axes(
-    objects: Iterable[DetectedObject], lane: LaneState, speed_mps: float, ego: Box
+    objects: list[DetectedObject], lane: LaneState, speed_mps: float, ego: Outline
 ) -> list[Neighbour]:
     """Those that are wholly behind the ego are left out."""
     sin, cos = sincos(lane.heading_rad) if lane.heading_rad else (0.0, 1.0)

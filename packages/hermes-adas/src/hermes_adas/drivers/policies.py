@@ -15,7 +15,7 @@ def _surroundings(observation: Observation, vehicle: Vehicle) -> tuple[LaneState
     speed = observation.ego.speed_mps
     lane = observation.lane or own_arc(observation.ego.yaw_rate_radps / max(speed, 1.0))
     solid = [seen for seen in observation.objects if seen.height_m >= vehicle.ground_clearance_m]
-    return lane, in_lane_axes(solid, lane, speed, vehicle.box)
+    return lane, in_lane_axes(solid, lane, speed, vehicle.box.outline)
 
 
 class CarefulDriver:

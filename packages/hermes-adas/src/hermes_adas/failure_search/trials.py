@@ -109,7 +109,7 @@ def _least_clearance_m(trace: Trace) -> float:
             break
         step = trace.steps[number]
         if body := step.bodies[actor]:
-            least = min(least, clearance(step.ego, boxes[0], body, boxes[actor]))
+            least = min(least, clearance(step.ego, boxes[0].outline, body, boxes[actor].outline))
     return least
 
 

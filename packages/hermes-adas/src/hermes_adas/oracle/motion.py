@@ -143,7 +143,7 @@ class Counterfactuals:
         share = (distance_m - distances[index - 1]) / (distances[index] - distances[index - 1])
         x = before.x_m + share * (after.x_m - before.x_m)
         y = before.y_m + share * (after.y_m - before.y_m)
-        return Body._make((x, y, *(before if share < 0.5 else after)[2:]))
+        return (before if share < 0.5 else after)._replace(x_m=x, y_m=y)
 
     def first_touch(
         self, states: Iterable[State], actor: int, track: Track, margin_m: float = 0.0
@@ -165,7 +165,7 @@ class Counterfactuals:
             offset = dx, dy
             if abs(dx) > reach + abs(slide[0]) or abs(dy) > reach + abs(slide[1]):
                 continue
-            times = overlap_interval(ego, own, other, box, slide)
+            times = overlap_interval(ego, own.outline, other, box.outline, slide)
             if times and times[0] <= 0.0 and times[1] >= -1.0:
                 speed = math.copysign(speed, ego.speed_mps)
                 return Touch(

@@ -81,7 +81,7 @@ def _held_demand(conduct: Conduct) -> float:
 
 
 def _ttc(trace: Trace, step: Step) -> float | Unavailable:
-    boxes = trace.stage.boxes
+    boxes = [box.outline for box in trace.stage.boxes]
     others = ((step.bodies[seen.id], boxes[seen.id]) for seen in step.objects)
     times = [time_to_contact(step.ego, boxes[0], body, box) for body, box in others if body]
     known = [time for time in times if time is not None]

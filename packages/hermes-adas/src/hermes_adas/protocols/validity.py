@@ -90,7 +90,7 @@ def _start(conduct: Conduct, rule: Start) -> int | None:
 
 def _within(conduct: Conduct, step: Step, target: int, ttc_s: float) -> bool:
     """Whether the ego draws level with the target in this time, wherever it is to the side."""
-    ego, boxes = step.ego, conduct.trace.stage.boxes
+    ego, boxes = step.ego, [box.outline for box in conduct.trace.stage.boxes]
     if (other := step.bodies[target]) is None:
         return False
     x, y = centre(other, boxes[target])

@@ -2,47 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from typing import Final, final
 
 from hermes_evidence.portable import hypot
-from hermes_sim.scenario.model import time_at
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.drive import Contact
-from hermes_sim.world.bodies import Body, overlap_interval, time_to_contact
-from hermes_sim.world.observation import DetectedObject
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.clock import time_at
+from hermes_sim.world.outlines import overlap_interval, time_to_contact
+from hermes_sim.world.readings import DetectedObject
 
-Bodies = Sequence[Body | None]
+Bodies = tuple[Body | None, ...]
+Objects = tuple[DetectedObject, ...]
 
-_CLOSING_MPS = 0.05
-_LOOKAHEAD_S = 10.0
+_CLOSING_MPS: Final = 0.05
+_LOOKAHEAD_S: Final = 10.0
 
 
+@final
 class ContactFinder:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        boxes, clearance_m = stage.boxes, stage.vehicle.ground_clearance_m
-        self.solid = {
-            index: boxes[0].reach_m + boxes[index].reach_m
-            for index in range(1, len(boxes))
-            if boxes[index].height_m >= clearance_m
-        }
+        self._names, self._boxes = stage.names, [box.outline for box in stage.boxes]
+        clearance_m = stage.vehicle.ground_clearance_m
+        self._solid = [box.height_m >= clearance_m for box in self._boxes]
+        self._all_solid = all(self._solid[1:])
+
+    def solid(self, objects: Objects) -> Objects:
+        """Those that are too high to drive over."""
+        return objects if self._all_solid else tuple([o for o in objects if self._solid[o.id]])
 
     def find(
-        self, step: int, before: Bodies, after: Bodies, placed: Collection[str]
+        self, step: int, before: Bodies, after: Bodies, placed: tuple[str, ...]
     ) -> Contact | None:
         """Boxes slide straight through the step, so a fast one cannot jump over a thin one."""
-        stage, ego = self._stage, after[0]
+        names, boxes, ego = self._names, self._boxes, after[0]
         assert ego is not None
         first = None
-        for index, reach in self.solid.items():
-            if (other := after[index]) is None:
+        for index in range(1, len(after)):
+            if (other := after[index]) is None or not self._solid[index]:
                 continue
+            reach = boxes[0].reach_m + boxes[index].reach_m
             ego_before, other_before = before[0], before[index]
-            if ego_before and other_before:
+            if ego_before is not None and other_before is not None:
                 was, now = other_before.x_m - ego_before.x_m, other.x_m - ego.x_m
                 if (was > reach and now > reach) or (was < -reach and now < -reach):
                     continue
-            jumped = bool(placed) and (stage.names[0] in placed or stage.names[index] in placed)
+            jumped = len(placed) > 0 and (names[0] in placed or names[index] in placed)
             if jumped or ego_before is None or other_before is None:
                 ego_before, other_before = ego, other
             dx, dy = other.x_m - ego.x_m, other.y_m - ego.y_m
@@ -52,8 +58,8 @@ class ContactFinder:
             )
             if abs(dx) > reach + abs(slide[0]) or abs(dy) > reach + abs(slide[1]):
                 continue
-            interval = overlap_interval(ego, stage.boxes[0], other, stage.boxes[index], slide)
-            if interval and interval[0] <= 0.0 and interval[1] >= -1.0:
+            interval = overlap_interval(ego, boxes[0], other, boxes[index], slide)
+            if interval is not None and interval[0] <= 0.0 and interval[1] >= -1.0:
                 ago = 0.0 if ego_before is ego else min(-interval[0], 1.0)
                 contact = self._describe(step, index, ago, (ego_before, ego), (other_before, other))
                 first = contact if first is None or contact.time_s < first.time_s else first
@@ -62,27 +68,22 @@ class ContactFinder:
     def _describe(
         self, step: int, index: int, ago: float, ego: tuple[Body, Body], other: tuple[Body, Body]
     ) -> Contact:
-        def then(before: Body, after: Body) -> tuple[float, float, float]:
-            pairs = zip(before[-2:] + before[3:4], after[-2:] + after[3:4], strict=True)
-            vx, vy, speed = (new + ago * (old - new) for old, new in pairs)
-            return vx, vy, speed
-
-        (ego_vx, ego_vy, ego_speed), (vx, vy, speed) = then(*ego), then(*other)
+        (ego_vx, ego_vy, ego_speed), (vx, vy, speed) = _then(ego, ago), _then(other, ago)
         closing = (ego_vx - vx) * ego[1].cos + (ego_vy - vy) * ego[1].sin
         step_s = self._stage.scenario.step_s
         return Contact(
             step=step,
             time_s=time_at(step, step_s) - ago * step_s,
-            actor=self._stage.names[index],
+            actor=self._names[index],
             ego_speed_mps=abs(ego_speed),
             actor_speed_mps=abs(speed),
             relative_speed_mps=hypot(ego_vx - vx, ego_vy - vy),
             closing_speed_mps=-closing if ego_speed < 0 else closing,
         )
 
-    def looming(self, bodies: Bodies, objects: Sequence[DetectedObject]) -> str | None:
+    def looming(self, bodies: Bodies, objects: Objects) -> str | None:
         """An actor that the ego is closing on, is braking in its path, or is set to meet it."""
-        ego, boxes = bodies[0], self._stage.boxes
+        ego, boxes = bodies[0], self._boxes
         assert ego is not None
         moving = abs(ego.speed_mps) > _CLOSING_MPS
         for seen in objects:
@@ -93,5 +94,15 @@ class ContactFinder:
             if (seen.in_path and (seen.closing_mps > _CLOSING_MPS or braking)) or (
                 meets_s is not None and meets_s < _LOOKAHEAD_S
             ):
-                return self._stage.names[seen.id]
+                return self._names[seen.id]
         return None
+
+
+def _then(states: tuple[Body, Body], ago: float) -> tuple[float, float, float]:
+    """The velocity and speed at a share of the way back from the second state to the first."""
+    old, new = states
+    return (
+        new.vx_mps + ago * (old.vx_mps - new.vx_mps),
+        new.vy_mps + ago * (old.vy_mps - new.vy_mps),
+        new.speed_mps + ago * (old.speed_mps - new.speed_mps),
+    )

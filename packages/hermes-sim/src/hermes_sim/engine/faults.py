@@ -5,19 +5,22 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Sequence
-
-import attrs
+from typing import Final, final
 
 from hermes_evidence.draws import Draws
 from hermes_sim.scenario.faults import Faults, GhostObject
-from hermes_sim.scenario.model import DEFAULT_BOXES, MAX_ACTORS, steps_in
-from hermes_sim.world.observation import NO_ACTION, Action, DetectedObject, Observation
+from hermes_sim.scenario.model import DEFAULT_BOXES, MAX_ACTORS
+from hermes_sim.world.action import NO_ACTION, Action, with_demands
+from hermes_sim.world.clock import steps_in
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject
 
-VERSION = 1
+VERSION: Final = 1
 
 _Packet = tuple[int, Observation]
 
 
+@final
 class ObservationFaults:
     """Missed and ghost objects, then delay, freeze, dropout with hold-last, and noise."""
 
@@ -110,32 +113,35 @@ class ObservationFaults:
 
     def _add_noise(self, source: int, observation: Observation, fired: list[str]) -> Observation:
         """Keyed by the source step, so that a held observation keeps its noise."""
-
-        def error(bound: float, *key: str | int) -> float:
-            return Draws(self._seed, "noise", source, *key).uniform(-bound, bound)
-
         if noise := self._faults.noise:
             ego, lane = observation.ego, observation.lane
-            ego = ego._replace(speed_mps=ego.speed_mps + error(noise.speed_mps, "speed"))
+            ego = ego._replace(
+                speed_mps=ego.speed_mps + self._error(source, noise.speed_mps, "speed")
+            )
             if lane:
-                shift = error(noise.lane_offset_m, "offset")
+                shift = self._error(source, noise.lane_offset_m, "offset")
                 lane = lane._replace(
                     offset_m=lane.offset_m + shift,
                     left_edge_m=lane.left_edge_m - shift,
                     right_edge_m=lane.right_edge_m + shift,
-                    heading_rad=lane.heading_rad + error(noise.lane_heading_rad, "heading"),
+                    heading_rad=lane.heading_rad
+                    + self._error(source, noise.lane_heading_rad, "heading"),
                 )
             if (ego, lane) != (observation.ego, observation.lane):
                 fired.append("noise")
             observation = observation._replace(ego=ego, lane=lane)
         if (bound := self._faults.range_noise_m) and observation.objects:
-            shifted = ((seen, error(bound, "range", seen.id)) for seen in observation.objects)
+            shifted = [(o, self._error(source, bound, "range", o.id)) for o in observation.objects]
             objects = tuple(o._replace(x_m=o.x_m + e, gap_m=o.gap_m + e) for o, e in shifted)
             observation = observation._replace(objects=objects)
             fired.append("range_noise_m")
         return observation
 
+    def _error(self, source: int, bound: float, *key: str | int) -> float:
+        return Draws(self._seed, "noise", source, *key).uniform(-bound, bound)
 
+
+@final
 class ActionFaults:
     """Delay, then saturation, of the controller's commands. The scripted driver is untouched."""
 
@@ -151,9 +157,9 @@ class ActionFaults:
         steer, accel = action.steer_rad, action.accel_mps2
         max_steer, max_brake = self._faults.max_steer_rad, self._faults.max_brake_mps2
         if max_steer is not None and steer is not None and abs(steer) > max_steer:
-            action = attrs.evolve(action, steer_rad=math.copysign(max_steer, steer))
+            action = with_demands(action, accel, math.copysign(max_steer, steer))
             fired.append("max_steer_rad")
         if max_brake is not None and accel is not None and accel < -max_brake:
-            action = attrs.evolve(action, accel_mps2=-max_brake)
+            action = with_demands(action, -max_brake, action.steer_rad)
             fired.append("max_brake_mps2")
         return action

@@ -5,8 +5,7 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 
 from hermes_evidence._kit.encoding import sha256
-from hermes_sim import shield
-from hermes_sim.engine import faults, sensing, storyboard
+from hermes_sim.engine import faults, sensing, shield, storyboard
 from hermes_sim.engine.pipeline import Answer, Ending, Pipeline, trace_of
 from hermes_sim.engine.simulator import Simulator
 from hermes_sim.scenario.stage import Stage
@@ -65,7 +64,7 @@ def _loop(
         # No event runs on the step of a crash, so none can teleport the evidence away.
         if not crashed:
             board.update()
-        bodies, placed = board.bodies, tuple(world.placed)
+        bodies, placed = board.bodies, tuple(world.placed) if world.placed else ()
         if placed:
             simulator.place(bodies, ego_too=names[0] in placed)
             if ego is not None and names[0] in placed:
@@ -73,7 +72,7 @@ def _loop(
         inputs = driver.decide()
         may_stop = board.stop_requested and not board.action_pending
         step, ending = pipeline.step(bodies, inputs, tuple(board.started), placed, may_stop, answer)
-        if ending:
+        if ending is not None:
             return ending
 
         executed = step.executed

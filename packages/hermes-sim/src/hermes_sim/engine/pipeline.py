@@ -3,30 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, final
 
-import attrs
-
-from hermes_sim import shield
 from hermes_sim.engine import faults as injection
-from hermes_sim.engine import sensing
+from hermes_sim.engine import sensing, shield
 from hermes_sim.engine.contacts import ContactFinder
 from hermes_sim.scenario.faults import combine
-from hermes_sim.scenario.model import all_events, time_at
+from hermes_sim.scenario.model import all_events
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.columns import Columns, Step
 from hermes_sim.trace.drive import Contact
 from hermes_sim.trace.model import EndReason, Trace
 from hermes_sim.trace.root import trace_root
 from hermes_sim.trace.setup import Setup
+from hermes_sim.world.action import NO_ACTION, Action, with_demands
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import (
-    NO_ACTION,
-    Action,
-    DetectedObject,
-    DriverInputs,
-    Observation,
-)
+from hermes_sim.world.clock import time_at
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject, DriverInputs
 from hermes_sim.world.roads.locator import Locator
 
 Answer = Callable[[Observation], Action]
@@ -58,23 +52,27 @@ def trace_of(stage: Stage, setup: Setup, columns: Columns, ending: Ending, genes
     )
 
 
+@final
 class Pipeline:
     """Turns each true state into a `Step`, until one of them ends the run."""
 
     def __init__(self, stage: Stage, setup: Setup) -> None:
         self.columns = Columns()
         self.contacts = ContactFinder(stage)
-        self._stage, self._setup = stage, setup
+        self._stage, self._ego_name, self._kinds = stage, stage.names[0], stage.kinds
+        self._max_time_s = setup.max_time_s
         self._step_s = step_s = stage.scenario.step_s
-        self._locator = Locator(stage.network, stage.boxes[0])
-        self._sensor = sensing.SensorModel(stage.vehicle.sensor, stage.boxes, step_s)
-        self._shield = setup.shield and shield.Shield(setup.shield, stage.vehicle)
-        self._all_solid = len(self.contacts.solid) == len(stage.boxes) - 1
-        faults = combine(stage.scenario.faults, setup.faults)
-        self._action_faults = faults and injection.ActionFaults(faults, step_s)
-        self._observation_faults = faults and injection.ObservationFaults(
-            faults, step_s, setup.seed, stage.names, stage.boxes[0].width_m
-        )
+        self._locator = Locator(stage.network, stage.boxes[0].outline)
+        self._boxes = [box.outline for box in stage.boxes]
+        self._sensor = sensing.SensorModel(stage.vehicle.sensor, self._boxes, step_s)
+        self._shield = shield.Shield(setup.shield, stage.vehicle) if setup.shield else None
+        self._action_faults: injection.ActionFaults | None = None
+        self._observation_faults: injection.ObservationFaults | None = None
+        if faults := combine(stage.scenario.faults, setup.faults):
+            self._action_faults = injection.ActionFaults(faults, step_s)
+            self._observation_faults = injection.ObservationFaults(
+                faults, step_s, setup.seed, stage.names, stage.boxes[0].width_m
+            )
 
     def step(
         self,
@@ -86,17 +84,17 @@ class Pipeline:
         answer: Answer,
     ) -> tuple[Step, Ending | None]:
         """The next step, and its ending if it is the last. The last asks for no answer."""
-        stage, columns, ego = self._stage, self.columns, bodies[0]
+        columns, ego = self.columns, bodies[0]
         number = len(columns)
         assert ego is not None
         time_s = time_at(number, self._step_s)
         before = columns.bodies[-1] if number else bodies
         contact = self.contacts.find(number, before, bodies, placed)
-        place = self._locator.update(ego, jumped=not number or stage.names[0] in placed)
-        objects = sensing.relative_objects(bodies, stage.boxes, stage.kinds)
-        raw = self._sensor.observe(time_s, bodies, objects, place.lane if place else None, driver)
-        if not self._all_solid:
-            objects = tuple(o for o in objects if o.id in self.contacts.solid)
+        place = self._locator.update(ego, jumped=not number or self._ego_name in placed)
+        objects = sensing.relative_objects(bodies, self._boxes, self._kinds)
+        lane = None if place is None else place.lane
+        raw = self._sensor.observe(time_s, bodies, objects, lane, driver)
+        objects = self.contacts.solid(objects)
         fired: list[str] = []
         faults = self._observation_faults
         delivered = faults.apply(number, raw, fired) if faults else raw
@@ -138,14 +136,14 @@ class Pipeline:
         """Nothing but the time limit can hide a coming crash."""
         if (may_stop or self._locator.past_end) and self.contacts.looming(bodies, objects) is None:
             return "stop_trigger" if may_stop else "road_end"
-        return "max_time" if time_s >= self._setup.max_time_s - 1e-9 else None
+        return "max_time" if time_s >= self._max_time_s - 1e-9 else None
 
     def _execute(self, permitted: Action, driver: DriverInputs, fired: list[str]) -> Action:
         executed = self._action_faults.apply(permitted, fired) if self._action_faults else permitted
         if executed.accel_mps2 is not None and not driver.longitudinal_engaged:
-            executed = attrs.evolve(executed, accel_mps2=None)
+            executed = with_demands(executed, None, executed.steer_rad)
         if executed.steer_rad is not None and not driver.lateral_engaged:
-            executed = attrs.evolve(executed, steer_rad=None)
+            executed = with_demands(executed, executed.accel_mps2, None)
         return executed
 
     def _never_fired(self) -> tuple[str, ...]:

@@ -3,28 +3,26 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Sequence
+from typing import Final, final
 
 from hermes_evidence.portable import atan2, hypot, pi, sincos, sqrt, wrap_angle
-from hermes_sim.scenario.model import steps_in
-from hermes_sim.world.bodies import Body, Box, Point, centre, corners
-from hermes_sim.world.observation import (
-    DetectedObject,
-    DriverInputs,
-    EgoMotion,
-    LaneState,
-    Observation,
-)
+from hermes_sim.engine.sight import Sight
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.clock import steps_in
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.outlines import Outline, centre, corner
+from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
 from hermes_sim.world.vehicle import Sensor
 
-VERSION = 1
+VERSION: Final = 1
 
-_STRAIGHT_PER_M = 1e-5
+_STRAIGHT_PER_M: Final = 1e-5
+
+Bodies = tuple[Body | None, ...]
+Objects = tuple[DetectedObject, ...]
 
 
-def relative_objects(
-    bodies: Sequence[Body | None], boxes: Sequence[Box], kinds: Sequence[str]
-) -> tuple[DetectedObject, ...]:
+def relative_objects(bodies: Bodies, boxes: list[Outline], kinds: tuple[str, ...]) -> Objects:
     """Every other actor as a perfect sensor would report it."""
     ego, ego_box = bodies[0], boxes[0]
     assert ego is not None
@@ -82,98 +80,65 @@ def relative_objects(
     return tuple(objects)
 
 
+@final
 class SensorModel:
     """An actor is seen if its centre or a corner is in range, in view and not hidden."""
 
-    def __init__(self, sensor: Sensor, boxes: Sequence[Box], step_s: float) -> None:
-        self._sensor, self._boxes = sensor, boxes
+    def __init__(self, sensor: Sensor, boxes: list[Outline], step_s: float) -> None:
+        self._boxes, self._range_m = boxes, sensor.range_m
+        self._x_m, self._y_m, self._z_m = sensor.x_m, sensor.y_m, sensor.z_m
         self._axis_y, self._axis_x = sincos(sensor.yaw_rad)
         self._min_cosine = sincos(0.5 * sensor.field_of_view_rad)[1] - 1e-12
-        self._mount = boxes[0].front_m + sensor.x_m, boxes[0].center_y_m + sensor.y_m
-        self._reaches = [box.reach_m for box in boxes]
-        self._in_transit: deque[tuple[float, LaneState | None, tuple[DetectedObject, ...]]] = deque(
-            maxlen=steps_in(sensor.latency_s, step_s) + 1
+        self._latency_steps = steps_in(sensor.latency_s, step_s)
+        self._in_transit: deque[tuple[float, LaneState | None, Objects]] = deque(
+            maxlen=self._latency_steps + 1
         )
 
     def observe(
         self,
         time_s: float,
-        bodies: Sequence[Body | None],
-        objects: tuple[DetectedObject, ...],
+        bodies: Bodies,
+        objects: Objects,
         lane: LaneState | None,
         driver: DriverInputs,
     ) -> Observation:
         ego = bodies[0]
         assert ego is not None
-        seen: tuple[DetectedObject, ...]
-        if len(objects) == 1 and self._covers(
-            objects[0].x_m - self._sensor.x_m, objects[0].y_m - self._sensor.y_m
-        ):
-            seen = objects
-        else:
-            seen = tuple([o for o in objects if self._sees(ego, bodies, o.id)])
-        self._in_transit.append((time_s, lane, seen))
-        measured_s, lane, seen = self._in_transit[0]
-        age_s = 0.0 if measured_s == time_s else round(time_s - measured_s, 9)
+        seen, age_s = self._seen(ego, bodies, objects), 0.0
+        if self._latency_steps:
+            self._in_transit.append((time_s, lane, seen))
+            measured_s, lane, seen = self._in_transit[0]
+            age_s = round(time_s - measured_s, 9)
         motion = EgoMotion(ego.speed_mps, ego.accel_mps2, ego.yaw_rate_radps, ego.steer_rad)
         return Observation(time_s, age_s, motion, driver, lane, seen)
+
+    def _seen(self, ego: Body, bodies: Bodies, objects: Objects) -> Objects:
+        if not objects or (
+            len(objects) == 1
+            and self._covers(objects[0].x_m - self._x_m, objects[0].y_m - self._y_m)
+        ):
+            return objects
+        ahead, left = self._boxes[0].front_m + self._x_m, self._boxes[0].center_y_m + self._y_m
+        x, y = (
+            ego.x_m + ahead * ego.cos - left * ego.sin,
+            ego.y_m + ahead * ego.sin + left * ego.cos,
+        )
+        sight = Sight(x, y, self._z_m, bodies, self._boxes)
+        seen = [each for each in objects if self._sees(ego, sight, bodies[each.id], each.id)]
+        return objects if len(seen) == len(objects) else tuple(seen)
 
     def _covers(self, x: float, y: float) -> bool:
         distance = sqrt(x * x + y * y)
         in_view = x * self._axis_x + y * self._axis_y >= self._min_cosine * distance
-        return in_view and distance <= self._sensor.range_m
+        return in_view and distance <= self._range_m
 
-    def _sees(self, ego: Body, bodies: Sequence[Body | None], index: int) -> bool:
-        body, box = bodies[index], self._boxes[index]
+    def _sees(self, ego: Body, sight: Sight, body: Body | None, index: int) -> bool:
         assert body is not None
-        ahead, left = self._mount
-        origin = (
-            ego.x_m + ahead * ego.cos - left * ego.sin,
-            ego.y_m + ahead * ego.sin + left * ego.cos,
-        )
-        return self._sees_point(ego, origin, centre(body, box), bodies, index) or any(
-            self._sees_point(ego, origin, point, bodies, index) for point in corners(body, box)
-        )
-
-    def _sees_point(
-        self, ego: Body, origin: Point, point: Point, bodies: Sequence[Body | None], index: int
-    ) -> bool:
-        dx, dy = point[0] - origin[0], point[1] - origin[1]
-        if not self._covers(dx * ego.cos + dy * ego.sin, dy * ego.cos - dx * ego.sin):
-            return False
-        length = sqrt(dx * dx + dy * dy)
-        low, rise = self._sensor.z_m, self._boxes[index].height_m - self._sensor.z_m
-        for other in range(1, len(bodies)):
-            blocker = bodies[other]
-            if other == index or blocker is None:
-                continue
-            aside = (blocker.x_m - origin[0]) * dy - (blocker.y_m - origin[1]) * dx
-            if abs(aside) > self._reaches[other] * length:
-                continue
-            box = self._boxes[other]
-            crossing = _ray_through_box(origin, dx, dy, blocker, box)
-            # The line of sight runs to the top of the target, and may pass over a low blocker.
-            if crossing and low + rise * crossing[rise < 0] < box.height_m:
-                return False
-        return True
-
-
-def _ray_through_box(
-    origin: Point, dx: float, dy: float, body: Body, box: Box
-) -> tuple[float, float] | None:
-    """The fractions of the ray at which it enters and leaves the box."""
-    x, y = centre(body, box)
-    x, y = origin[0] - x, origin[1] - y
-    enter, leave = 0.0, 1.0
-    for start, rate, half in (
-        (x * body.cos + y * body.sin, dx * body.cos + dy * body.sin, 0.5 * box.length_m),
-        (y * body.cos - x * body.sin, dy * body.cos - dx * body.sin, 0.5 * box.width_m),
-    ):
-        if abs(rate) > 1e-12:
-            first, second = (-half - start) / rate, (half - start) / rate
-            if first > second:
-                first, second = second, first
-            enter, leave = max(enter, first), min(leave, second)
-        elif abs(start) > half:
-            return None
-    return (enter, leave) if enter < leave else None
+        box = self._boxes[index]
+        for point in range(5):
+            x, y = corner(body, box, point - 1) if point else centre(body, box)
+            dx, dy = x - sight.x_m, y - sight.y_m
+            covered = self._covers(dx * ego.cos + dy * ego.sin, dy * ego.cos - dx * ego.sin)
+            if covered and sight.is_clear(dx, dy, index, box.height_m):
+                return True
+        return False

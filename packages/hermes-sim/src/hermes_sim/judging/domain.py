@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
 from hermes_sim.scenario.model import OperatingDomain
@@ -9,8 +11,8 @@ from hermes_sim.trace.drive import Moment
 from hermes_sim.trace.model import Trace
 
 # A car that holds a limit exactly wavers about it.
-_SPEED_SLACK_MPS = 0.1
-_SLACK = 1e-6
+_SPEED_SLACK_MPS: Final = 0.1
+_SLACK: Final = 1e-6
 
 
 def why_outside(domain: OperatingDomain, step: Moment) -> str | None:

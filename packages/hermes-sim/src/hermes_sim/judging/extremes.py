@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 import math
 import weakref
-from collections.abc import Callable, Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable
+from typing import Final, NamedTuple, TypeVar
 
 from hermes_sim.trace.drive import Drive
+from hermes_sim.trace.model import Trace
 
 T = TypeVar("T")
 
-JERK_WINDOW_S = 0.5
+JERK_WINDOW_S: Final = 0.5
 
 
 class Extreme(NamedTuple):
@@ -37,22 +38,59 @@ def rounded(value: float) -> float:
     return round(value, 6) + 0.0
 
 
-def lowest(values: Iterable[tuple[float, int]]) -> Extreme | None:
-    """From (value, step) pairs. The earliest wins a tie, and infinity is no value."""
-    value, step = min(values, default=(math.inf, 0))
-    return None if value == math.inf else Extreme(rounded(value), step)
+def lowest(values: list[float]) -> Extreme | None:
+    """From a value per step. The earliest wins a tie, and infinity is no value."""
+    least, step = math.inf, 0
+    for number, value in enumerate(values):
+        if value < least:
+            least, step = value, number
+    return None if least == math.inf else Extreme(rounded(least), step)
 
 
 def highest(values: list[float]) -> Extreme:
     """From a value per step; never below zero."""
-    value = max(values)
-    return Extreme(rounded(max(value, 0.0)), values.index(value))
+    most, step = -math.inf, 0
+    for number, value in enumerate(values):
+        if value > most:
+            most, step = value, number
+    return Extreme(rounded(max(most, 0.0)), step)
 
 
 @_once_per_drive
 def edge_margin(drive: Drive) -> Extreme | None:
-    places = ((step.place, step.number) for step in drive.steps)
-    return lowest((p.edge_margin_m, n) for p, n in places if p and p.edge_margin_m is not None)
+    places = [step.place for step in drive.steps]
+    margins = [None if place is None else place.edge_margin_m for place in places]
+    return lowest([math.inf if margin is None else margin for margin in margins])
+
+
+def proximity(trace: Trace) -> tuple[Extreme | None, Extreme | None]:
+    """The least time to collision with an actor in the ego's path, and the least gap to one."""
+    times, gaps = [], []
+    for objects in trace.columns.objects:
+        ttc_s = gap_m = math.inf
+        for seen in objects:
+            if seen.in_path:
+                ttc_s, gap_m = min(ttc_s, seen.ttc_s), min(gap_m, max(seen.gap_m, 0.0))
+        times.append(ttc_s)
+        gaps.append(gap_m)
+    return lowest(times), lowest(gaps)
+
+
+def observation_ages(trace: Trace) -> list[float]:
+    return [observation.age_s for observation in trace.columns.observation]
+
+
+def first_warning_s(trace: Trace) -> float | None:
+    return next((step.time_s for step in trace.steps if step.warning), None)
+
+
+def speeds_in_charge(trace: Trace) -> list[float]:
+    """At each step for which the controller had an axis. It is not asked at the last."""
+    return [
+        abs(step.ego.speed_mps)
+        for step in trace.steps[:-1]
+        if step.raw.driver.longitudinal_engaged or step.raw.driver.lateral_engaged
+    ]
 
 
 @_once_per_drive

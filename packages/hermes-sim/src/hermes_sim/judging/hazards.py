@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator
 
 from hermes_evidence._kit.documents import Scalar
@@ -40,7 +41,7 @@ def first_hazard_s(trace: Trace) -> float | None:
     """When an event that is not optional first moved an actor other than the ego."""
     scenario = trace.stage.scenario
     events = dict(all_events(scenario.events))
-    for step in trace.steps:
+    for step in itertools.compress(trace.steps, trace.columns.started):
         for event in map(events.__getitem__, step.started):
             actors = {_actor(action, scenario.ego) for action in actions_of(event)}
             if actors - {None, scenario.ego} and not event.optional:
@@ -61,7 +62,7 @@ class _Excuses:
 
     def __init__(self, trace: Trace, events: dict[str, Event], *, silence: bool) -> None:
         self._scenario, self._events, self._silence = trace.stage.scenario, events, silence
-        self._fired = {path for step in trace.steps for path in step.started}
+        self._fired: set[str] = set().union(*filter(None, trace.columns.started))
         self.paths: set[str] = set()
         while found := [p for p, e in events.items() if p not in self.paths and self._is_off(p, e)]:
             self.paths |= {p for p in events if any(_is_within(p, outer) for outer in found)}

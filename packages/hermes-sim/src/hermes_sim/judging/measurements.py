@@ -8,11 +8,11 @@ from attrs import frozen
 
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim.judging import extremes
-from hermes_sim.judging.extremes import Extreme, lowest, rounded
+from hermes_sim.judging.extremes import Extreme, rounded
 from hermes_sim.scenario.faults import combine
-from hermes_sim.scenario.model import steps_in
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
+from hermes_sim.world.clock import steps_in
 
 Metrics = dict[str, float | Unavailable]
 
@@ -49,8 +49,7 @@ class Measurements:
         distance, goal = extremes.distance_m(trace), scenario.goal_distance_m
         faults = combine(scenario.faults, trace.setup.faults)
         delay_steps = steps_in(faults.control_delay_s if faults else None, scenario.step_s)
-        warned = next((step.time_s for step in steps if step.warning), None)
-        overridden = [step for step in steps if step.shield_reasons]
+        warned = extremes.first_warning_s(trace)
         metrics: Metrics = {
             **_collision(trace),
             **_proximity(trace),
@@ -65,12 +64,12 @@ class Measurements:
                 f"comfort.max_{name}": worst.value
                 for name, worst in extremes.comfort(trace).items()
             },
-            "latency.max_observation_age_s": max(step.observation.age_s for step in steps),
+            "latency.max_observation_age_s": max(extremes.observation_ages(trace)),
             "latency.command_delay_s": rounded(
                 delay_steps * scenario.step_s + trace.stage.vehicle.brakes.delay_s
             ),
             "warning.first_s": Unavailable("no warning was given") if warned is None else warned,
-            "shield.override_steps": len(overridden),
+            "shield.override_steps": len(steps) - trace.columns.shield_reasons.count(()),
             "run.duration_s": steps[-1].time_s,
             "run.final_speed_mps": rounded(steps[-1].ego.speed_mps),
         }
@@ -87,9 +86,7 @@ def _collision(trace: Trace) -> Metrics:
 
 
 def _proximity(trace: Trace) -> Metrics:
-    ahead = [(seen, step.number) for step in trace.steps for seen in step.objects if seen.in_path]
-    ttc = lowest((seen.ttc_s, number) for seen, number in ahead)
-    gap = lowest((max(seen.gap_m, 0.0), number) for seen, number in ahead)
+    ttc, gap = extremes.proximity(trace)
     if trace.contact:
         ttc = gap = Extreme(0.0, trace.contact.step)
     return {

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from hermes_evidence import Finding, Severity
 from hermes_evidence.findings import status_of
 from hermes_evidence.judging import Gate
-from hermes_sim.judging.extremes import rounded
+from hermes_sim.judging.extremes import rounded, speeds_in_charge
 from hermes_sim.judging.hazards import first_hazard_s, missed_hazards
 from hermes_sim.scenario.monitors import has_unread_monitors
 from hermes_sim.trace.model import Trace
@@ -20,12 +20,7 @@ _MAX_NAMES = 5
 
 def tested_finding(trace: Trace, gate: Gate) -> Finding:
     step_s = trace.stage.scenario.step_s
-    # Nothing follows from the last step, so the controller is not asked there.
-    speeds = [
-        abs(step.ego.speed_mps)
-        for step in trace.steps[:-1]
-        if step.raw.driver.longitudinal_engaged or step.raw.driver.lateral_engaged
-    ]
+    speeds = speeds_in_charge(trace)
     held_s, driven_m = rounded(len(speeds) * step_s), sum(speeds) * step_s
     causes = [*_idle_causes(trace, held_s, driven_m), *_setup_causes(trace, gate)]
     # A contact is a result in itself, and whatever was to follow it cannot be staged.

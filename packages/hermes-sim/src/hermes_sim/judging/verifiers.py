@@ -154,7 +154,7 @@ class Latency(_Driving):
     max_observation_age_s: float = field(default=0.5, validator=limits(ge=0))
 
     def judge(self, trace: Trace) -> Judgement:
-        worst = extremes.highest([step.observation.age_s for step in trace.steps])
+        worst = extremes.highest(extremes.observation_ages(trace))
         finding = Finding(
             id=self.finding_ids[0],
             severity=Severity.SOFT,

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable, Iterator
 
-from hermes_evidence._kit.errors import HermesError, OperationalError
-from hermes_evidence._kit.plugins import user_code_error, user_code_errors
+from hermes_evidence._kit.plugins import user_code_errors
+from hermes_sim.policies.asking import Asker
 from hermes_sim.policies.external.controller import Controller
 from hermes_sim.policies.interface import Policy, PolicyContext
 from hermes_sim.policies.loading import PolicySpec
 from hermes_sim.scenario.stage import Stage
-from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.action import Action
+from hermes_sim.world.observation import Observation
 
 
 class Host:
@@ -36,13 +37,7 @@ class Host:
                 simulator=simulator if spec.native_simulator else None,
             )
             with _opened(factory, context) as policy:
-
-                def answer(observation: Observation) -> Action:
-                    action = _ask(policy, observation)
-                    start.answered()
-                    return action
-
-                yield answer
+                yield Asker(policy, start.answered).ask
         self.log = policy.log if isinstance(policy, Controller) else b""
         self.files_read = start.files_read
 
@@ -62,17 +57,3 @@ def _opened(factory: Callable[[], Policy], context: PolicyContext) -> Iterator[P
         raise
     with user_code_errors("the policy failed to close"):
         close()
-
-
-def _ask(policy: Policy, observation: Observation) -> Action:
-    try:
-        action = policy.act(observation)
-    except HermesError:
-        raise
-    except (Exception, SystemExit) as error:
-        raise user_code_error(f"the policy failed at {observation.time_s:g} s", error) from None
-    if not isinstance(action, Action):
-        why = f"act() returned {type(action).__name__}"
-        fix = "return hermes_sim.Action(...); Action() leaves the driving to the script"
-        raise OperationalError(f"the policy failed at {observation.time_s:g} s", why, fix=fix)
-    return action

@@ -6,7 +6,8 @@ from typing import Any, Protocol
 
 from attrs import frozen
 
-from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.action import Action
+from hermes_sim.world.observation import Observation
 from hermes_sim.world.vehicle import Vehicle
 
 

@@ -18,8 +18,9 @@ from hermes_sim.simulators.kinematic import Kinematic
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.recording import Recording
 from hermes_sim.trace.setup import Setup
+from hermes_sim.world.action import NO_ACTION, Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import NO_ACTION, Action, Observation
+from hermes_sim.world.observation import Observation
 
 SIMULATOR_VERSION = Kinematic.version
 

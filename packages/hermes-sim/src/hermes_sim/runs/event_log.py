@@ -14,7 +14,7 @@ from hermes_evidence.chain import last_link, read_chain
 from hermes_sim.engine.contacts import ContactFinder
 from hermes_sim.engine.pipeline import Ending, trace_of
 from hermes_sim.engine.sensing import relative_objects
-from hermes_sim.scenario.model import all_events, time_at
+from hermes_sim.scenario.model import all_events
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace import event_reading
 from hermes_sim.trace.columns import Columns
@@ -23,6 +23,7 @@ from hermes_sim.trace.files import CONTEXT_FILE, EVENTS_FILE, TRACE_FILE
 from hermes_sim.trace.model import EndReason, Trace
 from hermes_sim.trace.recording import Recording
 from hermes_sim.trace.setup import MAX_STEPS, Setup
+from hermes_sim.world.clock import time_at
 from hermes_sim.world.roads.locator import Locator
 
 
@@ -58,7 +59,8 @@ class EventLog:
     def claimed_trace(self, stage: Stage, setup: Setup) -> Trace:
         """The steps as stored, with what follows from their states, such as a contact."""
         columns, contacts, contact = Columns(), ContactFinder(stage), None
-        locator = Locator(stage.network, stage.boxes[0])
+        boxes = [box.outline for box in stage.boxes]
+        locator = Locator(stage.network, boxes[0])
         known = {path for path, _ in all_events(stage.scenario.events)}
         for number, event in enumerate(self):
             with _well_formed(number):
@@ -72,8 +74,8 @@ class EventLog:
                 assert bodies[0] is not None
                 jumped = not number or stage.names[0] in placed
                 columns.place.append(locator.update(bodies[0], jumped=jumped))
-                objects = relative_objects(bodies, stage.boxes, stage.kinds)
-                columns.objects.append(tuple(o for o in objects if o.id in contacts.solid))
+                objects = relative_objects(bodies, boxes, stage.kinds)
+                columns.objects.append(contacts.solid(objects))
         with _well_formed(len(columns) - 1):
             reason, never_fired = event["end"]["reason"], event["end"]["never_fired"]
             if reason not in get_args(EndReason) or (reason == "contact") != (contact is not None):

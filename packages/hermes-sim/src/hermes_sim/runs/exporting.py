@@ -12,7 +12,7 @@ from hermes_evidence.portable import sincos
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.rows import step_rows
-from hermes_sim.world.bodies import centre
+from hermes_sim.world.outlines import centre
 
 _FORMATS = ("csv", "mcap")
 _JSON_TYPES = {str: "string", bool: "boolean"}
@@ -60,7 +60,7 @@ def _scene(trace: Trace, step: Step, time_ns: int) -> dict[str, Any]:
     cubes = []
     for index, (body, box) in enumerate(zip(step.bodies, trace.stage.boxes, strict=True)):
         if body is not None:
-            (x, y), (sin, cos) = centre(body, box), sincos(0.5 * body.heading_rad)
+            (x, y), (sin, cos) = centre(body, box.outline), sincos(0.5 * body.heading_rad)
             pose = {
                 "position": {"x": x, "y": y, "z": 0.5 * box.height_m},
                 "orientation": {"x": 0, "y": 0, "z": sin, "w": cos},

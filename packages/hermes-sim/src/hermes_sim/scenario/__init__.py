@@ -2,15 +2,8 @@
 
 from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.dumping import dump_scenario
-from hermes_sim.scenario.model import (
-    MAX_ACTORS,
-    Actor,
-    Event,
-    Needs,
-    OperatingDomain,
-    Requirement,
-    time_at,
-)
+from hermes_sim.scenario.model import MAX_ACTORS, Actor, Event, Needs, OperatingDomain, Requirement
+from hermes_sim.world.clock import time_at
 
 __all__ = [
     "MAX_ACTORS",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator
 from typing import Literal
 
@@ -15,7 +14,7 @@ from hermes_sim.scenario.conditions import Condition, Level
 from hermes_sim.scenario.diversion import Diversion
 from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.positions import Position
-from hermes_sim.world.bodies import Box
+from hermes_sim.world.boxes import Box
 from hermes_sim.world.roads import RoadMap, SimpleRoad
 
 MAX_ACTORS = 500
@@ -166,16 +165,6 @@ class Scenario:
     def actor_names(self) -> tuple[str, ...]:
         """The ego first. An actor's place here is its index in a step, and its object id."""
         return (self.ego, *(name for name in self.actors if name != self.ego))
-
-
-def time_at(step: int, step_s: float) -> float:
-    """Rounded to a nanosecond, so that step 35 of 0.02 s is 0.7 and not just above it."""
-    return round(step * step_s * 1e9) / 1e9
-
-
-def steps_in(delay_s: float | None, step_s: float) -> int:
-    """A delay is rounded up to whole steps."""
-    return math.ceil((delay_s or 0.0) / step_s - 1e-9)
 
 
 def named_events(events: tuple[Event, ...], parent: str = "") -> Iterator[tuple[str, Event]]:

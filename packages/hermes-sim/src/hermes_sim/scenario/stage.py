@@ -9,7 +9,7 @@ from attrs import frozen
 
 from hermes_sim.scenario.dumping import dump_scenario
 from hermes_sim.scenario.model import DEFAULT_BOXES, Scenario
-from hermes_sim.world.bodies import Box
+from hermes_sim.world.boxes import Box
 from hermes_sim.world.roads import Network, network_of
 from hermes_sim.world.vehicle import Vehicle
 

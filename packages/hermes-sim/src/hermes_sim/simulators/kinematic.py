@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
+from mypy_extensions import mypyc_attr
+
 from hermes_evidence.portable import sincos, sqrt, tan, wrap_angle
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.setup import BUILT_IN_SIMULATOR
+from hermes_sim.world.actuators import Actuators
 from hermes_sim.world.bodies import Body, make_body
-from hermes_sim.world.vehicle import Actuators
 
 
+@mypyc_attr(allow_interpreted_subclasses=True)
 class Kinematic:
     name: ClassVar[str] = BUILT_IN_SIMULATOR
     version: ClassVar[int] = 1

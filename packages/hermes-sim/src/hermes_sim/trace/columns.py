@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
+from mypy_extensions import mypyc_attr
+
+from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import Action, DetectedObject, Observation, nearest_in_path
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject, nearest_in_path
 from hermes_sim.world.roads.locator import RoadPlace
+
+_CHANNELS: Final = (
+    "time_s", "bodies", "place", "objects", "raw", "observation", "candidate", "permitted",
+    "executed", "shield_reasons", "faults", "started", "placed",
+)  # fmt: skip
 
 
 @final
@@ -37,10 +46,11 @@ class Columns:
         return len(self.time_s)
 
     def steps(self) -> tuple[Step, ...]:
-        return tuple([Step(self, number) for number in range(len(self))])
+        return tuple(Step(self, number) for number in range(len(self)))
 
 
 @final
+@mypyc_attr(acyclic=True)
 class Step:
     """The true state at `time_s`, what was observed of it, and the action taken from it.
 
@@ -52,6 +62,15 @@ class Step:
     def __init__(self, columns: Columns, number: int) -> None:
         self._columns = columns
         self.number = number
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Step) and self._values() == other._values()
+
+    def _values(self) -> list[object]:
+        return [getattr(self._columns, name)[self.number] for name in _CHANNELS]
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Step, (self._columns, self.number)
 
     def __repr__(self) -> str:
         return f"Step(number={self.number}, time_s={self.time_s:g}, executed={self.executed})"

@@ -6,8 +6,9 @@ from typing import Protocol
 
 from attrs import frozen
 
-from hermes_sim.world.bodies import Body, Box
-from hermes_sim.world.observation import DetectedObject
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.readings import DetectedObject
 from hermes_sim.world.roads import RoadMap, SimpleRoad
 from hermes_sim.world.roads.locator import RoadPlace
 

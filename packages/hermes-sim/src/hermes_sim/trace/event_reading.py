@@ -9,16 +9,10 @@ from hermes_sim.trace.columns import Columns
 from hermes_sim.trace.events import MOVED, Json
 from hermes_sim.trace.recording import MAX_MAGNITUDE, Recording, checked_body
 from hermes_sim.trace.setup import SimulatorIdentity
+from hermes_sim.world.action import NO_ACTION, Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import (
-    NO_ACTION,
-    Action,
-    DetectedObject,
-    DriverInputs,
-    EgoMotion,
-    LaneState,
-    Observation,
-)
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _NUMBERS = ("_m", "_s", "_mps", "_mps2", "_rad", "_radps")

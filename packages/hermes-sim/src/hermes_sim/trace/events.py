@@ -7,8 +7,10 @@ from typing import Any
 
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
+from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import Action, DetectedObject, Observation
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject
 
 Json = dict[str, Any]
 

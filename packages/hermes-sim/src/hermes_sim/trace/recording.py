@@ -13,8 +13,8 @@ from hermes_evidence._kit.errors import invalid
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.root import ABSENT, STATE_SIZE, packed, state_numbers
 from hermes_sim.trace.setup import MAX_STEPS
+from hermes_sim.world.action import NO_ACTION, Action
 from hermes_sim.world.bodies import Body, make_body
-from hermes_sim.world.observation import NO_ACTION, Action
 
 MAX_RECORDING_BYTES = 2**31
 MAX_MAGNITUDE = 1e12

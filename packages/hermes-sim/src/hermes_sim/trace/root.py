@@ -6,16 +6,17 @@ import hashlib
 import math
 import struct
 from collections.abc import Sequence
+from typing import Final, final
 
 from hermes_evidence._kit.errors import OperationalError
 from hermes_sim.trace.columns import Columns
+from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import Action
 
-BLOCK_STEPS = 1024
+BLOCK_STEPS: Final = 1024
 # No stored number is infinite, and unlike NaN it has one spelling.
-ABSENT = math.inf
-STATE_SIZE = 8
+ABSENT: Final = math.inf
+STATE_SIZE: Final = 8
 
 
 def trace_root(genesis: str, names: Sequence[str], columns: Columns) -> str:
@@ -25,8 +26,7 @@ def trace_root(genesis: str, names: Sequence[str], columns: Columns) -> str:
         channels = _channels(names, columns, start, start + BLOCK_STEPS)
         digest = hashlib.sha256(link.encode())
         for name in sorted(channels):
-            # Adding zero turns -0.0, which the event log may leave out, into 0.0.
-            digest.update(name.encode() + b"\0" + packed([v + 0.0 for v in channels[name]]))
+            digest.update(name.encode() + b"\0" + packed(channels[name]))
         link = digest.hexdigest()
     return link
 
@@ -35,9 +35,9 @@ def packed(numbers: list[float]) -> bytes:
     return struct.pack(f"<{len(numbers)}d", *numbers)
 
 
-def state_numbers(body: Body) -> list[float]:
+def state_numbers(body: Body) -> tuple[float, float, float, float, float, float, float, float]:
     """The arguments of `make_body`."""
-    return [
+    return (
         body.x_m,
         body.y_m,
         body.heading_rad,
@@ -46,7 +46,7 @@ def state_numbers(body: Body) -> list[float]:
         body.yaw_rate_radps,
         body.slip_rad,
         body.steer_rad,
-    ]
+    )
 
 
 def _channels(
@@ -62,28 +62,44 @@ def _channels(
     return channels
 
 
+@final
+class _Channel:
+    """Leaving zeros as they are turns -0.0, which the event log may leave out, into 0.0."""
+
+    def __init__(self, size: int) -> None:
+        self.numbers, self.finite, self._next = [0.0] * size, 0, 0
+
+    def add(self, number: float) -> None:
+        if number:
+            self.numbers[self._next] = number
+        if abs(number) < math.inf:
+            self.finite += 1
+        self._next += 1
+
+
 def _states(name: str, bodies: list[Body | None]) -> list[float] | None:
-    numbers: list[float] = []
-    absent = 0
+    channel, present = _Channel(STATE_SIZE * len(bodies)), 0
     for body in bodies:
         if body is None:
-            numbers += [ABSENT] * STATE_SIZE
-            absent += 1
-        else:
-            numbers += state_numbers(body)
-    if sum(map(math.isfinite, numbers)) != STATE_SIZE * (len(bodies) - absent):
+            for _ in range(STATE_SIZE):
+                channel.add(ABSENT)
+            continue
+        present += 1
+        x, y, heading, speed, accel, yaw_rate, slip, steer = state_numbers(body)
+        for number in x, y, heading, speed, accel, yaw_rate, slip, steer:
+            channel.add(number)
+    if channel.finite != STATE_SIZE * present:
         raise OperationalError("the simulation failed", f"the state of {name} is not finite")
-    return numbers if absent < len(bodies) else None
+    return channel.numbers if present else None
 
 
 def _demands(actions: list[Action]) -> list[float]:
-    numbers: list[float] = []
+    channel = _Channel(3 * len(actions))
     for action in actions:
-        accel, steer = action.accel_mps2, action.steer_rad
-        numbers.append(ABSENT if accel is None else accel)
-        numbers.append(ABSENT if steer is None else steer)
-        numbers.append(float(action.warning))
-    return numbers
+        channel.add(ABSENT if action.accel_mps2 is None else action.accel_mps2)
+        channel.add(ABSENT if action.steer_rad is None else action.steer_rad)
+        channel.add(float(action.warning))
+    return channel.numbers
 
 
 def _signals(actions: list[Action]) -> dict[str, list[float]]:
@@ -95,5 +111,5 @@ def _signals(actions: list[Action]) -> dict[str, list[float]]:
                 by_name[name] = [ABSENT] * len(actions)
             if isinstance(value, str) and value not in texts:
                 texts[value] = float(int(hashlib.sha256(value.encode()).hexdigest()[:13], 16))
-            by_name[name][row] = texts[value] if isinstance(value, str) else float(value)
+            by_name[name][row] = texts[value] if isinstance(value, str) else float(value) + 0.0
     return {f"signal/{name}": values for name, values in by_name.items()}

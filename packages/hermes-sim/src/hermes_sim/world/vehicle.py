@@ -1,17 +1,16 @@
-"""The car under test, and how its brakes and steering answer a demand."""
+"""The car under test."""
 
 from __future__ import annotations
 
-from collections import deque
 from typing import Literal
 
 from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import pi
-from hermes_sim.world.bodies import Box
+from hermes_sim.world.boxes import Box
 
-__all__ = ["GRAVITY_MPS2", "Actuators", "Brakes", "Sensor", "Steering"]
+__all__ = ["GRAVITY_MPS2", "Brakes", "Sensor", "Steering"]
 
 GRAVITY_MPS2 = 9.80665
 
@@ -68,48 +67,3 @@ class Vehicle:
     def max_decel_mps2(self) -> float:
         """What the brakes and the road allow together."""
         return min(self.brakes.max_decel_mps2, self.grip_mps2)
-
-
-class Actuators:
-    """Turns demands into acceleration and wheel angle. Every simulator uses it."""
-
-    def __init__(self, vehicle: Vehicle, step_s: float) -> None:
-        self.accel_mps2 = 0.0
-        self.steer_rad = 0.0
-        whole, self._fraction = divmod(round(vehicle.brakes.delay_s / step_s, 9), 1.0)
-        self._waiting = deque([0.0] * (int(whole) + 2), maxlen=int(whole) + 2)
-        self._least = -vehicle.max_decel_mps2
-        self._most = min(vehicle.max_accel_mps2, vehicle.grip_mps2)
-        self._max_change = vehicle.brakes.jerk_mps3 * step_s
-        self._max_angle = vehicle.steering.max_angle_rad
-        self._max_turn = vehicle.steering.max_rate_radps * step_s
-
-    def accelerate(self, demand_mps2: float) -> float:
-        """The mean acceleration over the next step."""
-        waiting = self._waiting
-        within = self._least <= demand_mps2 <= self._most
-        waiting.append(demand_mps2 if within else min(max(demand_mps2, self._least), self._most))
-        share = self._fraction
-        if not share:
-            return self._ramp(waiting[1], self._max_change)
-        # A delay that is no whole number of steps switches demands inside the step.
-        early = share * self._ramp(waiting[0], share * self._max_change)
-        return early + (1.0 - share) * self._ramp(waiting[1], (1.0 - share) * self._max_change)
-
-    def _ramp(self, target: float, max_change: float) -> float:
-        start, change = self.accel_mps2, target - self.accel_mps2
-        if abs(change) <= max_change:
-            self.accel_mps2 = target
-            return target - 0.5 * change * abs(change) / max_change
-        self.accel_mps2 += max_change if change > 0 else -max_change
-        return 0.5 * (start + self.accel_mps2)
-
-    def steer(self, demand_rad: float) -> float:
-        """The wheel angle for the next step."""
-        if demand_rad == self.steer_rad:
-            return self.steer_rad
-        target = min(max(demand_rad, -self._max_angle), self._max_angle)
-        self.steer_rad = min(
-            max(target, self.steer_rad - self._max_turn), self.steer_rad + self._max_turn
-        )
-        return self.steer_rad

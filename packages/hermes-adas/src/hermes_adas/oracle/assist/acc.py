@@ -258,7 +258,7 @@ def _in_emergency(trace: Trace, step: Step) -> bool:
     for seen in step.objects:
         body = step.bodies[seen.id]
         assert body is not None
-        meets_s = time_to_contact(step.ego, boxes[0], body, boxes[seen.id])
+        meets_s = time_to_contact(step.ego, boxes[0].outline, body, boxes[seen.id].outline)
         if meets_s is not None and meets_s < _EMERGENCY_TTC_S:
             return True
     if (lead := true_road(trace).lead(step.number)) is None:

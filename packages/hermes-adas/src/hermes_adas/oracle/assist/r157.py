@@ -123,7 +123,7 @@ def careful_driver_avoids(trace: Trace) -> bool:
             lane_width = lane.width_m if lane else lane_width
         else:
             others = [_carried_on(other, step_s) for other in others]
-        seen = [other._replace(gap_m=other.gap_m - gained_m) for other in others]
+        seen = [other.nearer_by(gained_m) for other in others]
         if any(_touches(other, stage.boxes[other.id], stage.boxes[0]) for other in seen):
             return False
         accel = brakes.accelerate(-(driver.decel(n * step_s, speed, lane_width, seen) or 0.0))
@@ -140,13 +140,9 @@ def _carried_on(other: Neighbour, step_s: float) -> Neighbour:
     offset, drift, skew = other.offset_m + other.drift_mps * step_s, other.drift_mps, other.skew_rad
     if offset * other.offset_m <= 0 and abs(skew) < _CROSSING_RAD:
         offset, drift, skew = 0.0, 0.0, 0.0
-    return other._replace(
-        gap_m=other.gap_m + pace * step_s,
-        offset_m=offset,
-        pace_mps=pace,
-        drift_mps=drift,
-        accel_mps2=slowing,
-        skew_rad=skew,
+    gap = other.gap_m + pace * step_s
+    return Neighbour(
+        other.id, gap, offset, pace, drift, slowing, other.length_m, other.width_m, skew
     )
 
 
@@ -157,5 +153,8 @@ def _touches(other: Neighbour, box: Box, ego: Box) -> bool:
     x = ego.front_m + other.gap_m + 0.5 * other.length_m
     body = make_body(x, other.offset_m, other.skew_rad, 0.0)
     return (
-        overlap_interval(make_body(0.0, -ego.center_y_m, 0.0, 0.0), ego, body, centred) is not None
+        overlap_interval(
+            make_body(0.0, -ego.center_y_m, 0.0, 0.0), ego.outline, body, centred.outline
+        )
+        is not None
     )

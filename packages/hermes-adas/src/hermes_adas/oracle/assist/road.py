@@ -88,7 +88,9 @@ class TrueRoad:
         for seen in near:
             body, box = step.bodies[seen.id], boxes[seen.id]
             assert body is not None
-            at, left, heading, there = curve.project(*centre(body, box), s + way * seen.gap_m)
+            at, left, heading, there = curve.project(
+                *centre(body, box.outline), s + way * seen.gap_m
+            )
             ahead = way * (at - s) * (1.0 - 0.5 * (bend + there) * middle)
             skew = wrap_angle(body.heading_rad - heading + (0.0 if way > 0 else pi))
             sin, cos = sincos(skew) if skew else (0.0, 1.0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
+from typing import Final, final
 
 from hermes_evidence.portable import hypot
 from hermes_sim.scenario.diversion import Diversion
@@ -12,18 +13,22 @@ from hermes_sim.world.bodies import Body, make_body
 Bodies = tuple[Body | None, ...]
 
 # The share of `stop_after_m` in which it slows down.
-_SLOWING_SHARE = 0.5
+_SLOWING_SHARE: Final = 0.5
 
 
 def _shifted(body: Body, dx_m: float, dy_m: float) -> Body:
-    return body._replace(x_m=body.x_m + dx_m, y_m=body.y_m + dy_m)
+    x, y, turning = body.x_m + dx_m, body.y_m + dy_m, body.yaw_rate_radps
+    return make_body(
+        x, y, body.heading_rad, body.speed_mps, body.accel_mps2, turning, body.slip_rad
+    )
 
 
+@final
 class Diverter:
     def __init__(self, diversion: Diversion, scenario: Scenario) -> None:
         names = scenario.actor_names
         self._diversion, self._step_s = diversion, scenario.step_s
-        named = [names.index(diversion.actor)] if diversion.actor else range(1, len(names))
+        named = [names.index(diversion.actor)] if diversion.actor else list(range(1, len(names)))
         self._diverted = named if diversion.absent else named[:1]
         self._first: tuple[int, Body, Body] | None = None
         self._late_steps = round((diversion.late_s or 0.0) / scenario.step_s)
@@ -35,7 +40,7 @@ class Diverter:
         assert ego is not None
         for index in self._diverted:
             body = None if self._diversion.absent else scripted[index]
-            bodies[index] = body and self._divert(step, ego, body)
+            bodies[index] = None if body is None else self._divert(step, ego, body)
         return tuple(bodies)
 
     def _divert(self, step: int, ego: Body, body: Body) -> Body:

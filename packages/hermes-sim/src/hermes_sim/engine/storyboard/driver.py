@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from hermes_evidence.portable import atan, wrap_angle
 from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.engine.storyboard.world import Motion, World
-from hermes_sim.world.observation import DriverInputs
+from hermes_sim.world.readings import DriverInputs
 
-_SPEED_GAIN_PER_S = 1.0
-_PREVIEW_S = 0.5
-_MIN_PREVIEW_M = 3.0
-_MAX_APPROACH_RAD = 0.3
-_MAX_PEDAL_MPS2 = 20.0
+_SPEED_GAIN_PER_S: Final = 1.0
+_PREVIEW_S: Final = 0.5
+_MIN_PREVIEW_M: Final = 3.0
+_MAX_APPROACH_RAD: Final = 0.3
+_MAX_PEDAL_MPS2: Final = 20.0
 
 
+@final
 class Driver:
     """Keeps the scripted speed and path.
 
@@ -29,7 +32,8 @@ class Driver:
         self._world, self._wheelbase_m = world, wheelbase_m
         self._yielded = self._shared = self._handed_over = False
         self._braking_mps2 = 0.0
-        self._script: tuple[Motion | None, float] = (None, 0.0)
+        self._motion: Motion | None = None
+        self._scripted_mps = 0.0
         self._sideways_mps = 0.0
 
     def yield_pedals(self) -> None:
@@ -41,12 +45,13 @@ class Driver:
         ego, step_s = world.ego, world.step_s
         body, motion, before = ego.body, ego.longitudinal, ego.speed
         overriding = world.pedals == "override"
-        if overriding or before != self._script[1] or motion not in (None, self._script[0]):
+        new_motion = motion is not None and motion is not self._motion
+        if overriding or before != self._scripted_mps or new_motion:
             self._yielded = False
         distance = before * step_s
         if motion is not None:
             ego.speed, distance = motion.advance(step_s)
-        self._script = motion, ego.speed
+        self._motion, self._scripted_mps = motion, ego.speed
         ego.scripted_step = abs(distance)
         accel = (abs(ego.speed) - abs(before)) / step_s
         if -_MAX_PEDAL_MPS2 <= accel < 0:

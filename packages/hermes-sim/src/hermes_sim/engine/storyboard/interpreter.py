@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import math
+from typing import Final, final
 
 from hermes_sim.engine.storyboard.diverting import Diverter
 from hermes_sim.engine.storyboard.driver import Driver
 from hermes_sim.engine.storyboard.starting import initialise, start_action
-from hermes_sim.engine.storyboard.triggers import Trigger
+from hermes_sim.engine.storyboard.triggers import HasState, Trigger
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World
 from hermes_sim.scenario.conditions import Condition, StateIs
-from hermes_sim.scenario.model import Event, Scenario, find_events, named_events, time_at
-from hermes_sim.world.bodies import Body, Box
+from hermes_sim.scenario.model import Event, Scenario, find_events, named_events
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.clock import time_at
 from hermes_sim.world.roads import Network
 
-VERSION = 2
+VERSION: Final = 2
 
 
-class _Node:
+@final
+class _Node(HasState):
     """An event while it runs: standby, then running, then complete or standby again."""
 
     def __init__(self, board: Storyboard, path: str, event: Event, siblings: list[_Node]) -> None:
-        self.path, self.event = path, event
-        self.transitions: dict[str, int] = {}
+        super().__init__()
+        self.path, self.event, self._max_runs = path, event, event.max_runs or 1
         self._board, self._siblings = board, siblings
         self._motions: list[Motion] = []
         self.children = board.build(event.events, path)
@@ -44,15 +48,15 @@ class _Node:
         self.state = state
         self._board.changed = True
 
-    def watched(self) -> Iterator[_Node]:
-        """The nodes at or below this one that can change state by themselves, in order."""
+    def list_watched(self, watched: list[_Node]) -> None:
+        """Add the nodes at or below this one that can change state by themselves, in order."""
         unfinished = [child for child in self.children if child.state != "complete"]
         passive = self._until is None and not self._repeats and not self._motions
         if self.state == "running" and passive and unfinished:
             for child in unfinished:
-                yield from child.watched()
+                child.list_watched(watched)
         elif self.state != "complete":
-            yield self
+            watched.append(self)
 
     def update(self) -> None:
         """At most once a step, as a trigger must be tested no more often."""
@@ -90,7 +94,7 @@ class _Node:
 
     @property
     def _repeats(self) -> bool:
-        return self._runs < (self.event.max_runs or 1)
+        return self._runs < self._max_runs
 
     def _start(self) -> bool:
         running = [node for node in self._siblings if node.state == "running"]
@@ -133,6 +137,7 @@ class _Node:
         return self.state == "running" and any(child.waiting for child in self.children)
 
 
+@final
 class Storyboard:
     """Each step: `update()` the events, ask the `driver`, `move_others()`, then `finish_step()`."""
 
@@ -151,7 +156,8 @@ class Storyboard:
         self._actors = list(world.actors.values())
         self._others = self._actors[1:]
         self._moves = 0
-        self._diverter = scenario.diversion and Diverter(scenario.diversion, scenario)
+        self._duration_s = math.inf if scenario.duration_s is None else scenario.duration_s
+        self._diverter = Diverter(scenario.diversion, scenario) if scenario.diversion else None
         initialise(world)
 
     def build(self, events: tuple[Event, ...], parent: str) -> list[_Node]:
@@ -172,7 +178,7 @@ class Storyboard:
     @property
     def bodies(self) -> tuple[Body | None, ...]:
         """The ego first; None for an actor that is not present."""
-        bodies = tuple([actor.body if actor.present else None for actor in self._actors])
+        bodies = tuple(actor.body if actor.present else None for actor in self._actors)
         return self._diverter.bodies(self._moves, bodies) if self._diverter else bodies
 
     @property
@@ -192,11 +198,12 @@ class Storyboard:
             for node in self._top:
                 if node.state != "complete":
                     node.update()
-            self._watched = [inner for node in self._top for inner in node.watched()]
+            self._watched = []
+            for node in self._top:
+                node.list_watched(self._watched)
             self.changed = False
         if not self.stop_requested:
-            duration_s = world.scenario.duration_s
-            timed_out = duration_s is not None and world.time_s >= duration_s - 1e-9
+            timed_out = world.time_s >= self._duration_s - 1e-9
             self.stop_requested = timed_out or (self._stop is not None and self._stop.test())
 
     def move_others(self) -> None:
@@ -206,23 +213,18 @@ class Storyboard:
         self.world.placed.clear()
         self.started.clear()
         # All plan before any moves, so that the order of actors does not matter.
-        moves = [
-            (
-                actor,
-                *(
-                    actor.longitudinal.advance(step_s)
-                    if actor.longitudinal
-                    else (actor.speed, actor.speed * step_s)
-                ),
-            )
-            for actor in self._others
-            if actor.present
-        ]
-        for actor, speed, distance in moves:
-            self._move(actor, speed, distance)
+        for actor in self._others:
+            if (motion := actor.longitudinal) is not None and actor.present:
+                actor.plan = motion.advance(step_s)
+            else:
+                actor.plan = actor.speed, actor.speed * step_s
+        for actor in self._others:
+            if actor.present:
+                self._move(actor)
 
-    def _move(self, actor: LiveActor, speed: float, distance: float) -> None:
+    def _move(self, actor: LiveActor) -> None:
         step_s, body = self.world.step_s, actor.body
+        speed, distance = actor.plan
         actor.speed = speed
         if actor.lateral is not None:
             actor.lateral.shift(step_s, distance)

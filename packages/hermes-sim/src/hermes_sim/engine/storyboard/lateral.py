@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from typing import Final, final
 
 from hermes_evidence.portable import hypot, pi, sqrt, wrap_angle
 from hermes_sim.engine.storyboard import shapes
@@ -13,20 +14,21 @@ from hermes_sim.scenario.actions import ChangeLane, FollowTrajectory, SetLaneOff
 from hermes_sim.scenario.positions import times_of
 
 # Farther than this from a trajectory's start, the ego is put there instead of steering to it.
-_EGO_STEERS_WITHIN_M = 1.0
+_EGO_STEERS_WITHIN_M: Final = 1.0
 
 
+@final
 class Sidestep(Motion):
     """A lane change or a lane offset: the offset from the target lane goes to its new value."""
 
     slides = True
 
     def __init__(self, world: World, actor: LiveActor, action: ChangeLane | SetLaneOffset) -> None:
-        self._world, self._action = world, action
+        self._world, self._action, self._by_distance = world, action, bool(action.distance_m)
+        self._shape: str = action.shape
         self._continuous = isinstance(action, SetLaneOffset) and action.continuous
-        if not isinstance(actor.path, LanePath):
-            actor.path = world.lane_under(actor)
-        self._path = path = actor.path
+        path = actor.path if isinstance(actor.path, LanePath) else world.lane_under(actor)
+        self._path = actor.path = path
         if isinstance(action, ChangeLane):
             t = path.t
             path.lane = self._target_lane(action)
@@ -71,17 +73,16 @@ class Sidestep(Motion):
         self.done = not self._continuous
 
     def shift(self, step_s: float, distance: float) -> None:
-        self._covered += abs(distance) if self._action.distance_m else step_s
+        self._covered += abs(distance) if self._by_distance else step_s
         progress = (self._covered + 1e-9) / self._span if self._span > 1e-9 else 1.0
         if self._continuous:
             self._target = self._wanted()
-        reached = self._start + (self._target - self._start) * shapes.share(
-            self._action.shape, progress
-        )
+        reached = self._start + (self._target - self._start) * shapes.share(self._shape, progress)
         self._path.offset = self._path.direction * reached
         self.done = progress >= 1.0 and not self._continuous
 
 
+@final
 class Following(Motion):
     """A trajectory. If it is timed, it holds the longitudinal axis too."""
 

@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-import itertools
 import math
-from collections.abc import Sequence
+from typing import Final, final
 
 from hermes_evidence.portable import sqrt
 from hermes_sim.engine.storyboard import shapes
-from hermes_sim.engine.storyboard.measures import separation
-from hermes_sim.engine.storyboard.placement import locate
+from hermes_sim.engine.storyboard.measures import Measure
+from hermes_sim.engine.storyboard.placement import Spot, locate
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World
 from hermes_sim.scenario.actions import KeepDistance, SetSpeed, SpeedProfile, Synchronize
 from hermes_sim.world.bodies import make_body
 
-Knots = Sequence[tuple[float, float]]
+Knots = list[tuple[float, float]]
 
-_EPSILON_S = 1e-9
+_EPSILON_S: Final = 1e-9
 
 
 def _follow(knots: Knots, start: float, end: float) -> tuple[float, float]:
     """The speed at `end`, and the distance from `start`, on a piecewise linear (time, speed)."""
     last_time, speed = knots[-1]
     distance = speed * max(end - max(start, last_time), 0.0)
-    for (t0, v0), (t1, v1) in itertools.pairwise(knots):
+    for index in range(1, len(knots)):
+        (t0, v0), (t1, v1) = knots[index - 1], knots[index]
         if t1 > start and t0 < end and t1 > t0:
             low, high, slope = max(t0, start), min(t1, end), (v1 - v0) / (t1 - t0)
             distance += (high - low) * (v0 + slope * (0.5 * (low + high) - t0))
@@ -32,9 +32,11 @@ def _follow(knots: Knots, start: float, end: float) -> tuple[float, float]:
     return speed, distance
 
 
+@final
 class SpeedChange(Motion):
     def __init__(self, world: World, actor: LiveActor, action: SetSpeed) -> None:
-        self._actor, self._action = actor, action
+        self._actor, self._action, self._continuous = actor, action, action.continuous
+        self._shape: str = action.shape
         self._reference = world.actors[action.relative_to] if action.relative_to else None
         self._start, self._target = actor.body.speed_mps, self._wanted()
         self._elapsed = 0.0
@@ -72,23 +74,24 @@ class SpeedChange(Motion):
         return max(duration, steepest / limit) if limit else duration
 
     def advance(self, step_s: float) -> tuple[float, float]:
-        action, duration = self._action, self._duration
+        shape, duration = self._shape, self._duration
         before, self._elapsed = self._elapsed, self._elapsed + step_s
-        if action.continuous:
+        if self._continuous:
             self._target = self._wanted()
         if duration == math.inf:
             return self._start, self._start * step_s
         if before >= duration - _EPSILON_S:
             return self._target, 0.5 * (self._actor.speed + self._target) * step_s
         change, progress = self._target - self._start, self._elapsed / duration
-        swept = shapes.area(action.shape, progress) - shapes.area(action.shape, before / duration)
+        swept = shapes.area(shape, progress) - shapes.area(shape, before / duration)
         distance = self._start * step_s + change * duration * swept
         if self._elapsed >= duration - _EPSILON_S:
-            self.done = not action.continuous
+            self.done = not self._continuous
             return self._target, distance
-        return self._start + change * shapes.share(action.shape, progress), distance
+        return self._start + change * shapes.share(shape, progress), distance
 
 
+@final
 class Profile(Motion):
     def __init__(self, world: World, actor: LiveActor, action: SpeedProfile) -> None:
         base = world.actors[action.relative_to].body.speed_mps if action.relative_to else 0.0
@@ -110,12 +113,13 @@ class Profile(Motion):
         return self._knots[-1][1] if self.done else speed, distance
 
 
+@final
 class Spacing(Motion):
     """Without limits the actor is put at its distance; with them it drives there."""
 
     def __init__(self, world: World, actor: LiveActor, action: KeepDistance) -> None:
-        self._world, self._actor, self._action = world, actor, action
-        self._other = world.present(action.other)
+        self._actor, self._action, self._other = actor, action, world.present(action.other)
+        self._measure = Measure(world, "longitudinal", action.axes, freespace=action.freespace)
         self._side = {"ahead": 1.0, "behind": -1.0}.get(action.side, 0.0)
         limits = action.max_accel_mps2, action.max_decel_mps2, action.max_speed_mps
         self._drives = any(limits) or (actor is world.ego and action.continuous)
@@ -129,19 +133,11 @@ class Spacing(Motion):
     def _shortfall(self) -> float:
         """How far the actor must move the way that the other faces."""
         action, actor, other = self._action, self._actor, self._other
-        apart = separation(
-            self._world,
-            other,
-            actor.body,
-            actor.box,
-            direction="longitudinal",
-            axes=action.axes,
-            freespace=action.freespace,
-        )
-        self._side = self._side or math.copysign(1.0, apart.offset)
+        offset, reach, _ = self._measure.separation(other, actor.body, actor.box)
+        self._side = self._side or math.copysign(1.0, offset)
         follower = other if self._side > 0 else actor
         gap = action.distance_m or (action.time_gap_s or 0.0) * abs(follower.body.speed_mps)
-        return self._side * (gap + apart.reach) - apart.offset
+        return self._side * (gap + reach) - offset
 
     def _snap(self) -> None:
         actor, other = self._actor, self._other.body
@@ -179,6 +175,7 @@ class Spacing(Motion):
             self._snap()
 
 
+@final
 class Rendezvous(Motion):
     """Synchronize. The plan is made again only when the master's arrival time moves."""
 
@@ -189,19 +186,12 @@ class Rendezvous(Motion):
         if world.step and (ego := world.ego) in (actor, master):
             # The ego's path catches up with it only when the driver steers, later in the step.
             ego.path.track(ego.body.x_m, ego.body.y_m)
-        self._goal = actor.travelled + self._distance(
-            actor, locate(world, action.position, actor)[:2]
-        )
+        self._goal = actor.travelled + _distance(actor, locate(world, action.position, actor))
         master_spot = locate(world, action.master_position, master)
-        self._master_goal = master.travelled + self._distance(master, master_spot[:2])
+        self._master_goal = master.travelled + _distance(master, master_spot)
         self._planned_arrival = math.nan
         self._planned_at = 0.0
-        self._knots: Knots = ()
-
-    @staticmethod
-    def _distance(actor: LiveActor, point: tuple[float, float]) -> float:
-        ahead = actor.path.distance_to(*point)[0]
-        return -ahead if actor.speed < 0 else ahead
+        self._knots: Knots = []
 
     def advance(self, step_s: float) -> tuple[float, float]:
         master, now = self._master, self._world.time_s
@@ -245,3 +235,8 @@ class Rendezvous(Motion):
             (time - final * per_speed, 0.0),
             (time, final),
         ]
+
+
+def _distance(actor: LiveActor, spot: Spot) -> float:
+    ahead = actor.path.distance_to(spot.x, spot.y)[0]
+    return -ahead if actor.speed < 0 else ahead

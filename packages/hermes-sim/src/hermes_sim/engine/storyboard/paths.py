@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import copy
+import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import Final, final
 
 from hermes_evidence.portable import atan2, hypot, pi, sqrt, wrap_angle
 from hermes_sim.world.roads import Curve, Network, Road
@@ -15,10 +16,11 @@ Pose = tuple[float, float, float, float]
 # how far the vehicle is to the left of the path; the path's heading and curvature
 Tracking = tuple[float, float, float]
 
-_MAX_ROADS_AHEAD = 64
-_NEAR_ROAD_M = 10.0
+_MAX_ROADS_AHEAD: Final = 64
+_NEAR_ROAD_M: Final = 10.0
 
 
+@final
 class LanePath:
     """`offset` is from the lane's centre towards increasing t; `direction` is the way it faces."""
 
@@ -54,14 +56,16 @@ class LanePath:
             heading += pi
         slip = 0.0
         if sideways:
-            course = atan2(self.direction * sideways, abs(forward)) * (1 if distance >= 0 else -1)
+            course = atan2(self.direction * sideways, abs(forward)) * (
+                1.0 if distance >= 0 else -1.0
+            )
             # An actor that is all but standing slides across instead of spinning round.
             heading, slip = (heading + course, 0.0) if abs(course) < 1.4 else (heading, course)
         return x - sin * t, y + cos * t, wrap_angle(heading), slip
 
     def advance_far(self, distance: float) -> None:
         """In steps short enough that the road's curvature is all but constant in each."""
-        count = int(min(abs(distance), 10_000)) + 1
+        count = int(min(abs(distance), 10_000.0)) + 1
         for _ in range(count):
             self.advance(distance / count)
 
@@ -69,7 +73,7 @@ class LanePath:
         """Go to `s` on this road's reference line, crossing into the next roads as needed."""
         for _ in range(_MAX_ROADS_AHEAD):
             road = self.road
-            if len(road.description.sections) > 1:
+            if road.has_sections:
                 self.lane = road.carry_lane(self.lane, self.s, s)
             self.s = s
             if 0.0 <= s <= road.length:
@@ -114,31 +118,33 @@ class LanePath:
 
     def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:
         """How far ahead a point is along the roads, and how far to the left of this path."""
-        best = None
+        best = math.inf, 0.0, 0.0
         for sense in (1, -1):
-            probe, covered = copy.copy(self), 0.0
+            probe = LanePath(
+                self.network, self.road, self.lane, self.s, self.offset, self.direction
+            )
+            probe.route, covered = self.route, 0.0
             for _ in range(_MAX_ROADS_AHEAD):
                 road, travel = probe.road, probe.direction * sense
                 s, t, _, _ = road.curve.project(x, y)
                 outside = road.outside_by(s, t)
                 ahead = sense * covered + probe.direction * probe._length_to(s, along_lane)
-                found = outside, ahead, probe.direction * (t - probe.t)
+                left = probe.direction * (t - probe.t)
                 if 0.0 <= s <= road.length and outside < _NEAR_ROAD_M:
-                    return found[1:]
-                best = min(best or found, found)
-                end = Leg(road, travel).exit_s
+                    return ahead, left
+                best = min([best, (outside, ahead, left)])
+                end = road.length if travel > 0 else 0.0
                 covered += abs(probe._length_to(end, along_lane))
                 probe.move_to(end)
                 if not probe._cross(travel):
                     break
-        assert best is not None
-        return best[1:]
+        return best[1], best[2]
 
     def _length_to(self, s: float, along_lane: bool) -> float:
         if not along_lane:
             return s - self.s
         # A curve at offset t is shorter than the reference line by t times the angle turned.
-        count = int(min(abs(s - self.s) / 5.0, 2000)) + 1
+        count = int(min(abs(s - self.s) / 5.0, 2000.0)) + 1
         headings = [
             self.road.curve.at(self.s + (s - self.s) * n / count)[2] for n in range(count + 1)
         ]
@@ -148,6 +154,7 @@ class LanePath:
         return s - self.s - self.t * turned
 
 
+@final
 class CurvePath:
     """`backwards` is for an actor that reverses along the curve. `headings` are (s, heading)."""
 
@@ -160,7 +167,7 @@ class CurvePath:
         headings: Sequence[tuple[float, float]] = (),
     ) -> None:
         self.curve, self.s, self.backwards = curve, s, backwards
-        self._headings = headings
+        self._headings = list(headings)
         self._knots = [knot for knot, _ in headings]
 
     def advance(self, distance: float) -> Pose:
@@ -170,7 +177,7 @@ class CurvePath:
         if not self._headings:
             return x, y, course, 0.0
         index = min(max(bisect_right(self._knots, self.s) - 1, 0), len(self._knots) - 2)
-        (s0, h0), (s1, h1) = self._headings[index : index + 2]
+        (s0, h0), (s1, h1) = self._headings[index], self._headings[index + 1]
         share = min(max((self.s - s0) / (s1 - s0), 0.0), 1.0) if s1 > s0 else 1.0
         heading = wrap_angle(h0 + share * wrap_angle(h1 - h0))
         slip = wrap_angle(course - heading)

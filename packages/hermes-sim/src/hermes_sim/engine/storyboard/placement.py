@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple, assert_never
 
-from hermes_evidence.portable import pi, sincos
+from hermes_evidence.portable import pi
 from hermes_sim.engine.storyboard.world import LiveActor, World, scenario_error
 from hermes_sim.scenario import positions
 from hermes_sim.scenario.positions import Polyline, Position, Trajectory
@@ -131,7 +131,8 @@ def build_track(world: World, trajectory: Trajectory, actor: LiveActor | None) -
         elif end is None:
             if actor is None:
                 raise scenario_error("a trajectory has no start", "give its first segment one")
-            end = world.present(actor.name).body[:3]
+            body = world.present(actor.name).body
+            end = body.x_m, body.y_m, body.heading_rad
         k0 = segment.curvature_per_m
         k1 = k0 if segment.end_curvature_per_m is None else segment.end_curvature_per_m
         heading = end[2] + segment.heading_offset_rad
@@ -157,9 +158,3 @@ def build_route(
         road, s, t = place
         points.append(Waypoint(road, spot.lane or road.lane_at(s, t).id, s))
     return plan_route(world.network, points)
-
-
-def half_shadow(heading: float, length_m: float, width_m: float) -> tuple[float, float]:
-    """Half a box's extent along and across an axis that it is turned `heading` from."""
-    sin, cos = map(abs, sincos(heading))
-    return 0.5 * (length_m * cos + width_m * sin), 0.5 * (length_m * sin + width_m * cos)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Final
+
 from hermes_evidence.portable import cos, pi, sin
 
 # The steepest slope, and the sharpest bend, over a transition of unit size and duration.
-PEAK_RATE = {"linear": 1.0, "cubic": 1.5, "sinusoidal": pi / 2}
-PEAK_ACCELERATION = {"linear": 4.0, "cubic": 6.0, "sinusoidal": pi * pi / 2}
+PEAK_RATE: Final = {"linear": 1.0, "cubic": 1.5, "sinusoidal": pi / 2}
+PEAK_ACCELERATION: Final = {"linear": 4.0, "cubic": 6.0, "sinusoidal": pi * pi / 2}
 
 
 def share(shape: str, progress: float) -> float:

@@ -9,8 +9,9 @@ from hermes_evidence._kit.documents import Scalar
 from hermes_evidence.portable import cos, pi
 from hermes_sim.engine.storyboard.lateral import Following, Sidestep
 from hermes_sim.engine.storyboard.longitudinal import Profile, Rendezvous, Spacing, SpeedChange
+from hermes_sim.engine.storyboard.measures import half_shadow
 from hermes_sim.engine.storyboard.paths import LanePath
-from hermes_sim.engine.storyboard.placement import build_route, half_shadow, locate
+from hermes_sim.engine.storyboard.placement import build_route, locate
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World, scenario_error
 from hermes_sim.scenario import actions
 from hermes_sim.scenario.actions import ScenarioAction

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Final, final
+
 from hermes_evidence._kit.documents import Scalar
 from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import pi, wrap_angle
 from hermes_sim.engine.storyboard.paths import CurvePath, LanePath, Pose
 from hermes_sim.scenario.model import Actor, Scenario
-from hermes_sim.world.bodies import Body, Box, make_body
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.outlines import Outline
 from hermes_sim.world.roads import Curve, Network, Road
 from hermes_sim.world.roads.network import Leg
 
 # Turned farther than this from its lane, an actor goes straight on instead of following it.
-_FOLLOWS_LANE_RAD = 0.35
-_BESIDE_ROAD_M = 10.0
+_FOLLOWS_LANE_RAD: Final = 0.35
+_BESIDE_ROAD_M: Final = 10.0
 
 
 def scenario_error(why: str, fix: str | None = None) -> ConfigurationError:
@@ -39,10 +43,11 @@ class Motion:
         """Called once every actor has moved."""
 
 
+@final
 class LiveActor:
     """`speed` is the scripted speed. Only the ego's body can differ from it."""
 
-    def __init__(self, index: int, name: str, spec: Actor, box: Box) -> None:
+    def __init__(self, index: int, name: str, spec: Actor, box: Outline) -> None:
         self.index, self.name, self.spec, self.box = index, name, spec, box
         self.body = make_body(0.0, 0.0, 0.0, 0.0)
         self.present = False
@@ -50,11 +55,14 @@ class LiveActor:
         self.travelled = 0.0
         self.scripted_travel = 0.0
         self.scripted_step = 0.0
+        # The speed after the coming step, and the distance covered in it.
+        self.plan = 0.0, 0.0
         self.path: LanePath | CurvePath = CurvePath(Curve.ray(0.0, 0.0, 0.0))
         self.route: tuple[Leg, ...] = ()
         self.longitudinal: Motion | None = None
         self.lateral: Motion | None = None
-        self._road_hint: tuple[Road, float] | None = None
+        self._road_hint: Road | None = None
+        self._s_hint = 0.0
 
     def take_axes(
         self, motion: Motion | None, *, longitudinal: bool = False, lateral: bool = False
@@ -90,19 +98,20 @@ class LiveActor:
 
     def on_road(self, network: Network) -> tuple[Road, float, float] | None:
         """(road, s, t) of the body, on the road that it is on or nearest to."""
-        body, hint = self.body, self._road_hint
-        if isinstance(self.path, LanePath):
-            hint = self.path.road, self.path.s
-        if hint is not None:
-            s, t, _, _ = hint[0].curve.project(body.x_m, body.y_m, hint[1])
-            if isinstance(self.path, LanePath) or not hint[0].outside_by(s, t):
-                self._road_hint = hint[0], s
-                return hint[0], s, t
+        body, path = self.body, self.path
+        if isinstance(path, LanePath):
+            self._road_hint, self._s_hint = path.road, path.s
+        if (road := self._road_hint) is not None:
+            s, t, _, _ = road.curve.project(body.x_m, body.y_m, self._s_hint)
+            if isinstance(path, LanePath) or not road.outside_by(s, t):
+                self._s_hint = s
+                return road, s, t
         found = network.locate(body.x_m, body.y_m, body.heading_rad)
-        self._road_hint = found and found[:2]
+        self._road_hint, self._s_hint = (None, 0.0) if found is None else (found[0], found[1])
         return found
 
 
+@final
 class World:
     def __init__(self, scenario: Scenario, network: Network, boxes: tuple[Box, ...]) -> None:
         self.scenario, self.network = scenario, network
@@ -112,12 +121,13 @@ class World:
         self.warning = 0
         self.variables: dict[str, Scalar] = dict(scenario.variables)
         self.actors = {
-            name: LiveActor(index, name, scenario.actors[name], boxes[index])
+            name: LiveActor(index, name, scenario.actors[name], boxes[index].outline)
             for index, name in enumerate(scenario.actor_names)
         }
         self.ego = self.actors[scenario.ego]
         self.longitudinal_engaged = self.lateral_engaged = scenario.engaged
-        self.pedals = self.steering = "scripted"
+        self.pedals: str = "scripted"
+        self.steering: str = "scripted"
         # Actors whose pose or speed was set, rather than reached, in this step.
         self.placed: dict[str, None] = {}
 
@@ -155,7 +165,7 @@ class World:
             skew = (
                 body.heading_rad
                 - place[0].curve.at(place[1])[2]
-                - (pi if path.direction < 0 else 0)
+                - (pi if path.direction < 0 else 0.0)
             )
             if abs(wrap_angle(skew)) <= _FOLLOWS_LANE_RAD:
                 path.route = actor.route

@@ -8,7 +8,7 @@ from hermes_evidence._kit.errors import suggest
 from hermes_sim.formats.openscenario.catalogs import Catalogs
 from hermes_sim.formats.openscenario.elements import Element
 from hermes_sim.scenario.model import Actor, Kind
-from hermes_sim.world.bodies import Box
+from hermes_sim.world.boxes import Box
 
 _OBJECTS = ("Vehicle", "Pedestrian", "MiscObject")
 _VEHICLE_KINDS: dict[str, Kind] = {

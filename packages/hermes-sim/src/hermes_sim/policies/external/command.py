@@ -8,7 +8,6 @@ import shlex
 import shutil
 from pathlib import Path
 
-import attrs
 from attrs import frozen
 
 from hermes_evidence._kit.documents import Document, to_plain
@@ -22,12 +21,12 @@ from hermes_sim.policies.external.neighbours import code_named_by
 from hermes_sim.policies.external.process import ControllerError
 from hermes_sim.policies.external.settings import Settings, read_settings
 from hermes_sim.policies.interface import PolicyContext
-from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.action import FIELDS, Action
+from hermes_sim.world.observation import Observation
 
 PROTOCOL = 1
 
 _READY: tuple[Json, ...] = ({}, {"resettable": True}, {"resettable": False})
-_ACTION_KEYS = tuple(attrs.fields_dict(Action))
 _OPTION_AND_VALUE = re.compile(r"([\w.-]+=|-\w(?=/)|)(.*)", re.DOTALL)
 _SHELL_OPERATORS = {"|", "||", "&", "&&", "<", ">", ">>", "2>", "2>&1"}
 
@@ -110,9 +109,9 @@ class Command(External):
             fix = "answer each step once, and repeat its cycle"
             raise ControllerError(f"its reply to cycle {cycle} names {found}", fix)
         for key in given:
-            if key not in _ACTION_KEYS:
+            if key not in FIELDS:
                 why = f"its reply has the unknown key {key!r:.80}"
-                raise ControllerError(why, suggest(key, _ACTION_KEYS))
+                raise ControllerError(why, suggest(key, FIELDS))
         signals = given.pop("signals", {})
         if not isinstance(signals, dict):
             raise TypeError("signals must be an object")

@@ -18,8 +18,9 @@ from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_sim.policies.external.process import Child, ControllerError, Log
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.interface import PolicyContext
-from hermes_sim.scenario.model import time_at
-from hermes_sim.world.observation import NO_ACTION, Action, Observation
+from hermes_sim.world.action import NO_ACTION, Action
+from hermes_sim.world.clock import time_at
+from hermes_sim.world.observation import Observation
 
 Json = dict[str, Any]
 

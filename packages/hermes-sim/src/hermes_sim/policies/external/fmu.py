@@ -19,7 +19,8 @@ from hermes_sim.policies.external.files import PinnedFile
 from hermes_sim.policies.external.settings import MAX_CYCLE_S, MIN_CYCLE_S, read_settings
 from hermes_sim.policies.external.signal_map import FmuSettings, SignalMap, Variable, connect
 from hermes_sim.policies.interface import PolicyContext
-from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.action import Action
+from hermes_sim.world.observation import Observation
 
 _HOST = "fmu_host.py"
 

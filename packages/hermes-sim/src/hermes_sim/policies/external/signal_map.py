@@ -12,7 +12,8 @@ from hermes_evidence._kit.documents import Document, FieldError, Scalar
 from hermes_evidence._kit.errors import ConfigurationError, Problem, suggest
 from hermes_sim.policies.external.settings import Settings
 from hermes_sim.policies.external.signals import TYPES, Signal, find_signal, reader
-from hermes_sim.world.observation import Action, Observation
+from hermes_sim.world.action import Action
+from hermes_sim.world.observation import Observation
 
 _AXES = ("accel_mps2", "steer_rad", "warning")
 _SIGNALS = "signals."

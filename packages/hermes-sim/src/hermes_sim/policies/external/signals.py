@@ -3,29 +3,33 @@
 from __future__ import annotations
 
 import re
-import typing
 from collections.abc import Callable
 from typing import Any
 
 from attrs import frozen
 
 from hermes_evidence._kit.documents import Scalar
-from hermes_sim.world.observation import (
-    DetectedObject,
-    DriverInputs,
-    EgoMotion,
-    LaneState,
-    Observation,
-)
+from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
+from hermes_sim.world.records import Record
 
 MAX_TTC_S = 1000.0
 
 _INDEX = re.compile(r"(?<=^objects\[)\d{1,4}(?=\]\.)")
-_OBJECT = typing.get_type_hints(DetectedObject) | {"ttc_s": float, "present": bool}
+
+
+def _types(sample: Record) -> dict[str, type]:
+    return {name: type(value) for name, value in sample._asdict().items()}
+
+
+_OBJECT = _types(DetectedObject._make([0, "", *[0.0] * 12, False])) | {
+    "ttc_s": float,
+    "present": bool,
+}
 _GROUPS: dict[str, dict[str, type]] = {
-    "ego": typing.get_type_hints(EgoMotion),
-    "driver": typing.get_type_hints(DriverInputs),
-    "lane": typing.get_type_hints(LaneState) | {"present": bool},
+    "ego": _types(EgoMotion(0.0, 0.0, 0.0, 0.0)),
+    "driver": _types(DriverInputs(0.0, 0.0, 0.0, False, False)),
+    "lane": _types(LaneState(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, "", "")) | {"present": bool},
     "lead": _OBJECT,
     "objects[0]": _OBJECT,
 }

@@ -13,7 +13,9 @@ from panda3d.bullet import BulletBoxShape
 from panda3d.core import Vec3
 
 from hermes_sim.scenario.stage import Stage
-from hermes_sim.world.bodies import Body, Box, Point, centre
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.boxes import Box
+from hermes_sim.world.outlines import Point, centre
 
 # Taller than the tops of the wheels, which would otherwise mistake a low box for the ground.
 _MIN_HEIGHT_M = 1.0
@@ -38,7 +40,7 @@ class Replayed(BaseObject):  # type: ignore[misc]
 
     def move(self, state: Body, origin: Point) -> None:
         self.state = state
-        x, y = centre(state, self.box)
+        x, y = centre(state, self.box.outline)
         self.set_position((x - origin[0], y - origin[1]), self._height_m / 2)
         self.set_heading_theta(state.heading_rad)
 

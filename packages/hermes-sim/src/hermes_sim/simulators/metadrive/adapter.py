@@ -10,8 +10,8 @@ from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.simulators.metadrive.calibration import Calibration, refusals
 from hermes_sim.simulators.metadrive.installation import RELEASE, require_metadrive
+from hermes_sim.world.actuators import Actuators
 from hermes_sim.world.bodies import Body, make_body
-from hermes_sim.world.vehicle import Actuators
 
 
 def _denoised(value: float, decimals: int) -> float:

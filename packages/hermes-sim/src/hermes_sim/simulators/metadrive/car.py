@@ -10,7 +10,8 @@ from panda3d.core import Vec3
 
 from hermes_evidence.portable import atan2, hypot, wrap_angle
 from hermes_sim.simulators.metadrive.calibration import COASTING, REAR_AXLE_M, Calibration
-from hermes_sim.world.bodies import Body, Point, make_body
+from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.outlines import Point
 
 _SETTLING_S = 2.0
 # Bullet counts in float32, so its origin follows the car.

@@ -10,7 +10,7 @@ from metadrive.policy.idm_policy import IDMPolicy
 from hermes_evidence.portable import pi, wrap_angle
 from hermes_sim.simulators.metadrive.actors import Actors
 from hermes_sim.simulators.metadrive.car import Car
-from hermes_sim.world.bodies import Point
+from hermes_sim.world.outlines import Point
 from hermes_sim.world.roads import Network
 
 _ELSEWHERE = SimpleNamespace(is_previous_lane_of=lambda other: False)

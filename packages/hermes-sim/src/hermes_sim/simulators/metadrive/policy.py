@@ -9,7 +9,8 @@ from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.policies.interface import PolicyContext
 from hermes_sim.simulators.metadrive.adapter import MetaDrive
 from hermes_sim.simulators.metadrive.calibration import Calibration
-from hermes_sim.world.observation import NO_ACTION, Action, Observation
+from hermes_sim.world.action import NO_ACTION, Action
+from hermes_sim.world.observation import Observation
 
 _CRAWL_MPS = 0.1
 

@@ -6,24 +6,37 @@ import itertools
 import math
 from bisect import bisect_right
 from collections.abc import Sequence
+from typing import Final, final
 
 from hermes_evidence._kit.errors import ConfigurationError
 from hermes_evidence.portable import atan2, hypot, sincos, sqrt, wrap_angle
 from hermes_sim.world.roads.description import Coefficients
 
-# s, x, y, heading, its cosine and sine, curvature, and the curvature's change per metre
-_Piece = tuple[float, float, float, float, float, float, float, float]
 # x, y, heading, its cosine and sine, curvature
 CurvePoint = tuple[float, float, float, float, float, float]
+# s, the offset to the left, heading and curvature, where a curve passes nearest to a point
+Foot = tuple[float, float, float, float]
 
-MAX_PIECES = 200_000
-_MAX_TURN_RAD = 0.05
-_MAX_TWIST_RAD = 0.002
-_CUBIC_SPACING_M = 0.5
+MAX_PIECES: Final = 200_000
+_MAX_TURN_RAD: Final = 0.05
+_MAX_TWIST_RAD: Final = 0.002
+_CUBIC_SPACING_M: Final = 0.5
+_RECENT_PIECES: Final = 4
+
+
+@final
+class _Piece:
+    """It begins at `s` with the curvature `k`, which changes by `dk` a metre."""
+
+    def __init__(self, s: float, x: float, y: float, heading: float, k: float, dk: float) -> None:
+        self.s, self.x, self.y, self.heading, self.k, self.dk = s, x, y, heading, k, dk
+        self.sin, self.cos = sincos(heading)
+        self.next_s = math.inf
 
 
 def _along(piece: _Piece, u: float) -> CurvePoint:
-    _, x, y, heading, c, s, k, dk = piece
+    x, y, heading, k, dk = piece.x, piece.y, piece.heading, piece.k, piece.dk
+    c, s = piece.cos, piece.sin
     if (not k and not dk) or u < 0.0:
         return x + c * u, y + s * u, heading, c, s, 0.0
     # Simpson's rule over the heading at the start, middle and end.
@@ -48,6 +61,7 @@ def evaluate(coefficients: Coefficients, u: float) -> float:
     return a + u * (b + u * (c + u * d))
 
 
+@final
 class Curve:
     """Add parts in order of s, then `close()`. Past either end it goes straight on."""
 
@@ -56,6 +70,8 @@ class Curve:
         self._pieces: list[_Piece] = []
         self._starts: list[float] = []
         self._line: _Piece | None = None
+        self._recent: list[_Piece] = []
+        self._in_order = True
 
     @classmethod
     def ray(cls, x: float, y: float, heading: float) -> Curve:
@@ -69,8 +85,10 @@ class Curve:
             raise ConfigurationError(
                 "cannot build a curve", why, fix="check its length and curvature"
             )
-        sine, cosine = sincos(heading)
-        self._pieces.append((s, x, y, heading, cosine, sine, k, dk))
+        if self._pieces:
+            self._pieces[-1].next_s = s
+            self._in_order = self._in_order and s >= self._starts[-1]
+        self._pieces.append(_Piece(s, x, y, heading, k, dk))
         self._starts.append(s)
 
     def add_clothoid(
@@ -83,7 +101,7 @@ class Curve:
         for index in range(count):
             self._add(s + index * step, x, y, heading, k0 + dk * index * step, dk)
             point = _along(self._pieces[-1], step)
-            x, y, heading = point[:3]
+            x, y, heading, _, _, _ = point
         self.length = s + length
         return point
 
@@ -126,59 +144,61 @@ class Curve:
                 self.add_clothoid(self.length, x0, y0, atan2(y1 - y0, x1 - x0), length, 0.0, 0.0)
             distances.append(self.length)
         if not self._pieces:
-            self.add_clothoid(0.0, *points[0], heading, 0.0, 0.0, 0.0)
+            self.add_clothoid(0.0, points[0][0], points[0][1], heading, 0.0, 0.0, 0.0)
         return distances
 
     def close(self) -> Curve:
-        x, y, heading, *_ = _along(self._pieces[-1], self.length - self._starts[-1])
-        if len(self._pieces) == 1 and not any(self._pieces[0][6:]):
-            self._line = self._pieces[0]
+        x, y, heading, _, _, _ = _along(self._pieces[-1], self.length - self._starts[-1])
+        first = self._pieces[0]
+        if len(self._pieces) == 1 and not first.k and not first.dk:
+            self._line = first
         # Just past the end, so that the end itself keeps the last curvature.
         self._add(self.length + 1e-9, x, y, heading, 0.0, 0.0)
         return self
 
-    def at(self, s: float) -> CurvePoint:
-        if self._line is not None:
-            start, x, y, heading, cosine, sine, k, _ = self._line
-            return x + cosine * (s - start), y + sine * (s - start), heading, cosine, sine, k
-        index = bisect_right(self._starts, s) - 1
-        piece = self._pieces[index if index > 0 else 0]
-        return _along(piece, s - piece[0])
+    def _piece_at(self, s: float) -> _Piece:
+        """The last that begins at or before `s`, or else the first."""
+        # A few actors each stay on one piece for many steps.
+        for piece in self._recent:
+            if piece.s <= s < piece.next_s:
+                return piece
+        piece = self._pieces[max(bisect_right(self._starts, s) - 1, 0)]
+        if self._in_order:  # Where pieces overlap, the answer would depend on earlier questions.
+            self._recent = [piece, *self._recent[: _RECENT_PIECES - 1]]
+        return piece
 
-    def project(
-        self, x: float, y: float, near_s: float | None = None
-    ) -> tuple[float, float, float, float]:
-        """(s, offset to the left, heading, curvature) of the foot point, by Newton's method."""
-        if self._line is not None:
-            s, px, py, heading, cosine, sine, k, _ = self._line
-            dx, dy = x - px, y - py
-            return s + dx * cosine + dy * sine, dy * cosine - dx * sine, heading, k
-        s = self._nearest(x, y) if near_s is None else near_s
-        starts, last = self._starts, len(self._starts) - 1
+    def at(self, s: float) -> CurvePoint:
+        if (line := self._line) is not None:
+            x, y = line.x + line.cos * (s - line.s), line.y + line.sin * (s - line.s)
+            return x, y, line.heading, line.cos, line.sin, line.k
+        piece = self._piece_at(s)
+        return _along(piece, s - piece.s)
+
+    def project(self, x: float, y: float, near_s: float = math.nan) -> Foot:
+        """By Newton's method, from `near_s` if that is given."""
+        if (line := self._line) is not None:
+            dx, dy = x - line.x, y - line.y
+            s = line.s + dx * line.cos + dy * line.sin
+            return s, dy * line.cos - dx * line.sin, line.heading, line.k
+        s = self._nearest(x, y) if math.isnan(near_s) else near_s
         for _ in range(12):
-            index = max(bisect_right(starts, s) - 1, 0)
-            piece = self._pieces[index]
-            px, py, heading, cosine, sine, k = _along(piece, s - piece[0])
+            piece = self._piece_at(s)
+            px, py, heading, cosine, sine, k = _along(piece, s - piece.s)
             ahead, left = (x - px) * cosine + (y - py) * sine, (y - py) * cosine - (x - px) * sine
             s += ahead / max(1.0 - k * left, 0.2)
             if -1e-6 < ahead < 1e-6:
                 break
-            straight = not piece[6] and not piece[7]
-            if (
-                straight
-                and (index == 0 or s >= piece[0])
-                and (index == last or s <= starts[index + 1])
-            ):
+            straight = not piece.k and not piece.dk
+            if straight and (piece is self._pieces[0] or s >= piece.s) and s <= piece.next_s:
                 break
         return s, left, heading, k
 
     def _nearest(self, x: float, y: float) -> float:
         best, best_s = math.inf, 0.0
-        for (s, px, py, _, cosine, sine, _, _), end in zip(
-            self._pieces, self._starts[1:], strict=False
-        ):
-            u = min(max((x - px) * cosine + (y - py) * sine, 0.0), end - s)
-            dx, dy = x - px - cosine * u, y - py - sine * u
+        for piece in self._pieces[:-1]:
+            dx, dy = x - piece.x, y - piece.y
+            u = min(max(dx * piece.cos + dy * piece.sin, 0.0), piece.next_s - piece.s)
+            dx, dy = dx - piece.cos * u, dy - piece.sin * u
             if dx * dx + dy * dy < best:
-                best, best_s = dx * dx + dy * dy, s + u
+                best, best_s = dx * dx + dy * dy, piece.s + u
         return best_s

@@ -2,36 +2,55 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Final, final
+
+from mypy_extensions import mypyc_attr
 
 from hermes_evidence.portable import pi, sincos, wrap_angle
-from hermes_sim.world.bodies import Body, Box
-from hermes_sim.world.observation import LaneState
+from hermes_sim.world.bodies import Body
+from hermes_sim.world.outlines import Outline
+from hermes_sim.world.readings import LaneState
+from hermes_sim.world.records import Record, list_fields
 from hermes_sim.world.roads.network import Network, Road
 
-_SEARCH_EVERY_STEPS = 25
-_ON_ROAD_TOLERANCE_M = 0.01
+_SEARCH_EVERY_STEPS: Final = 25
+_ON_ROAD_TOLERANCE_M: Final = 0.01
 
 
-class RoadPlace(NamedTuple):
+@final
+@mypyc_attr(acyclic=True)
+class RoadPlace(Record):
     """`edge_margin_m` is negative off the road. Inside a junction it is None while on it."""
 
-    road: str
-    lane_id: int
-    s_m: float
-    edge_margin_m: float | None
-    lane: LaneState | None
+    def __init__(
+        self,
+        road: str,
+        lane_id: int,
+        s_m: float,
+        edge_margin_m: float | None,
+        lane: LaneState | None,
+    ) -> None:
+        self.road: Final = road
+        self.lane_id: Final = lane_id
+        self.s_m: Final = s_m
+        self.edge_margin_m: Final = edge_margin_m
+        self.lane: Final = lane
 
 
+list_fields(RoadPlace)
+
+
+@final
 class Locator:
-    def __init__(self, network: Network, box: Box) -> None:
+    def __init__(self, network: Network, box: Outline) -> None:
         self.past_end = False
         self._network = network
         self._box = box
         self._road: Road | None = None
         self._s = 0.0
         self._steps_lost = 0
-        self._last: tuple[object, RoadPlace] | None = None
+        self._last: RoadPlace | None = None
+        self._last_situation = 0.0, 0.0, 0.0
         self._junction_hints: dict[Road, float] = {}
 
     def update(self, ego: Body, *, jumped: bool) -> RoadPlace | None:
@@ -61,7 +80,7 @@ class Locator:
             self.past_end = self.past_end or was_on_road
             return None
         self.past_end = False
-        self._road, self._s = found[:2]
+        self._road, self._s, _ = found
         self._junction_hints = {}
         return self.update(ego, jumped=False)
 
@@ -71,7 +90,7 @@ class Locator:
         if not hints:
             for road in self._network.roads.values():
                 links = road.description.predecessor, road.description.successor
-                if junction in (road.junction, *(link.junction for link in links if link)):
+                if junction in [road.junction] + [link.junction for link in links if link]:
                     hints[road] = road.curve.project(ego.x_m, ego.y_m)[0]
         nearest: tuple[float, Road, float, float] | None = None
         for road, hint in hints.items():
@@ -94,12 +113,12 @@ class Locator:
         self, ego: Body, road: Road, s: float, t: float, heading: float, curvature: float
     ) -> RoadPlace:
         """A car that holds its line on an even road has the same lane state step after step."""
-        situation = road, t, ego.heading_rad - heading, curvature
-        if road.constant_lanes and self._last and self._last[0] == situation:
-            _, lane_id, _, margin, lane = self._last[1]
-            return RoadPlace(road.id, lane_id, s, margin, lane)
-        place = self._measure(ego, road, s, t, heading, curvature)
-        self._last = situation, place
+        situation, last = (t, ego.heading_rad - heading, curvature), self._last
+        unchanged = road.constant_lanes and situation == self._last_situation
+        if unchanged and last is not None and last.road == road.id:
+            return RoadPlace(road.id, last.lane_id, s, last.edge_margin_m, last.lane)
+        self._last = place = self._measure(ego, road, s, t, heading, curvature)
+        self._last_situation = situation
         return place
 
     def _measure(
@@ -108,7 +127,7 @@ class Locator:
         span, edges = road.lane_at(s, t), road.drivable_edges(s, t)
         if edges is None:
             return RoadPlace(road.id, span.id, s, None, None)
-        centre = 0.5 * (span.left_m + span.right_m)
+        centre = span.centre_m
         skew = wrap_angle(ego.heading_rad - heading)
         bend = curvature / max(1.0 - curvature * centre, 0.01)
         if -pi / 2 <= skew <= pi / 2:
@@ -123,10 +142,9 @@ class Locator:
         front, rear = box.front_m, box.rear_m
         at_front = front * (sine - 0.5 * bend * front)
         at_rear = rear * (sine - 0.5 * bend * rear)
-        left = to_left - max(at_front, at_rear, 0.0) - (box.center_y_m + 0.5 * box.width_m) * cosine
-        right = (
-            to_right + min(at_front, at_rear, 0.0) + (box.center_y_m - 0.5 * box.width_m) * cosine
-        )
+        leftmost, rightmost = max(max(at_front, at_rear), 0.0), min(min(at_front, at_rear), 0.0)
+        left = to_left - leftmost - (box.center_y_m + 0.5 * box.width_m) * cosine
+        right = to_right + rightmost + (box.center_y_m - 0.5 * box.width_m) * cosine
         width = span.left_m - span.right_m
         lane = LaneState(offset, skew, bend, width, left, right, left_marking, right_marking)
         return RoadPlace(road.id, span.id, s, min(left, right), lane)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 from bisect import bisect_right
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Final, NamedTuple, final
 
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_evidence.portable import hypot, wrap_angle
@@ -21,27 +22,64 @@ from hermes_sim.world.roads.description import (
 )
 from hermes_sim.world.roads.simple import expand
 
-_NOT_DRIVABLE = {"border", "sidewalk", "walking", "median", "curb", "none", "rail", "restricted"}
+_NOT_DRIVABLE: Final = {
+    "border",
+    "sidewalk",
+    "walking",
+    "median",
+    "curb",
+    "none",
+    "rail",
+    "restricted",
+}
+_ORDER: Final = operator.attrgetter("id", "drivable", "right_m", "left_m")
 
 
-class LaneSpan(NamedTuple):
+@final
+class LaneSpan:
     """A lane's edges at one s, as offsets to the left of the reference line."""
 
-    id: int
-    drivable: bool
-    right_m: float
-    left_m: float
-    right_marking: str
-    left_marking: str
+    def __init__(
+        self,
+        id: int,
+        drivable: bool,
+        right_m: float,
+        left_m: float,
+        right_marking: str,
+        left_marking: str,
+    ) -> None:
+        self.id, self.drivable, self.right_m, self.left_m = id, drivable, right_m, left_m
+        self.right_marking, self.left_marking = right_marking, left_marking
+        self.centre_m = 0.5 * (right_m + left_m)
+
+
+@final
+class _CrossSection:
+    """The lanes at one s, and the edges of each unbroken drivable stretch, from right to left."""
+
+    def __init__(self, spans: list[LaneSpan]) -> None:
+        by_id = {span.id: span for span in sorted(spans, key=_ORDER)}
+        self.by_id, self.spans = by_id, list(by_id.values())
+        stretches: list[tuple[float, float]] = []
+        for span in self.spans:
+            if span.drivable:
+                joined = len(stretches) > 0 and stretches[-1][1] == span.right_m
+                stretches.append((stretches.pop()[0] if joined else span.right_m, span.left_m))
+        self.stretches = stretches
 
 
 def _value(cubics: Sequence[Cubic], s: float) -> float:
-    part = next((cubic for cubic in reversed(cubics) if cubic.s_m <= s), None)
-    return evaluate(part.coefficients, s - part.s_m) if part else 0.0
+    for cubic in reversed(cubics):
+        if cubic.s_m <= s:
+            return evaluate(cubic.coefficients, s - cubic.s_m)
+    return 0.0
 
 
 def _style(markings: Sequence[Marking], s: float) -> str:
-    return next((marking.style for marking in reversed(markings) if marking.s_m <= s), "none")
+    for marking in reversed(markings):
+        if marking.s_m <= s:
+            return marking.style
+    return "none"
 
 
 def _is_constant(cubics: Sequence[Cubic]) -> bool:
@@ -50,6 +88,7 @@ def _is_constant(cubics: Sequence[Cubic]) -> bool:
     )
 
 
+@final
 class Road:
     def __init__(self, description: RoadDescription) -> None:
         self.description = description
@@ -62,13 +101,19 @@ class Road:
             for section in description.sections
         ]
         # Most roads have the same lanes all along, which spares every query a search.
-        self.constant_lanes = self._fixed[0] if len(self._fixed) == 1 else None
-        self._centres = {
-            n: 0.5 * (span.right_m + span.left_m) for n, span in (self.constant_lanes or {}).items()
-        }
+        self._constant = self._fixed[0] if len(self._fixed) == 1 else None
+        self.constant_lanes = self._constant is not None
+        self.has_sections = len(self._fixed) > 1
+        self._last: tuple[float, _CrossSection] | None = None
+        self._curve: Curve | None = None
 
-    @functools.cached_property
+    @property
     def curve(self) -> Curve:
+        if self._curve is None:
+            self._curve = self._build_curve()
+        return self._curve
+
+    def _build_curve(self) -> Curve:
         curve = Curve()
         for g in self.description.geometry:
             if g.u and g.v:
@@ -88,7 +133,7 @@ class Road:
             and all(len({_style(marks, 0.0), *(m.style for m in marks)}) == 1 for marks in markings)
         )
 
-    def _spans(self, section: LaneSection, s: float) -> dict[int, LaneSpan]:
+    def _spans(self, section: LaneSection, s: float) -> _CrossSection:
         u, spans = s - section.s_m, []
         for side in (-1, 1):
             inner, inner_style = (
@@ -104,51 +149,55 @@ class Road:
                     else:
                         spans.append(LaneSpan(lane.id, drivable, outer, inner, style, inner_style))
                     inner, inner_style = outer, style
-        return {span.id: span for span in sorted(spans)}
+        return _CrossSection(spans)
 
     def section_index(self, s: float) -> int:
         return max(bisect_right(self._section_starts, s) - 1, 0)
 
     def is_uniform(self, s: float) -> bool:
-        return bool(self.constant_lanes or self._fixed[self.section_index(s)])
+        return self.constant_lanes or self._fixed[self.section_index(s)] is not None
+
+    def _across(self, s: float) -> _CrossSection:
+        if self._constant is not None:
+            return self._constant
+        index = self.section_index(s)
+        if (fixed := self._fixed[index]) is not None:
+            return fixed
+        last = self._last
+        if last is None or last[0] != s:
+            section = self.description.sections[index]
+            self._last = last = s, self._spans(section, min(max(s, section.s_m), self.length))
+        return last[1]
 
     def lanes(self, s: float) -> dict[int, LaneSpan]:
         """The lanes at `s` by id, from right to left."""
-        if self.constant_lanes:
-            return self.constant_lanes
-        index = self.section_index(s)
-        section = self.description.sections[index]
-        return self._fixed[index] or self._spans(section, min(max(s, section.s_m), self.length))
+        return self._across(s).by_id
 
     def centre(self, lane: int, s: float) -> float:
-        if lane in self._centres:
-            return self._centres[lane]
         lanes = self.lanes(s)
+        if (span := lanes.get(lane)) is not None:
+            return span.centre_m
         if lane == 0:
             return _value(self.description.lane_offsets, s)
-        if lane not in lanes:
-            why = f"road {self.id} has no lane {lane} at s = {s:g} m"
-            fix = f"its lanes are {', '.join(map(str, lanes))}"
-            raise ConfigurationError("the scenario leaves its road", why, fix=fix)
-        return 0.5 * (lanes[lane].right_m + lanes[lane].left_m)
+        why = f"road {self.id} has no lane {lane} at s = {s:g} m"
+        fix = f"its lanes are {', '.join(map(str, lanes))}"
+        raise ConfigurationError("the scenario leaves its road", why, fix=fix)
 
     def lane_at(self, s: float, t: float) -> LaneSpan:
         """The lane that holds the offset `t`, or else the nearest."""
-        for span in self.lanes(s).values():
+        spans = self._across(s).spans
+        for span in spans:
             if t <= span.left_m:
-                break
-        return span
+                return span
+        return spans[-1]
 
     def drivable_edges(self, s: float, t: float) -> tuple[float, float] | None:
         """The right and left edge of the unbroken drivable stretch nearest to `t`."""
-        stretches: list[tuple[float, float]] = []
-        for span in self.lanes(s).values():
-            if span.drivable:
-                joined = stretches and stretches[-1][1] == span.right_m
-                stretches.append((stretches.pop()[0] if joined else span.right_m, span.left_m))
-        if len(stretches) == 1:
-            return stretches[0]
-        return min(stretches, key=lambda edges: max(edges[0] - t, t - edges[1]), default=None)
+        nearest, least = None, math.inf
+        for right, left in self._across(s).stretches:
+            if (away := max(right - t, t - left)) < least:
+                nearest, least = (right, left), away
+        return nearest
 
     def driving_direction(self, lane: int) -> int:
         return 1 if lane == 0 or (lane < 0) == (self.description.traffic == "right") else -1
@@ -172,9 +221,9 @@ class Road:
 
     def outside_by(self, s: float, t: float) -> float:
         """How far a point is from this road's surface; 0 on it."""
-        spans = list(self.lanes(s).values())
-        across = max(spans[0].right_m - t, t - spans[-1].left_m, 0.0)
-        return hypot(across, max(-s, s - self.length, 0.0))
+        spans = self._across(s).spans
+        across = max(max(spans[0].right_m - t, t - spans[-1].left_m), 0.0)
+        return hypot(across, max(max(-s, s - self.length), 0.0))
 
 
 def nearest_lane(ids: Sequence[int], wanted: int) -> int:
@@ -196,6 +245,7 @@ class Leg(NamedTuple):
         return self.road.length if self.direction > 0 else 0.0
 
 
+@final
 class Network:
     def __init__(self, description: RoadMap) -> None:
         self.description = description

@@ -1,0 +1,56 @@
+"""How the car's brakes and steering answer a demand."""
+
+from __future__ import annotations
+
+from typing import final
+
+from hermes_sim.world.vehicle import Vehicle
+
+
+@final
+class Actuators:
+    """Turns demands into acceleration and wheel angle. Every simulator uses it."""
+
+    def __init__(self, vehicle: Vehicle, step_s: float) -> None:
+        self.accel_mps2 = 0.0
+        self.steer_rad = 0.0
+        whole, self._fraction = divmod(round(vehicle.brakes.delay_s / step_s, 9), 1.0)
+        # The demands on their way, as a ring in which `_oldest` is overwritten next.
+        self._waiting, self._oldest = [0.0] * (int(whole) + 1), 0
+        self._least = -vehicle.max_decel_mps2
+        self._most = min(vehicle.max_accel_mps2, vehicle.grip_mps2)
+        self._max_change = vehicle.brakes.jerk_mps3 * step_s
+        self._max_angle = vehicle.steering.max_angle_rad
+        self._max_turn = vehicle.steering.max_rate_radps * step_s
+
+    def accelerate(self, demand_mps2: float) -> float:
+        """The mean acceleration over the next step."""
+        waiting, slot = self._waiting, self._oldest
+        leaving = waiting[slot]
+        within = self._least <= demand_mps2 <= self._most
+        waiting[slot] = demand_mps2 if within else min(max(demand_mps2, self._least), self._most)
+        self._oldest = slot = slot + 1 if slot + 1 < len(waiting) else 0
+        share = self._fraction
+        if not share:
+            return self._ramp(waiting[slot], self._max_change)
+        # A delay that is no whole number of steps switches demands inside the step.
+        early = share * self._ramp(leaving, share * self._max_change)
+        return early + (1.0 - share) * self._ramp(waiting[slot], (1.0 - share) * self._max_change)
+
+    def _ramp(self, target: float, max_change: float) -> float:
+        start, change = self.accel_mps2, target - self.accel_mps2
+        if abs(change) <= max_change:
+            self.accel_mps2 = target
+            return target - 0.5 * change * abs(change) / max_change
+        self.accel_mps2 += max_change if change > 0 else -max_change
+        return 0.5 * (start + self.accel_mps2)
+
+    def steer(self, demand_rad: float) -> float:
+        """The wheel angle for the next step."""
+        if demand_rad == self.steer_rad:
+            return self.steer_rad
+        target = min(max(demand_rad, -self._max_angle), self._max_angle)
+        self.steer_rad = min(
+            max(target, self.steer_rad - self._max_turn), self.steer_rad + self._max_turn
+        )
+        return self.steer_rad
