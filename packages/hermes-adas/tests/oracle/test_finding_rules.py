@@ -110,6 +110,7 @@ def onset(*threats):
 def test_braking_must_begin_a_fifth_of_a_second_before_the_last_chance():
     assert onset(threat(braked_s=4.8)).status == "pass"
     assert onset(threat(braked_s=4.8000004)).value == 0.2
+    assert str(onset(threat(braked_s=5.0000004)).value) == "0.0"  # Not minus zero.
     assert onset(threat(braked_s=4.800001)).status == "fail"
     message = f"braking began 0.10 s after {CHANCE}, limit 0.2"
     assert onset(threat(braked_s=5.1)) == margin("fail", message, 51, -0.1, 0.2)

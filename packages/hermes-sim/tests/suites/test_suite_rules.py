@@ -47,8 +47,14 @@ def test_a_suite_is_complete_if_every_case_was_judged(plans):
     judgement = Completeness(plans()).judge(rows("PASS", "HOLD", "HOLD"))
     expected = counted("suite.complete", "hard", "pass", "all 3 cases were judged", 0)
     assert judgement.findings == (expected,)
-    counts = {"total": 3, "pass": 1, "conditional": 0, "hold": 2, "error": 0}
-    assert judgement.metrics == {f"cases.{name}": count for name, count in counts.items()}
+
+
+def test_the_cases_are_counted_by_verdict(plans):
+    metrics = (
+        Completeness(plans()).judge(rows("PASS", "CONDITIONAL", "HOLD", "HOLD", "ERROR")).metrics
+    )
+    counts = {"total": 5, "pass": 1, "conditional": 1, "hold": 2, "error": 1}
+    assert metrics == {f"cases.{name}": count for name, count in counts.items()}
 
 
 def test_one_error_or_no_case_holds_a_suite(plans):
