@@ -2,8 +2,10 @@ import pytest
 from playwright.sync_api import expect
 
 import hermes_evidence
+from hermes_sim import run_suite
 from hermes_workbench import write_report
 from hermes_workbench.cli import report
+from hermes_workbench.review import cases, offline
 
 
 @pytest.mark.parametrize("name", ["pass", "suite"])
@@ -44,3 +46,17 @@ def test_a_file_is_replaced_only_when_forced(root, tmp_path):
 def test_a_page_is_never_written_into_its_bundle(root):
     assert report([str(root / "pass"), "--out", str(root / "pass" / "page.html")]) == 40
     assert hermes_evidence.verify(root / "pass").valid
+
+
+def test_a_report_of_a_long_suite_abridges_only_what_it_does_not_show(tmp_path, monkeypatch):
+    (tmp_path / "a.yaml").write_text(
+        "parameters: {gap: 5, speed: 20}\nduration_s: 1\n"
+        "actors: {ego: {speed_mps: $speed}, car: {gap_m: $gap}}\n"
+    )
+    grid = "{gap: [90, 5, 60, 10], speed: [15, 20]}"
+    (tmp_path / "suite.yaml").write_text(f"scenarios: [{{path: a.yaml, grid: {grid}}}]")
+    suite = run_suite(tmp_path / "suite.yaml", policy="cruise", jobs=1, artifact_root=tmp_path)
+    monkeypatch.setattr(offline, "MAX_ROWS", 2)
+    abridged = write_report(suite).read_bytes()
+    monkeypatch.setattr(cases, "_abridged", lambda rows, _: sorted(rows, key=cases._badness))
+    assert write_report(suite).read_bytes() == abridged

@@ -5,10 +5,13 @@ from __future__ import annotations
 import functools
 import itertools
 import math
+import operator
 import shlex
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
+
+import attrs
 
 from hermes_evidence._kit.errors import UsageError
 from hermes_evidence._kit.tables import show
@@ -16,6 +19,7 @@ from hermes_evidence.review import Bundle
 from hermes_sim.review import CaseRow, Trace, trace_of
 
 VERDICTS = ("ERROR", "HOLD", "CONDITIONAL", "PASS")
+_OWN = ("case", "parameters", "verdict", "error", "failed_findings")
 
 
 def _badness(row: CaseRow) -> tuple[int, float, float]:
@@ -24,12 +28,37 @@ def _badness(row: CaseRow) -> tuple[int, float, float]:
     return VERDICTS.index(row.verdict), -(impact or 0.0), math.inf if ttc is None else ttc
 
 
+def _abridged(rows: Iterable[CaseRow], whole: int) -> list[CaseRow]:
+    """Sorted by badness. The whole rows of a very large suite would not fit memory."""
+    places = sorted(enumerate(map(_badness, rows)), key=operator.itemgetter(1))
+    ranks = [0] * len(places)
+    for rank, (place, _) in enumerate(places):
+        ranks[place] = rank
+    del places
+    found: list[Any] = [None] * len(ranks)
+    models: dict[tuple[str, str], CaseRow] = {}
+    for rank, row in zip(ranks, rows, strict=True):
+        if rank >= whole:
+            kind = row.source, repr(row.labels)
+            if kind not in models:
+                models[kind] = attrs.evolve(row, metrics={}, scenario_sha256="", trace_sha256="")
+            row = attrs.evolve(models[kind], **{name: getattr(row, name) for name in _OWN})
+        found[rank] = row
+    return found
+
+
 class Cases:
     def __init__(
-        self, bundle: Bundle, rows: Iterable[CaseRow], kept: Iterable[str], unproved: Iterable[str]
+        self,
+        bundle: Bundle,
+        rows: Iterable[CaseRow],
+        kept: Iterable[str],
+        unproved: Iterable[str],
+        whole: int | None = None,
     ) -> None:
+        """With `whole`, only that many of the worst rows keep their metrics and digests."""
         self._bundle = bundle
-        self.rows = sorted(rows, key=_badness)
+        self.rows = sorted(rows, key=_badness) if whole is None else _abridged(rows, whole)
         self.kept, self.unproved = frozenset(kept), frozenset(unproved)
         counted = Counter[str](row.verdict for row in self.rows)
         self.counts = {name: counted[name] for name in reversed(VERDICTS) if counted[name]}

@@ -34,10 +34,13 @@ class Evidence:
 
     @functools.cached_property
     def cases(self) -> Cases:
+        return self.read_cases()
+
+    def read_cases(self, whole: int | None = None) -> Cases:
         assert self.bundle is not None
         facts = self.review.facts
         unproved = facts.get("unproved_cases", ())
-        return Cases(self.bundle, case_rows(self.bundle), facts["kept"], unproved)
+        return Cases(self.bundle, case_rows(self.bundle), facts["kept"], unproved, whole)
 
     @property
     def size_bytes(self) -> int:

@@ -20,7 +20,8 @@ def review_page(evidence: Evidence) -> Page:
     if evidence.is_run:
         context["timeline"] = timeline_of(evidence.trace)
     elif evidence.is_suite:
-        cases, review = evidence.cases, evidence.review
+        evidence.cases = cases = evidence.read_cases(whole=MAX_ROWS)
+        review = evidence.review
         worst, pairs = cases.worst(MAX_REPLAYS), cases.pairs(among=MAX_HEAT_PARAMETERS)
         context |= {
             "worst": [(row, timeline_of(cases.trace(row))) for row in worst],
