@@ -1,76 +1,67 @@
-"""The public Euro NCAP suite's speed beside bare MetaDrive, and memory as a suite grows."""
+"""How a suite's cost grows with its workers, its actors and its cases."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-HERE = Path(__file__).resolve().parent
-CHECKOUT = HERE.parents[2]
-NCAP = CHECKOUT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data") / "driving" / "ncap"
-GROWING_SUITE = """\
-scenarios:
-  - path: approach.yaml
-    random: {count: %d, draws: {gap: {uniform: [5, 40]}}}
-"""
-APPROACH = """\
-parameters: {gap: 20}
-actors: {ego: {speed_mps: 20}, car: {gap_m: $gap}}
-duration_s: 2
-"""
+from costs import DRIVING, STEP_S, WARNER, measure, run_suite, tally
+
+CROWD_CASES = 10
 
 
-class Cost(NamedTuple):
-    """CPU time is the command's and its workers'; memory is the largest one's peak."""
-
-    cpu_s: float
-    wall_s: float
-    peak_mb: float
-    rows: bytes
+def workers() -> None:
+    (one, rows), (two, same) = (run_suite(DRIVING / "ncap", WARNER, f"--jobs={n}") for n in (1, 2))
+    print(f"NCAP: {one.wall_s:.1f} s with one job, {two.wall_s:.1f} s with two")
+    print(f"  {one.wall_s / two.wall_s:.2f} times (goal: 1.5); the same rows: {rows == same}")
 
 
-def run_suite(source: Path, jobs: int) -> Cost:
-    with tempfile.TemporaryDirectory() as root:
-        command = [sys.executable, "-m", "hermes_sim", "suite", "run", str(source)]
-        command += ["--policy=cruise", "--keep=none", f"--jobs={jobs}", "--run-id=bench"]
-        start = time.perf_counter()
-        process = subprocess.Popen([*command, "--artifact-root", root], stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        wall_s = time.perf_counter() - start
-        if os.waitstatus_to_exitcode(status) != 20:
-            raise SystemExit(f"{source} should end in HOLD")
-        peak_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-        rows = Path(root, "bench", "cases.jsonl").read_bytes()
-    return Cost(usage.ru_utime + usage.ru_stime, wall_s, peak_mb, rows)
+def crowd(count: int) -> dict[str, object]:
+    """The ego drives past pedestrians who walk on both sides of the same 150 m of road."""
+    actors: dict[str, object] = {"ego": {"speed_mps": 10}}
+    for n in range(count):
+        y_m = (-1) ** n * (8 + n // 2 % 5)
+        place = {"type": "world", "x_m": 20 + 150 * n / count, "y_m": y_m, "heading_rad": 0}
+        actors[f"walker{n}"] = {"kind": "pedestrian", "position": place, "speed_mps": 1.2}
+    return {"parameters": {"repeat": 0}, "duration_s": 10, "actors": actors}
 
 
-def speed() -> None:
-    one, two = run_suite(NCAP, 1), run_suite(NCAP, 2)
-    peer = float(subprocess.check_output([sys.executable, HERE / "metadrive_peer.py"]))
-    durations = [json.loads(row)["metrics"]["run.duration_s"] for row in one.rows.splitlines()]
-    pace = sum(durations) / one.cpu_s
-    print(f"{len(durations):,} cases, {sum(durations):,.0f} simulated s")
-    print(f"one job: {one.cpu_s:.1f} CPU s (goal: 55), {one.wall_s:.1f} s, {one.peak_mb:.0f} MB")
-    print(f"two jobs: {two.wall_s:.1f} s, {one.wall_s / two.wall_s:.2f} times one (goal: 1.5)")
-    print(f"the same rows with one job and two: {one.rows == two.rows}")
-    print(f"simulated s per CPU s: {pace:.0f}; MetaDrive {peer:.1f}; {pace / peer:.1f}x (goal: 5)")
+def actors() -> None:
+    step_us = {}
+    with tempfile.TemporaryDirectory() as folder:
+        suite = Path(folder, "suite.json")
+        entry = {"path": "crowd.json", "grid": {"repeat": list(range(CROWD_CASES))}}
+        suite.write_text(json.dumps({"scenarios": [entry]}))
+        for count in (30, 300):
+            Path(folder, "crowd.json").write_text(json.dumps(crowd(count)))
+            whole, played = run_suite(suite, WARNER, "--jobs=1")
+            bare, cut = run_suite(suite, WARNER, "--jobs=1", f"--max-time={STEP_S}")
+            step_us[count] = 1e6 * (whole.cpu_s - bare.cpu_s) / (played.steps - cut.steps)
+            print(f"{count} pedestrians: {step_us[count]:.0f} us a step, judging included")
+    print(f"  ten times the actors cost {step_us[300] / step_us[30]:.1f} times (goal: at most 15)")
 
 
 def memory() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "approach.yaml").write_text(APPROACH)
-        for count in (1_000, 10_000):
-            Path(folder, "suite.yaml").write_text(GROWING_SUITE % count)
-            cost = run_suite(Path(folder, "suite.yaml"), 2)
-            print(f"{count:,} cases: {cost.peak_mb:.0f} MB in the largest process (goal: 300)")
+    """Every ALKS case is read, judged and stored, but ends after one step."""
+    suite = "-m", "hermes_sim", "suite", "run", DRIVING / "alks"
+    print(f"ALKS, counted: {measure(*suite, '--dry-run').cpu_s:.1f} CPU s")
+    for sample in (["--sample=10000"], []):
+        with tempfile.TemporaryDirectory() as root:
+            short = "--policy=cruise", f"--max-time={STEP_S}", "--keep=none", *sample
+            ran = measure(*suite, *short, "--run-id=bench", f"--artifact-root={root}")
+            verified = measure("-m", "hermes_evidence", "verify-artifact", Path(root, "bench"))
+            cases = tally(Path(root, "bench")).cases
+        for name, cost in (("run", ran), ("verified", verified)):
+            print(
+                f"{cases:,} cases of one step, {name}: {1e3 * cost.cpu_s / cases:.2f} ms a case, "
+                f"{cost.peak_mb:.0f} MB in the largest process (goal: 300)",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    if not NCAP.is_dir():
-        raise SystemExit("set HERMES_PUBLIC_DATA; see docs/openscenario.md")
-    speed()
-    memory()
+    actors()
+    if DRIVING.is_dir():
+        workers()
+        memory()
+    else:
+        print("Skipped the rest: set HERMES_PUBLIC_DATA; see docs/openscenario.md")
