@@ -220,7 +220,7 @@ duration_s: 25
     ours, theirs = (
         run_text(text, tmp_path, simulator=usable(name)) for name in ("kinematic", "metadrive")
     )
-    assert [f.status for f in ours.findings] == [f.status for f in theirs.findings]
+    assert ours.verdict == theirs.verdict
     for a, b in zip(ours.trace.steps, theirs.trace.steps, strict=False):
         assert abs(a.ego.speed_mps - b.ego.speed_mps) < 0.5
         assert abs(a.place.s_m - b.place.s_m) < 1

@@ -20,7 +20,8 @@ from hermes_sim import Runner
 from hermes_sim.cli.suite import main as hermes_suite
 from hermes_sim.judging.verifiers import Collision
 from hermes_sim.policies.builtin import Cruise
-from hermes_sim.suites import count_cases
+from hermes_sim.scenario.model import Requirement
+from hermes_sim.suites import Entry, Suite, count_cases
 
 APPROACH = """\
 parameters: {speed: 10, gap: 20, lane: -1}
@@ -362,6 +363,14 @@ def test_any_case_opens_and_exports_without_its_controller(run, inputs, tmp_path
     assert (tmp_path / "b" / "events.jsonl").read_bytes() == (whole / "events.jsonl").read_bytes()
     with pytest.raises(evidence.UsageError, match="no such row"):
         bare.open_case("10")
+
+
+def test_a_suite_built_in_code_with_whole_numbers_verifies(inputs, tmp_path):
+    needs = (Requirement(id="far", metric="progress.distance_m", at_least=1),)
+    suite = Suite(scenarios=(Entry(path=str(inputs / "approach.yaml")),), requirements=needs)
+    choices = {"vehicle": hermes_sim.Vehicle(max_accel_mps2=2), "max_time_s": 9}
+    result = hermes_sim.run_suite(suite, artifact_root=tmp_path, jobs=1, **choices)
+    assert evidence.verify(result.path).findings == result.findings
 
 
 def test_a_large_suite_is_verified_by_workers_with_progress(inputs, tmp_path, capsys):

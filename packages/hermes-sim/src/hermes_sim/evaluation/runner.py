@@ -234,5 +234,4 @@ def _installed(simulator: str) -> SimulatorIdentity:
 def _loaded(source: StrPath | T | None, cls: type[T]) -> T | None:
     if isinstance(source, str | os.PathLike):
         return documents.load(source, cls)
-    # As verification will read it back: a length given as 5 must be stored as 5.0.
-    return None if source is None else documents.structure(documents.to_plain(source), cls)
+    return None if source is None else documents.as_stored(source)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -18,7 +17,7 @@ from hermes_sim.simulators.kinematic import Kinematic
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.recording import Recording
 from hermes_sim.trace.setup import Setup
-from hermes_sim.world.action import NO_ACTION, Action
+from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Observation
 
@@ -27,8 +26,6 @@ SIMULATOR_VERSION = Kinematic.version
 # Loose enough for any simulator's tyres, and far too tight to step round an obstacle.
 _MAX_ACCEL_MPS2 = 40.0
 _POSITION_SLACK_M = 0.05
-# On another simulator the same run may take somewhat longer to end.
-_SPARE_STEPS = 500
 
 
 class Underivable(Exception):
@@ -58,24 +55,13 @@ def derive(stage: Stage, setup: Setup, recording: Recording, genesis: str) -> Tr
         simulator = Kinematic(stage, setup.seed)
     else:
         simulator = _StoredMotion(stage, setup.seed, recording.motion or ())
-    trace = _play(stage, setup, recording.actions, simulator, genesis)
+    trace = play_actions(stage, setup, recording.actions, simulator, genesis)
     if len(trace.steps) <= len(recording.actions):
         raise Underivable(f"the run ends at step {len(trace.steps) - 1}, but more is stored")
     return trace
 
 
-def on_built_in_physics(trace: Trace) -> Trace | None:
-    """What another simulator's actions do to the built-in car. The last one is held if need be."""
-    actions = trace.columns.candidate[:-1]
-    held = itertools.repeat(actions[-1] if actions else NO_ACTION, len(actions) + _SPARE_STEPS)
-    simulator = Kinematic(trace.stage, trace.setup.seed)
-    try:
-        return _play(trace.stage, trace.setup, itertools.chain(actions, held), simulator, "0")
-    except Underivable:
-        return None
-
-
-def _play(
+def play_actions(
     stage: Stage, setup: Setup, actions: Iterable[Action], simulator: Simulator, genesis: str
 ) -> Trace:
     remaining = iter(actions)

@@ -11,7 +11,7 @@ from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import ASSESSMENT_FILES, Assessment, Gate, bundle_gate, stored_verdict
 from hermes_evidence.kinds import Conclusion
 from hermes_sim.judging import judge
-from hermes_sim.runs.deriving import on_built_in_physics
+from hermes_sim.runs.cross_check import on_built_in_physics
 from hermes_sim.runs.replay import replay
 from hermes_sim.trace.files import CONTEXT_FILE, EVENTS_FILE, SCENARIO_FILE, TRACE_FILE
 from hermes_sim.trace.model import Trace

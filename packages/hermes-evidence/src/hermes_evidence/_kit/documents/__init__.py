@@ -1,6 +1,13 @@
 """Strict YAML and JSON documents, read into frozen attrs classes and written back."""
 
-from hermes_evidence._kit.documents.loading import load, parse, read_document, read_file, structure
+from hermes_evidence._kit.documents.loading import (
+    as_stored,
+    load,
+    parse,
+    read_document,
+    read_file,
+    structure,
+)
 from hermes_evidence._kit.documents.structuring import FieldError, Scalar, limits
 from hermes_evidence._kit.documents.syntax import Document, decode_text, parse_scalar
 from hermes_evidence._kit.documents.units import quantity, to_si
@@ -10,6 +17,7 @@ __all__ = [
     "Document",
     "FieldError",
     "Scalar",
+    "as_stored",
     "decode_text",
     "dump_yaml",
     "limits",

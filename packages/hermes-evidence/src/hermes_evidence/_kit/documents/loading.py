@@ -17,6 +17,7 @@ from hermes_evidence._kit.documents.syntax import (
     parse_json,
     parse_yaml,
 )
+from hermes_evidence._kit.documents.writing import to_plain
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 
 T = TypeVar("T")
@@ -64,6 +65,11 @@ def structure(source: Document | Any, cls: type[T], *, at: FieldPath = ()) -> T:
         problems = [document.problem(at + p, e.why, e.fix) for p, e in field_errors(error)]
     problems.sort(key=lambda problem: problem.line or 0)
     raise ConfigurationError(f"{document.file or cls.__name__} is not valid", problems[:50])
+
+
+def as_stored(value: T) -> T:
+    """An object built in code, as it will be read back: a `5` in a float field is `5.0`."""
+    return structure(to_plain(value), type(value))
 
 
 def read_document(path: str | os.PathLike[str]) -> Document:

@@ -17,7 +17,7 @@ from hermes_evidence.judging import Gate, bundle_gate, stored_verdict
 from hermes_evidence.kinds import Conclusion, Effort
 from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging import judge
-from hermes_sim.runs.deriving import on_built_in_physics
+from hermes_sim.runs.cross_check import on_built_in_physics
 from hermes_sim.runs.verifying import Judged, physics_doubt
 from hermes_sim.suites.evidence.cases import StoredCase
 from hermes_sim.suites.evidence.concluding import conclude

@@ -12,7 +12,7 @@ import attrs
 from attrs import field, frozen
 
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence._kit.documents import limits
+from hermes_evidence._kit.documents import as_stored, limits
 from hermes_evidence._kit.errors import Problem
 from hermes_evidence._kit.gates import package_of
 from hermes_evidence._kit.tables import html_table, printable, text_table
@@ -198,7 +198,7 @@ def make_plan(
         by_source=by_source,
         skipped=tuple(map(label, expansion.skipped)),
     )
-    plan = Plan.of(record, contents)
+    plan = Plan.of(as_stored(record), contents)
     plan.expansion.masks = expansion.masks
     return Planned(plan, summary, suite_gate, {g.sha256: g for g in case_gates})
 
