@@ -69,6 +69,10 @@ def test_an_emergency_is_when_full_braking_ends_inside_the_standoff(speed, closi
         assert ("EMERGENCY_STOP" in reasons) == stops
 
 
+def test_braking_leaves_the_controllers_steering_alone():
+    assert permit(age=1, steer_rad=0.1)[0] == Action(accel_mps2=-3, steer_rad=0.1)
+
+
 def test_ending_exactly_at_the_standoff_is_no_emergency():
     assert "EMERGENCY_STOP" not in permit(car(2 + 3.5, 6))[1]
 
