@@ -129,6 +129,26 @@ def test_it_stops_for_a_pedestrian_in_a_tight_turn(drive, findings):
     assert (found["collision"].status, found["no_false_intervention"].status) == ("pass", "pass")
 
 
+def test_it_does_not_brake_for_a_bus_alongside_that_barely_drifts(drive):
+    """At 3.5 cm/s, the 1.3 m between their sides would last over half a minute."""
+    box = {"length_m": 13.5, "width_m": 2.5, "height_m": 3.5}
+    bus = {"box": box, "speed_mps": 10, "lane": -2, "s_m": 104.5}
+    drift = {
+        "type": "lane_change",
+        "actor": "bus",
+        "lane": -1,
+        "duration_s": 100,
+        "shape": "linear",
+    }
+    scenario = {
+        "name": "alongside",
+        "actors": {"ego": {"speed_mps": 10, "s_m": 100}, "bus": bus},
+        "events": [{"when": {"type": "time", "value_s": 0}, "actions": [drift]}],
+        "duration_s": 2,
+    }
+    assert not braked(drive(scenario))
+
+
 def test_it_leaves_a_driver_who_brakes_in_time_alone(drive):
     stop = {"type": "speed", "actor": "ego", "to_mps": 0, "rate_mps2": 5.5}
     scenario = {

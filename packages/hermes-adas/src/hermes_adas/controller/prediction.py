@@ -13,6 +13,7 @@ from hermes_sim.world import Body, Outline, make_body, overlap_interval
 _STRAIGHT_PER_M: Final = 1e-4
 _PARALLEL_SINE: Final = 0.15
 _TURN_HORIZON_S: Final = 4.0
+_SIDE_HORIZON_S: Final = 4.0
 _TURN_SAMPLE_S: Final = 0.1
 _MAX_TURN_RAD: Final = 1.6
 _EDGE_SAMPLE_M: Final = 0.25
@@ -103,6 +104,8 @@ def predict(scene: Scene, seen: DetectedObject, ego: Outline, margin_m: float) -
     meets = max(enters, arrives)
     if meets == math.inf or meets > min(leaves, passes):
         return None
+    if enters > arrives + _SIDE_HORIZON_S:
+        return None  # Alongside, where the least drift would meet the ego some day.
     return Conflict(arrives, gap, pace, decel)
 
 
