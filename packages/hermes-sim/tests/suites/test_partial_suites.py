@@ -8,6 +8,8 @@ import pytest
 
 import hermes_evidence as evidence
 import hermes_sim
+from hermes_evidence import Finding, Severity, Status
+from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging.mandatory import Completeness
 
 FREE_ROAD = """\
@@ -52,11 +54,13 @@ def test_a_lenient_suite_gate_does_not_excuse_a_case_that_tested_nothing(run):
     assert result.reason == "1 cases were no full test (episode.tested)"
 
 
-def test_rows_of_an_older_verifier_are_conditional_at_best(run, monkeypatch):
+def test_rows_of_an_older_verifier_are_judged_again(run, monkeypatch):
     result = run("{path: a.yaml}")
     assert result.verdict == "PASS"
     monkeypatch.setattr(Completeness, "version", Completeness.version + 1)
-    assert evidence.verify(result.path).verdict == "CONDITIONAL"
+    failed = Finding(id="stricter", severity=Severity.HARD, status=Status.FAIL, message="no")
+    monkeypatch.setattr(Completeness, "judge", lambda *_: Judgement([failed]))
+    assert evidence.verify(result.path).verdict == "HOLD"
 
 
 @pytest.fixture
