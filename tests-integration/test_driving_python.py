@@ -10,7 +10,7 @@ from guides import follow, run
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
     folder = tmp_path_factory.mktemp("lab")
-    assert len(follow("driving-python.md", folder)) == 4
+    assert len(follow("driving-python.md", folder)) == 5
     return folder
 
 

@@ -230,6 +230,7 @@ def test_a_lowered_verifier_version(held):
     edit(held / "suite.resolved.json", '"collision": 1', '"collision": 0')
     store_rows(held, rows)
     assert evidence.verify(held).exit_code == 20
+    assert "1 rows of cases.jsonl are history" in evidence.verify(held).to_text()
     assert hermes_sim.open_suite(held).cases.counts == {"PASS": 1, "HOLD": 1}
 
 

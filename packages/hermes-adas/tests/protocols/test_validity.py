@@ -12,7 +12,7 @@ from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.measures import measure
 from hermes_adas.protocols.model import Block
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
-from hermes_evidence import ConfigurationError
+from hermes_evidence import ConfigurationError, compare
 from hermes_sim import Action, load_scenario
 
 REAR = PROTOCOL_SCENARIOS / "rear.yaml"
@@ -172,6 +172,26 @@ def test_a_braking_lead_test_ends_once_the_car_is_slower(one_cell):
     assert "1 after the test's end" in result.to_rows()[0]["contacts"]
 
 
+@pytest.mark.parametrize(
+    ("protocol", "test", "place"),
+    [
+        ("un-r152", "car-moving", {"speed_kph": 30}),
+        ("euro-ncap-2026", "CCRb", {"speed_kph": 80, "impact_percent": 50}),
+    ],
+)
+def test_driving_into_the_target_after_the_end_is_an_impact(one_cell, protocol, test, place):
+    class Rams(Scripted):
+        rams = False
+
+        def act(self, observation):
+            action, lead = super().act(observation), observation.lead
+            self.rams |= bool(self.braking and lead and lead.closing_mps < -0.3)
+            return Action(accel_mps2=5.0) if self.rams else action
+
+    _, cell = one_cell(protocol, test, place, {"brake_ttc": 2}, policy=Rams)
+    assert (cell.passed, cell.after_end, cell.contact) == (False, False, True)
+
+
 @pytest.mark.parametrize("test", [R152, FMVSS, NCAP], ids=lambda test: test[0])
 def test_braking_in_a_twin_is_hold_and_changes_no_cell_or_point(one_cell, test):
     sound, _ = one_cell(*test, {})
@@ -190,6 +210,9 @@ def test_a_needless_warning_is_reported_and_does_not_hold(one_cell):
     result, _ = one_cell(*R152, {}, policy=Nervous)
     assert (result.verdict, result.suite.metrics["protocol.twins_with_warning"]) == ("PASS", 2)
     assert "needless warning: 2" in result.to_text()
+    calm, _ = one_cell(*R152, {})
+    worse = compare(calm.suite.path, result.suite.path, axis="policy").having("REGRESSED")
+    assert [change.subject for change in worse] == ["protocol.twins_with_warning"]
 
 
 @pytest.mark.parametrize("name", ["un-r152", "fmvss-127", "euro-ncap-2026"])

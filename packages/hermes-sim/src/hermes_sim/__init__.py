@@ -19,7 +19,7 @@ from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 from hermes_sim.world.action import Action
 from hermes_sim.world.observation import Observation
-from hermes_sim.world.readings import DetectedObject
+from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
 from hermes_sim.world.vehicle import Vehicle
 
 __version__ = "0.1.0+hermes"
@@ -29,8 +29,11 @@ __all__ = [
     "Action",
     "DetectedObject",
     "Drive",
+    "DriverInputs",
+    "EgoMotion",
     "Evaluation",
     "Faults",
+    "LaneState",
     "Observation",
     "Policy",
     "PolicyContext",

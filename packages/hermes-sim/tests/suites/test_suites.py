@@ -354,7 +354,7 @@ def test_any_case_opens_and_exports_without_its_controller(run, inputs, tmp_path
     shutil.rmtree(inputs)
     whole = kept.path / "cases" / "000009"
     assert bare.open_case("9").step_rows() == hermes_sim.open_run(whole).step_rows()
-    assert bare.open_case("9").findings == hermes_sim.open_run(whole).findings
+    assert bare.open_case(9).findings == hermes_sim.open_run(whole).findings
     assert commands.export([str(bare.path), "--case", "9", "--to", "csv"]) == 0
     exported = tmp_path / "bare.attachments" / "bare-case-9.csv"
     assert exported.read_bytes() == evidence.export(whole, "csv", tmp_path / "a.csv").read_bytes()
@@ -392,6 +392,7 @@ def test_compare_fails_only_when_a_case_got_worse(run, original, capsys):
     assert commands.compare([str(original), str(better), *flags]) == 0
     assert len(json.loads(capsys.readouterr().out)["improved"]) == 5
     assert commands.compare([str(better), str(original), *flags]) == 20
+    assert len(evidence.compare(better, original, axis="policy").having("REGRESSED")) >= 5
     assert evidence.compare(original, better).exit_code == 40
 
 

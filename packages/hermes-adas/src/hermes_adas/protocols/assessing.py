@@ -84,6 +84,7 @@ def assess(
     if against is not None:
         Runner.load(policy=against)  # A wrong name should not wait for the first suite.
     spelt = {test.id.lower(): test.id for test in protocol.tests}
+    tests = [tests] if isinstance(tests, str) else tests
     only = tuple(dict.fromkeys(spelt.get(name.lower(), name) for name in tests))
     verifier = ProtocolResult(protocol=protocol, external=scenarios is not None, only=only)
     width_m = vehicle.box.width_m if vehicle and vehicle.box else None

@@ -29,6 +29,8 @@ class Conduct:
     def __init__(self, trace: Trace, onset: Onset | None = None, ends: Ending = "run") -> None:
         self.trace, self.rule = trace, onset or Onset()
         last = next(_ends(trace, ends), trace.steps[-1].number)
+        if trace.contact and any(map(_speeds_up, trace.steps[last:])):
+            last = trace.steps[-1].number  # The test's end is no licence to drive into the target.
         self.steps = trace.steps[: last + 1]
         self.contact = trace.contact if last == trace.steps[-1].number else None
 
@@ -78,6 +80,10 @@ class Conduct:
         needed = self.contact.step if self.onset is None and self.contact else self.onset
         until = (needed or 0) - self.steps_in(_WARNING_PAUSE_S)
         return next((spell for spell in self.warnings if spell.last >= until), None)
+
+
+def _speeds_up(step: Step) -> bool:
+    return (step.executed.accel_mps2 or 0.0) > 0
 
 
 def _own_demand(step: Step) -> float:

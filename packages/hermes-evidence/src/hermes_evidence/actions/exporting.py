@@ -18,7 +18,7 @@ def export(
     out: StrPath | None = None,
     *,
     replace: bool = False,
-    case: str | None = None,
+    case: str | int | None = None,
 ) -> Path:
     """Verify a bundle, and write it in another program's format.
 
@@ -43,7 +43,7 @@ def export(
 
 
 def export_bundle(
-    bundle: Bundle, to: str, out: StrPath | None, *, replace: bool, case: str | None = None
+    bundle: Bundle, to: str, out: StrPath | None, *, replace: bool, case: str | int | None = None
 ) -> Path:
     """Export a bundle without verifying it a second time.
 
@@ -64,6 +64,7 @@ def export_bundle(
     """
     to, name = to.lower(), bundle.path.name
     suffix = "xml" if to == "junit" else "".join(filter(str.isalnum, to))
+    case = None if case is None else str(case)
     stem = name if case is None else f"{name}-case-{''.join(filter(str.isalnum, case))}"
     target = Path(out) if out else bundle.path.with_name(name + ATTACHMENTS) / f"{stem}.{suffix}"
     if target.resolve().is_relative_to(bundle.path.resolve()):

@@ -154,9 +154,10 @@ class Comparison:
             return ExitCode.INVALID_EVIDENCE
         return ExitCode.PASS if self.status == "COMPATIBLE" else ExitCode.ERROR
 
-    def having(self, outcome: Outcome) -> tuple[Change, ...]:
+    def having(self, outcome: Outcome | str) -> tuple[Change, ...]:
         """The changes with this outcome."""
-        return tuple(change for change in self.changes if change.outcome is outcome)
+        wanted = Outcome(outcome.upper())
+        return tuple(change for change in self.changes if change.outcome is wanted)
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [to_plain(change) for outcome in Outcome for change in self.having(outcome)]

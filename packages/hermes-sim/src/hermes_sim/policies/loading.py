@@ -142,7 +142,8 @@ def _from_entry_point(given: str, document: documents.Document) -> PolicySpec:
 def _inspect(name: str, document: documents.Document, cls: Any) -> _Declared:
     if not isinstance(cls, type) or not all(hasattr(cls, m) for m in ("reset", "act")):
         why = "it is not a class with reset(context) and act(observation)"
-        raise ConfigurationError(f"cannot use the policy {name}", why, fix="add what is missing")
+        fix = "add what is missing" if isinstance(cls, type) else "pass a class, not an instance"
+        raise ConfigurationError(f"cannot use the policy {name}", why, fix=fix)
     config = documents.to_plain(documents.structure(document, _config_class(cls) or dict[str, Any]))
     return _Declared(config, getattr(cls, "version", 1), getattr(cls, "native_simulator", None))
 

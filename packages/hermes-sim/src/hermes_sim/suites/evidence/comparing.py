@@ -22,6 +22,8 @@ from hermes_sim.suites.rows import CaseRow, CaseRows
 _RANKS = {"PASS": 3, "CONDITIONAL": 2, "HOLD": 1, "ERROR": 0}
 _IMPACT = "collision.relative_speed_mps"
 _MAX_NAMED = 3
+# Of the metrics of a whole suite, by how their names end. 1 means that more is better.
+_DIRECTIONS = {".points": 1, "_points": 1, ".twins_with_warning": -1}
 
 
 def _keyed(rows: CaseRows) -> Iterator[tuple[tuple[str, int], CaseRow]]:
@@ -100,9 +102,10 @@ def _overall_changes(*sides: tuple[StoredSuite, CaseRows]) -> Iterator[Change]:
     """Points, and the suite's own findings but for those that only count its cases."""
     old, new = (judge_suite(rows, bundle_gate(s.bundle), s.plan) for s, rows in sides)
     for name in old.metrics | new.metrics:
-        points = old.metrics.get(name), new.metrics.get(name)
-        if name.endswith((".points", "_points")) and points[0] != points[1]:
-            yield Change(name, *points, outcome_of(*points, 1))
+        values = old.metrics.get(name), new.metrics.get(name)
+        direction = next((way for end, way in _DIRECTIONS.items() if name.endswith(end)), None)
+        if direction and values[0] != values[1]:
+            yield Change(name, *values, outcome_of(*values, direction))
     known = {finding.id for finding in old.findings if finding.status is not Status.PASS}
     for finding in new.findings:
         if finding.status is not Status.PASS and finding.id not in {*known, *AllCases.finding_ids}:

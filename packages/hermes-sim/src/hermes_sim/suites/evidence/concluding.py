@@ -83,6 +83,7 @@ def conclude(
         for table in tables:
             if table.get("type") == "summary":
                 table["facts"] = table["facts"] | exam.facts
+                notes.insert(0, f"{table['headline']}.")
     else:
         notes += vehicle_notes(context)
     conclusion = assessment.conclusion(

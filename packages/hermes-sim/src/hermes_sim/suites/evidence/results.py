@@ -50,12 +50,12 @@ class SuiteResult(Review):
         return super().to_dict() | {name: self.facts[name] for name in ("cases", "rejected")}
 
     def export(
-        self, to: str, out: StrPath, *, replace: bool = False, case: str | None = None
+        self, to: str, out: StrPath, *, replace: bool = False, case: str | int | None = None
     ) -> Path:
         """Write the rows as `csv` or `junit`, or the steps of one `case` as `csv` or `mcap`."""
         return export_bundle(self._stored.bundle, to, out, replace=replace, case=case)
 
-    def open_case(self, case: str) -> Run:
+    def open_case(self, case: str | int) -> Run:
         """Any case with its trace, derived from its stored actions. No policy is run.
 
         Its `path` is the kept bundle's, or else the suite's.
@@ -64,18 +64,18 @@ class SuiteResult(Review):
             UsageError: There is no such case, or it was an error.
             IncompatibleEvidenceError: It was not kept, and today's engine cannot derive it.
         """
-        return case_as_run(self._stored, case)
+        return case_as_run(self._stored, str(case))
 
     def rebuild(
         self,
-        case: str,
+        case: str | int,
         *,
         policy: str | None = None,
         run_id: str | None = None,
         artifact_root: StrPath = "artifacts",
     ) -> Run:
         """Write one case as a bundle of its own. With `policy`, that policy is run again."""
-        return rebuild_case(self._stored, case, policy, run_id, artifact_root)
+        return rebuild_case(self._stored, str(case), policy, run_id, artifact_root)
 
 
 def _with_rows(review: Review, stored: StoredSuite) -> SuiteResult:

@@ -139,6 +139,11 @@ def verify_suite(suite: StoredSuite, gate: Gate | None, effort: Effort) -> Concl
     own_gate, rows = bundle_gate(suite.bundle), replaced(suite.rows, found.rejudged)
     assessment = judge_suite(suite.rows, own_gate, suite.plan)
     notes = list(assessment.confirm(suite.bundle))
+    if found.rejudged and not gate:
+        notes.append(
+            f"{len(found.rejudged):,} rows of cases.jsonl are history: they name other versions "
+            "than the installed ones, which judge them differently. `hermes export` gives today's."
+        )
     if gate or found.rejudged or found.unproved:
         stored = stored_verdict(suite.bundle)
         notes.append(f"As it was stored, under its own gates, the verdict is {stored}.")
