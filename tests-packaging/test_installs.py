@@ -106,6 +106,39 @@ def test_a_missing_sibling_is_refused_and_never_taken_from_the_index(
     assert environment.members() == set()
 
 
+def test_wheels_from_sdists_run_compiled(environment, wheels):
+    chosen = wheels["hermes-adas"], wheels["hermes-app"]
+    environment.install("uv", "--find-links", chosen[0].parent, *chosen)
+    assert run(environment.python, "-m", "hermes", "--version").count("(compiled)") == 2
+
+
+@each_installer
+@pytest.mark.parametrize(
+    ("variables", "build"),
+    [
+        ({}, "compiled"),
+        ({"CC": "no-such-compiler"}, "interpreted"),
+        ({"CC": "false"}, None),
+        ({"CC": "false", "HERMES_INTERPRETED": "1"}, "interpreted"),
+    ],
+    ids=["compiler", "none", "broken", "skipped"],
+)
+def test_only_a_broken_compiler_fails_an_install(environment, clone, installer, variables, build):
+    folders = (
+        clone / MEMBERS[name].folder.relative_to(ROOT) for name in with_siblings("hermes-sim")
+    )
+    command = environment.install_command(installer, clone / "apps" / "hermes", *folders)
+    done = subprocess.run(
+        command, capture_output=True, text=True, cwd=environment.folder, env=os.environ | variables
+    )
+    if build is None:
+        assert (done.returncode != 0, "HERMES_INTERPRETED=1" in done.stderr) == (True, True)
+    else:
+        assert done.returncode == 0, done.stderr
+        assert f"({build})" in run(environment.python, "-m", "hermes", "--version")
+        environment.does(MAIN_JOBS["hermes-sim"])
+
+
 with_starter_files = pytest.mark.parametrize(
     "name", [name for name, member in MEMBERS.items() if (member.source / "starter").is_dir()]
 )

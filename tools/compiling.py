@@ -6,6 +6,7 @@ kept in the user's cache under a digest of the sources, the compiler and Python.
 
 from __future__ import annotations
 
+import ast
 import hashlib
 import json
 import os
@@ -28,7 +29,9 @@ REQUIREMENTS = ["mypy==2.5.0", "attrs>=24.1", "filelock>=3.30", "setuptools>=77"
 
 # A fused multiply and add rounds once instead of twice, which would change every digest. For the
 # same reason, CFLAGS is not read.
-_FLAGS = "-O2 -g0 -w -fPIC -fwrapv -fvisibility=hidden -DNDEBUG -ffp-contract=off".split()  # noqa: SIM905
+_EXACT = ["-ffp-contract=off", "-fwrapv"]
+# Each of a library's files defines the table of the library below it, so they must share one.
+_FLAGS = [*_EXACT, "-fcommon", "-O2", "-g0", "-w", "-fPIC", "-fvisibility=hidden", "-DNDEBUG"]
 _LINK = ["-bundle", "-undefined", "dynamic_lookup"] if sys.platform == "darwin" else ["-shared"]
 _SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
 _HEADERS = Path(sysconfig.get_path("include"))
@@ -98,10 +101,23 @@ class Build:
                 shutil.copytree(self._binaries(work), work / "result")
                 (work / "result" / "__init__.py").touch()
                 (work / "result" / "sources.json").write_text(json.dumps(self._digests, indent=0))
+                (work / "result" / "docstrings.json").write_text(json.dumps(self._docstrings()))
                 (work / "result").rename(self.folder)
         builds = sorted(_cache().glob("[0-9a-f]*/"), key=lambda path: path.stat().st_mtime)
         for unused in builds[:-_KEPT_BUILDS]:
             shutil.rmtree(unused, ignore_errors=True)
+
+    def _docstrings(self) -> dict[str, dict[str, str | None]]:
+        """Those of the classes, by module. mypyc drops them, and `help` should show them."""
+        trees = {name: ast.parse(self._sources[name]) for name in self._groups[-1][0]}
+        return {
+            _module(name): {
+                node.name: ast.get_docstring(node)
+                for node in tree.body
+                if isinstance(node, ast.ClassDef)
+            }
+            for name, tree in trees.items()
+        }
 
     def _binaries(self, work: Path) -> Path:
         """Most edits leave the C as it was, so the binaries have a digest of their own."""
@@ -118,7 +134,8 @@ class Build:
         return folder
 
     def _compile(self, extensions: list[dict[str, Any]], work: Path) -> None:
-        folders = [str(_HEADERS), f"build/{self.name}", *extensions[0]["include_dirs"]]
+        folders = [str(_HEADERS), f"build/{self.name}"]
+        folders += [folder for extension in extensions for folder in extension["include_dirs"]]
         command = [*self._compiler, *_FLAGS, *(f"-I{folder}" for folder in folders)]
         files = [name for extension in extensions for name in extension["sources"]]
         files.sort(key=lambda name: -(work / name).stat().st_size)
@@ -139,6 +156,10 @@ def _group_of(member: Path) -> tuple[list[str], str] | None:
     project = tomllib.loads((member / "pyproject.toml").read_text())
     files = project["tool"].get("hermes", {}).get("compile")
     return (files, f"{project['project']['name'].replace('-', '_')}_compiled") if files else None
+
+
+def _module(file: str) -> str:
+    return file.removesuffix(".py").replace("/", ".")
 
 
 def _cache() -> Path:
@@ -183,7 +204,9 @@ def _generate_c(groups: list[tuple[list[str], str]]) -> None:
         separate=[(files, f"{library}.library") for files, library in groups],
         multi_file=True,
     )
-    own = extensions[-len(groups[-1][0]) - 1 :]
+    files, library = groups[-1]
+    modules = set(map(_module, files))
+    own = [e for e in extensions if e.name in modules or e.name.startswith(f"{library}.")]
     listed = [{"name": e.name, "sources": e.sources, "include_dirs": e.include_dirs} for e in own]
     Path("extensions.json").write_text(json.dumps(listed))
 

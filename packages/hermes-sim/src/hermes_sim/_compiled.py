@@ -41,6 +41,7 @@ def _folder(package: str) -> Path | None:
     return Path(spec.origin).parent if spec and spec.origin else None
 
 
+@functools.cache
 def _source(name: str) -> Path:
     package, _, rest = name.partition("/")
     return (_folder(package) or Path(package)) / rest
@@ -73,13 +74,23 @@ def library_of(package: str) -> Library:
     return Library(dict(zip(names, binaries, strict=True)))
 
 
+@functools.cache
+def _docstrings(package: str) -> dict[str, dict[str, str | None]]:
+    """Those of each compiled module's classes."""
+    folder = _folder(f"{package}_compiled")
+    return dict(json.loads((folder / "docstrings.json").read_bytes())) if folder else {}
+
+
 class _Loader(ExtensionFileLoader):
     def exec_module(self, module: ModuleType) -> None:
         """A module is known by its source, in either build: a policy's digest is taken from it."""
         super().exec_module(module)
         # Compiled modules import each other without asking a loader.
-        for name in library_of(_package_of(self.name)).modules.keys() & sys.modules.keys():
-            sys.modules[name].__file__ = str(_source(f"{name.replace('.', '/')}.py"))
+        for name, classes in _docstrings(_package_of(self.name)).items():
+            if (loaded := sys.modules.get(name)) is not None:
+                loaded.__file__ = str(_source(f"{name.replace('.', '/')}.py"))
+                for cls in classes.keys() & vars(loaded).keys():
+                    getattr(loaded, cls).__doc__ = classes[cls]
 
 
 class _Finder:

@@ -36,6 +36,7 @@ def python(*words, **variables):
 
 def test_the_step_is_native_and_is_known_by_its_source():
     assert type(time_at).__name__ == "builtin_function_or_method"
+    assert hermes_sim.Action.__doc__.startswith("A policy's proposal")
     for name in _compiled.library_of("hermes_sim").modules.keys() & sys.modules.keys():
         assert Path(sys.modules[name].__file__).name == f"{name.rpartition('.')[2]}.py"
 

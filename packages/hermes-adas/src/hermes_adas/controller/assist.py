@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import final
+from typing import Final, final
 
 from hermes_adas.controller.config import AdasConfig
 from hermes_adas.controller.cruise import CruiseControl
@@ -15,6 +15,8 @@ from hermes_adas.signals import DRIVING_MODES, LANE_WARNING, MODE, Mode
 from hermes_sim import Observation, Vehicle
 
 Signals = dict[str, object]
+
+_NAMES: Final = {mode: mode.value for mode in Mode}
 
 
 @final
@@ -36,7 +38,7 @@ class DrivingAssist:
         if self._modes:
             lane = lanes.lane if lanes.seen else None
             self.mode = self._modes.update(observation, lane, blind=scene is None)
-            signals[MODE] = self.mode
+            signals[MODE] = _NAMES[self.mode]
 
     def steer(self, observation: Observation, signals: Signals) -> float | None:
         steering, lane, driver = self._steering, self._lanes.lane, observation.driver

@@ -37,7 +37,7 @@ class CruiseControl:
         self.target: int | None = None
         self._config, self._box, self._step_s = config, vehicle.box.outline, step_s
         self._lag_s = vehicle.brakes.delay_s + step_s
-        self._followed: set[int] = set()
+        self._followed: list[int] = []
         self._demand = 0.0
 
     def stand_by(self, accel_mps2: float) -> None:
@@ -74,14 +74,14 @@ class CruiseControl:
     def _for_traffic(
         self, wanted: float, speed: float, lane: LaneState, objects: list[DetectedObject]
     ) -> float:
-        self.target, followed = None, set()
+        self.target, followed = None, []
         for other in in_lane_axes(objects, lane, speed, self._box):
             certain = self._in_the_way(other, speed, lane)
             if certain is None:
                 continue
             needed = self._needed(other, speed)
             if certain or needed > _DOUBTFUL_MPS2:
-                followed.add(other.id)
+                followed.append(other.id)
                 if (accel := self._follow(other, speed, needed)) < wanted:
                     wanted, self.target = accel, other.id
         self._followed = followed

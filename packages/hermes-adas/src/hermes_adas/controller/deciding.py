@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from hermes_adas.controller.assist import DrivingAssist, Signals
 from hermes_adas.controller.config import AdasConfig
@@ -10,6 +10,8 @@ from hermes_adas.controller.emergency import EmergencyAssist, Stage
 from hermes_adas.controller.tracking import Tracker
 from hermes_adas.signals import HANDOVER_MODES, TAKEOVER_WARNING
 from hermes_sim import Action, Observation, Vehicle
+
+_NAMES: Final = {stage: stage.name.lower() for stage in Stage}
 
 
 @final
@@ -23,7 +25,7 @@ class Decider:
     def act(self, observation: Observation) -> Action:
         scene = self._tracker.update(observation)
         stage, warning, decel = self._emergency.respond(observation, scene)
-        signals: Signals = {} if stage is Stage.CLEAR else {"stage": stage.name.lower()}
+        signals: Signals = {} if stage is Stage.CLEAR else {"stage": _NAMES[stage]}
         if scene is None:
             signals["stale"] = True
         accel = steer = None

@@ -6,26 +6,29 @@ import bisect
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple, final
 
-from attrs import frozen
+from mypy_extensions import mypyc_attr
 
 from hermes_evidence.portable import hypot, sincos
 from hermes_sim import Trace
-from hermes_sim.world import Actuators, Body, Box, make_body, overlap_interval
+from hermes_sim.world import Actuators, Body, Outline, make_body, overlap_interval
 
 # Where an actor is at each step; None while it is absent.
 Track = Callable[[int], Body | None]
 
-_COARSE_S = 0.1
-_AT_REST_S = 30.0
-_MAX_STOP_S = 120.0
+_COARSE_S: Final = 0.1
+_AT_REST_S: Final = 30.0
+_MAX_STOP_S: Final = 120.0
 
 
-class State(NamedTuple):
-    step: int
-    distance_m: float
-    speed_mps: float
+@final
+@mypyc_attr(acyclic=True)
+class State:
+    def __init__(self, step: int, distance_m: float, speed_mps: float) -> None:
+        self.step: Final = step
+        self.distance_m: Final = distance_m
+        self.speed_mps: Final = speed_mps
 
 
 class Touch(NamedTuple):
@@ -33,12 +36,12 @@ class Touch(NamedTuple):
     relative_speed_mps: float
 
 
-@frozen
+@final
 class Drive:
     """The ego's state, and the demand made from it, at every step from the first."""
 
-    states: list[State]
-    demands: list[float]
+    def __init__(self, states: list[State], demands: list[float]) -> None:
+        self.states, self.demands = states, demands
 
 
 def _moved(body: Body, distance_m: float, curvature: float, speed_mps: float) -> Body:
@@ -62,6 +65,7 @@ def carried_on(body: Body, time_s: float) -> Body:
     return _moved(body, sign * distance, curvature, sign * (speed - decel * time_s))
 
 
+@final
 class Counterfactuals:
     def __init__(self, trace: Trace) -> None:
         self._steps, self._stage = trace.steps, trace.stage
@@ -69,11 +73,12 @@ class Counterfactuals:
         self._coarse = max(round(_COARSE_S / step_s), 1)
         self._egos = egos = [step.ego for step in trace.steps]
         speeds = [abs(ego.speed_mps) for ego in egos]
-        strides = (0.5 * (a + b) * step_s for a, b in itertools.pairwise(speeds))
-        self._distances = list(itertools.accumulate(strides, initial=0.0))
+        self._distances = distances = [0.0]
+        for n in range(1, len(speeds)):
+            distances.append(distances[-1] + 0.5 * (speeds[n - 1] + speeds[n]) * step_s)
         self._driver = [step.raw.driver.accel_mps2 for step in trace.steps]
         self.recorded = Drive(
-            list(map(State, itertools.count(), self._distances, speeds)),
+            [State(n, distances[n], speed) for n, speed in enumerate(speeds)],
             [
                 driver if step.executed.accel_mps2 is None else step.executed.accel_mps2
                 for step, driver in zip(trace.steps, self._driver, strict=True)
@@ -98,7 +103,7 @@ class Counterfactuals:
         """What could be expected of the actor from its true state at `start`."""
         start = min(start, len(self._steps) - 1)
         body = self._steps[start].bodies[actor]
-        return lambda step: body and carried_on(body, (step - start) * self.step_s)
+        return lambda step: None if body is None else carried_on(body, (step - start) * self.step_s)
 
     def unassisted(self, start: int, steps: int) -> Drive:
         """The run as recorded until `start`, and then with the pedals left to the driver."""
@@ -114,7 +119,7 @@ class Counterfactuals:
             yield state
             if not state.speed_mps:
                 for waited in range(0, self.steps_in(_AT_REST_S), 2 * self._coarse):
-                    yield state._replace(step=state.step + waited + 1)
+                    yield State(state.step + waited + 1, state.distance_m, state.speed_mps)
                 return
 
     def coarsely(self, drive: Drive, start: int, end: int) -> list[State]:
@@ -124,8 +129,9 @@ class Counterfactuals:
         step_s, actuators = self.step_s, Actuators(self._stage.vehicle, self.step_s)
         for demand in drive.demands[max(start - self._memory, 0) : start]:
             actuators.accelerate(demand)
-        step, distance, speed = drive.states[start]
-        yield drive.states[start]
+        first = drive.states[start]
+        step, distance, speed = first.step, first.distance_m, first.speed_mps
+        yield first
         for demand in demands:
             accel = actuators.accelerate(demand)
             after = max(speed + accel * step_s, 0.0)
@@ -143,42 +149,41 @@ class Counterfactuals:
         share = (distance_m - distances[index - 1]) / (distances[index] - distances[index - 1])
         x = before.x_m + share * (after.x_m - before.x_m)
         y = before.y_m + share * (after.y_m - before.y_m)
-        return (before if share < 0.5 else after)._replace(x_m=x, y_m=y)
+        return (before if share < 0.5 else after).moved_to(x, y)
 
     def first_touch(
         self, states: Iterable[State], actor: int, track: Track, margin_m: float = 0.0
     ) -> Touch | None:
         """Boxes slide straight from one state to the next. The ego's is `margin_m` larger."""
-        own, box = self._stage.boxes[0], self._stage.boxes[actor]
+        own, box = self._stage.boxes[0].outline, self._stage.boxes[actor].outline
         own = _grown(own, margin_m) if margin_m else own
         reach = own.reach_m + box.reach_m
-        offset = None
-        for step, distance, speed in states:
+        sweeps, last_dx, last_dy = False, 0.0, 0.0
+        for state in states:
+            step = state.step
             if (other := track(step)) is None:
-                offset = None
+                sweeps = False
                 continue
-            ego = self._ego_at(distance)
+            ego = self._ego_at(state.distance_m)
             dx, dy = other.x_m - ego.x_m, other.y_m - ego.y_m
             if step < len(self._steps) and self._steps[step].placed:
-                offset = None  # A teleport sweeps nothing.
-            slide = (dx - offset[0], dy - offset[1]) if offset else (0.0, 0.0)
-            offset = dx, dy
+                sweeps = False  # A teleport sweeps nothing.
+            slide = (dx - last_dx, dy - last_dy) if sweeps else (0.0, 0.0)
+            sweeps, last_dx, last_dy = True, dx, dy
             if abs(dx) > reach + abs(slide[0]) or abs(dy) > reach + abs(slide[1]):
                 continue
-            times = overlap_interval(ego, own.outline, other, box.outline, slide)
+            times = overlap_interval(ego, own, other, box, slide)
             if times and times[0] <= 0.0 and times[1] >= -1.0:
-                speed = math.copysign(speed, ego.speed_mps)
+                speed = math.copysign(state.speed_mps, ego.speed_mps)
                 return Touch(
                     step, hypot(other.vx_mps - speed * ego.cos, other.vy_mps - speed * ego.sin)
                 )
         return None
 
 
-def _grown(box: Box, margin_m: float) -> Box:
-    return Box(
-        length_m=min(box.length_m + 2 * margin_m, 1000.0),
-        width_m=min(box.width_m + 2 * margin_m, 1000.0),
-        height_m=box.height_m,
-        center_x_m=box.center_x_m,
-        center_y_m=box.center_y_m,
+def _grown(box: Outline, margin_m: float) -> Outline:
+    length, width = (
+        min(box.length_m + 2 * margin_m, 1000.0),
+        min(box.width_m + 2 * margin_m, 1000.0),
     )
+    return Outline(length, width, box.height_m, box.center_x_m, box.center_y_m)

@@ -163,7 +163,7 @@ class Analysis:
         fastest = max(range(impact + 1), key=lambda step: drive.states[step].speed_mps)
         earliest = max(impact - self._horizon(drive, fastest), 0)
         clear = earliest - 1
-        for step, _, _ in world.coarsely(drive, earliest, impact):
+        for step in (state.step for state in world.coarsely(drive, earliest, impact)):
             if looms(step):
                 return next(n for n in range(clear + 1, step + 1) if looms(n))
             clear = step

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator
+from typing import Final
 
 from hermes_adas.oracle.threats import Spell, spells
 from hermes_adas.protocols.conditions import Ending, Onset
 from hermes_sim import Step, Trace
 from hermes_sim.world import Actuators, Body
 
-TARGET = 1
-MOVING_MPS = 0.1
+TARGET: Final = 1
+MOVING_MPS: Final = 0.1
 # A gap this short does not end a warning, so a beep counts; a warning this short is none.
 _WARNING_PAUSE_S, _SHORTEST_WARNING_S = 0.2, 0.3
-_FASTER_MPS = 0.3
-_NOISE_MPS2 = 1e-6
+_FASTER_MPS: Final = 0.3
+_NOISE_MPS2: Final = 1e-6
 
 
 def pace_mps(ego: Body, other: Body) -> float:
@@ -33,19 +33,18 @@ class Conduct:
             last = trace.steps[-1].number  # The test's end is no licence to drive into the target.
         self.steps = trace.steps[: last + 1]
         self.contact = trace.contact if last == trace.steps[-1].number else None
+        self._step_s = trace.stage.scenario.step_s
+        # The controller's braking demand, where the car moves and the driver asks for less.
+        self.demands = [_own_demand(step) for step in self.steps]
+        self.added = self._added()
+        self.onset, self.warnings = self._onset(), self._warnings()
 
     def steps_in(self, time_s: float) -> int:
-        return round(time_s / self.trace.stage.scenario.step_s)
+        return round(time_s / self._step_s)
 
-    @functools.cached_property
-    def demands(self) -> list[float]:
-        """The controller's braking demand, where the car moves and the driver asks for less."""
-        return [_own_demand(step) for step in self.steps]
-
-    @functools.cached_property
-    def added(self) -> list[float]:
+    def _added(self) -> list[float]:
         """How much harder the brakes worked than the driver's demand alone makes them."""
-        vehicle, step_s = self.trace.stage.vehicle, self.trace.stage.scenario.step_s
+        vehicle, step_s = self.trace.stage.vehicle, self._step_s
         manual, assisted, added = Actuators(vehicle, step_s), Actuators(vehicle, step_s), []
         for step in self.steps:
             alone = min(manual.accelerate(step.raw.driver.accel_mps2), 0.0)
@@ -53,8 +52,7 @@ class Conduct:
             added.append(max(more, 0.0) if abs(step.ego.speed_mps) > MOVING_MPS else 0.0)
         return added
 
-    @functools.cached_property
-    def onset(self) -> int | None:
+    def _onset(self) -> int | None:
         """The step at which the controller's braking begins, by the protocol's rule."""
         rule = self.rule
         series = self.demands if rule.of == "demand" else self.added
@@ -63,10 +61,9 @@ class Conduct:
             onset -= 1
         return onset
 
-    @functools.cached_property
-    def warnings(self) -> list[Spell]:
+    def _warnings(self) -> list[Spell]:
         """The warnings that a driver could notice."""
-        lit = (step.number for step in self.steps if step.executed.warning)
+        lit = [step.number for step in self.steps if step.executed.warning]
         shortest, cut_off = self.steps_in(_SHORTEST_WARNING_S), len(self.steps) - 2
         return [
             spell

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Final
 
 from hermes_adas.neighbours import Neighbour
 from hermes_adas.oracle.assist.road import true_road
@@ -11,11 +12,19 @@ from hermes_evidence.portable import sincos
 from hermes_sim import Step, Trace
 
 # The standards give no figures for these, so all are Hermes's own, and err on the lenient side.
-_LANE_M, _BESIDE_LANE_M = 3.5, 0.3
-_DRIFT_MPS, _SLOWER_MPS, _BRAKING_MPS2 = 0.05, 0.5, 0.3
-_ROOMY_S, _CLOSE_S, _WATCHED_S, _STANDSTILL_M = 2.5, 1.0, 4.0, 5.0
-_URGENT_MPS2, _MEMORY_S = 1.5, 2.0
-_NEAR_EDGE_M, _NEAR_EDGE_S = 0.3, 3.0
+_LANE_M: Final = 3.5
+_BESIDE_LANE_M: Final = 0.3
+_DRIFT_MPS: Final = 0.05
+_SLOWER_MPS: Final = 0.5
+_BRAKING_MPS2: Final = 0.3
+_ROOMY_S: Final = 2.5
+_CLOSE_S: Final = 1.0
+_WATCHED_S: Final = 4.0
+_STANDSTILL_M: Final = 5.0
+_URGENT_MPS2: Final = 1.5
+_MEMORY_S: Final = 2.0
+_NEAR_EDGE_M: Final = 0.3
+_NEAR_EDGE_S: Final = 3.0
 
 
 def _slower(other: Neighbour, step: Step) -> bool:
@@ -31,7 +40,7 @@ def _in_the_way(trace: Trace, step: Step) -> Iterator[Neighbour]:
     lane = road.lanes[step.number]
     width_m = lane.width_m if lane else _LANE_M
     for other in road.neighbours(step.number):
-        ahead = other.gap_m > -other.length_m - trace.stage.boxes[0].length_m
+        ahead = other.gap_m > -other.length_m - road.boxes[0].length_m
         margin_m = _BESIDE_LANE_M if _slower(other, step) else 0.0
         if ahead and (other.beside_m(width_m) < margin_m or other.inward_mps > _DRIFT_MPS):
             yield other

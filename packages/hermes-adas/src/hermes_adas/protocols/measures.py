@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 
 from hermes_adas.oracle.assist import r157
-from hermes_adas.oracle.assist.lane import lane_margins
+from hermes_adas.oracle.assist.margins import lane_margins
 from hermes_adas.oracle.assist.road import true_road
 from hermes_adas.protocols.conduct import Conduct
 from hermes_adas.protocols.hazards import needless_decel
@@ -118,7 +119,8 @@ def _top_speed(conduct: Conduct) -> float:
 
 
 def _needless_decel(conduct: Conduct) -> float:
-    hardest_first = sorted(conduct.steps, key=lambda step: -conduct.demands[step.number])
+    braking = itertools.compress(conduct.steps, conduct.demands)
+    hardest_first = sorted(braking, key=lambda step: -conduct.demands[step.number])
     return next(filter(None, (needless_decel(conduct, step) for step in hardest_first)), 0.0)
 
 

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from hermes_adas.protocols import hazards
 from hermes_adas.protocols.conditions import Start, Tolerance, Validity
@@ -14,13 +13,14 @@ from hermes_evidence.portable import pi
 from hermes_sim import Step
 from hermes_sim.world import centre, half_extent
 
-_KPH, _DEGREES = 3.6, 180 / pi
+_KPH: Final = 3.6
+_DEGREES: Final = 180 / pi
 _TARGET_BRAKES_MPS2, _STEERS_RAD = 0.1, 0.01
 # The test driver may be this far behind a scripted change of speed, besides the brakes' delay.
 _DRIVER_LAG_S = 1.0
 _ASSIST_RUN_IN_S = 1.0
-_LEAST_BASE_MPS = 20 / 3.6
-_SLACK = 1e-6
+_LEAST_BASE_MPS: Final = 20 / 3.6
+_SLACK: Final = 1e-6
 
 _UNTIL = {
     "start": "until the hazard",
@@ -90,12 +90,16 @@ def _start(conduct: Conduct, rule: Start) -> int | None:
 
 def _within(conduct: Conduct, step: Step, target: int, ttc_s: float) -> bool:
     """Whether the ego draws level with the target in this time, wherever it is to the side."""
-    ego, boxes = step.ego, [box.outline for box in conduct.trace.stage.boxes]
+    ego, boxes = step.ego, conduct.trace.stage.boxes
     if (other := step.bodies[target]) is None:
         return False
-    x, y = centre(other, boxes[target])
+    x, y = centre(other, boxes[target].outline)
     ahead_m = (x - ego.x_m) * ego.cos + (y - ego.y_m) * ego.sin
-    gap_m = ahead_m - half_extent(other, boxes[target], ego.cos, ego.sin) - boxes[0].front_m
+    gap_m = (
+        ahead_m
+        - half_extent(other, boxes[target].outline, ego.cos, ego.sin)
+        - boxes[0].outline.front_m
+    )
     return ahead_m > 0 and gap_m <= ttc_s * (ego.speed_mps - pace_mps(ego, other)) + _SLACK
 
 
@@ -169,12 +173,15 @@ class _Deviations:
         self._lost_so_far = [0.0]
         self._first = conduct.steps[0]
         self._set_speeds = [abs(step.raw.driver.set_speed_mps) for step in conduct.steps]
+        self._top_speed_mps = max(self._set_speeds)
+        self._path_m = self._on_first_road(self._first)[0]
 
     def beyond(self, tolerance: Tolerance, last: int) -> Iterator[Void]:
         name, unit, axis = _DEVIATIONS[tolerance.measure]
         steps = self._conduct.steps[: last + 1]
+        measure, most = getattr(self, tolerance.measure), tolerance.at_most + _SLACK
         for step in itertools.dropwhile(lambda s: getattr(s.executed, axis) is None, steps):
-            if (value := getattr(self, tolerance.measure)(step)) > tolerance.at_most + _SLACK:
+            if (value := measure(step)) > most:
                 limit = f"{tolerance.at_most:g} {unit} {_UNTIL[tolerance.until]}"
                 why = f"{name} {value:.4g} {unit} at {step.time_s:g} s"
                 yield Void(
@@ -186,10 +193,6 @@ class _Deviations:
         asked = self._set_speeds[max(step.number - lag, 0) : step.number + 1]
         speed = abs(step.ego.speed_mps)
         return max(min(asked) - speed, speed - max(asked), 0.0) * _KPH
-
-    @functools.cached_property
-    def _top_speed_mps(self) -> float:
-        return max(self._set_speeds)
 
     def overspeed_kph(self, step: Step) -> float:
         return (abs(step.ego.speed_mps) - self._top_speed_mps) * _KPH
@@ -220,10 +223,6 @@ class _Deviations:
         curve = self._stage.network.road(first.place.road).curve
         _, across, _, bend = curve.project(ego.x_m, ego.y_m, (step.place or first.place).s_m)
         return across, bend
-
-    @functools.cached_property
-    def _path_m(self) -> float:
-        return self._on_first_road(self._first)[0]
 
     def path_error_m(self, step: Step) -> float:
         return abs(self._on_first_road(step)[0] - self._path_m)

@@ -17,6 +17,7 @@ from hermes_sim.world.vehicle import Sensor
 VERSION: Final = 1
 
 _STRAIGHT_PER_M: Final = 1e-5
+_NEW: Final = tuple.__new__
 
 Bodies = tuple[Body | None, ...]
 Objects = tuple[DetectedObject, ...]
@@ -110,7 +111,8 @@ class SensorModel:
             measured_s, lane, seen = self._in_transit[0]
             age_s = round(time_s - measured_s, 9)
         motion = EgoMotion(ego.speed_mps, ego.accel_mps2, ego.yaw_rate_radps, ego.steer_rad)
-        return Observation(time_s, age_s, motion, driver, lane, seen)
+        # A named tuple's own constructor is Python code, which is slow for every step.
+        return _NEW(Observation, (time_s, age_s, motion, driver, lane, seen))
 
     def _seen(self, ego: Body, bodies: Bodies, objects: Objects) -> Objects:
         if not objects or (

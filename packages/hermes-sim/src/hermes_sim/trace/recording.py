@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import struct
 import zlib
 from typing import Any
@@ -10,18 +11,16 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.encoding import decode, encode
 from hermes_evidence._kit.errors import invalid
+from hermes_sim.trace.answers import from_columns, to_columns
 from hermes_sim.trace.model import Trace
-from hermes_sim.trace.root import ABSENT, STATE_SIZE, packed, state_numbers
+from hermes_sim.trace.root import STATE_SIZE, packed, state_numbers
 from hermes_sim.trace.setup import MAX_STEPS
-from hermes_sim.world.action import NO_ACTION, Action
+from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body, make_body
 
 MAX_RECORDING_BYTES = 2**31
 MAX_MAGNITUDE = 1e12
 _WIDTH = 8
-
-# An action's signals in order. None stands for a number, which is kept in the signal's column.
-_Shape = tuple[tuple[str, str | bool | None], ...]
 
 
 @frozen(eq=False, repr=False)
@@ -45,34 +44,16 @@ class Recording:
         return cls(columns.candidate[:-1], motion, simulator.settings)
 
     def pack(self) -> bytes:
-        shapes: dict[_Shape, int] = {}
-        signals: dict[str, list[float]] = {}
-        shape_numbers = []
-        for action in self.actions:
-            shape: list[tuple[str, str | bool | None]] = []
-            for name, value in action.signals.items():
-                if isinstance(value, str | bool):
-                    shape.append((name, value))
-                else:
-                    shape.append((name, None))
-                    signals.setdefault(name, []).append(value)
-            shape_numbers.append(float(shapes.setdefault(tuple(shape), len(shapes))))
-        columns = {
-            "accel_mps2": [ABSENT if a.accel_mps2 is None else a.accel_mps2 for a in self.actions],
-            "steer_rad": [ABSENT if a.steer_rad is None else a.steer_rad for a in self.actions],
-            "warning": [float(action.warning) for action in self.actions],
-            "shape": shape_numbers,
-            **{f"signal/{name}": values for name, values in signals.items()},
-        }
+        columns, shapes = to_columns(self.actions)
         if self.motion is not None:
             states = list(map(state_numbers, self.motion))
             columns |= {f"ego/{n}": [state[n] for state in states] for n in range(STATE_SIZE)}
         header = {
             "columns": {name: len(values) for name, values in columns.items()},
-            "shapes": [dict(shape) for shape in shapes],
+            "shapes": shapes,
             "settings": self.settings,
         }
-        data = packed([number for values in columns.values() for number in values])
+        data = packed(list(itertools.chain.from_iterable(columns.values())))
         # The high bytes of neighbouring numbers are alike, so they deflate better side by side.
         planes = (data[offset::_WIDTH] for offset in range(_WIDTH))
         return zlib.compress(b"".join([encode(header), b"\n", *planes]))
@@ -110,32 +91,9 @@ def _from_columns(header: Any, numbers: tuple[float, ...]) -> Recording:
         columns[name], start = numbers[start : start + length], start + length
     if start != len(numbers) or len(columns["shape"]) > MAX_STEPS:
         raise ValueError("their columns have the wrong length")
-    shapes = {float(number): shape for number, shape in enumerate(header["shapes"])}
-    unread = {name: list(reversed(values)) for name, values in columns.items()}
-    actions, action, last = [], NO_ACTION, None
-    for accel, steer, warning, shape in zip(
-        *(columns[name] for name in ("accel_mps2", "steer_rad", "warning", "shape")), strict=True
-    ):
-        signals = {
-            name: unread[f"signal/{name}"].pop() if value is None else value
-            for name, value in shapes[shape].items()
-        }
-        # Most steps repeat the last answer. A zero is built again, since it has two signs.
-        if (this := (accel, steer, warning, shape, signals)) != last or _has_zero(this):
-            action = Action(
-                accel_mps2=None if accel == ABSENT else accel,
-                steer_rad=None if steer == ABSENT else steer,
-                warning=warning,
-                signals=signals,
-            )
-        actions.append(action)
-        last = this
+    actions = from_columns(columns, header["shapes"])
     motion = None
     if "ego/0" in columns:
         states = zip(*(columns[f"ego/{n}"] for n in range(STATE_SIZE)), strict=True)
         motion = [checked_body(*state) for state in states]
     return Recording(actions, motion, dict(header["settings"]))
-
-
-def _has_zero(answer: tuple[float, float, float, float, dict[str, Any]]) -> bool:
-    return not (answer[0] and answer[1] and all(answer[4].values()))

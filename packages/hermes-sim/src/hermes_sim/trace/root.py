@@ -69,12 +69,13 @@ class _Channel:
     def __init__(self, size: int) -> None:
         self.numbers, self.finite, self._next = [0.0] * size, 0, 0
 
-    def add(self, number: float) -> None:
+    def add(self, number: float) -> _Channel:
         if number:
             self.numbers[self._next] = number
         if abs(number) < math.inf:
             self.finite += 1
         self._next += 1
+        return self
 
 
 def _states(name: str, bodies: list[Body | None]) -> list[float] | None:
@@ -86,8 +87,7 @@ def _states(name: str, bodies: list[Body | None]) -> list[float] | None:
             continue
         present += 1
         x, y, heading, speed, accel, yaw_rate, slip, steer = state_numbers(body)
-        for number in x, y, heading, speed, accel, yaw_rate, slip, steer:
-            channel.add(number)
+        channel.add(x).add(y).add(heading).add(speed).add(accel).add(yaw_rate).add(slip).add(steer)
     if channel.finite != STATE_SIZE * present:
         raise OperationalError("the simulation failed", f"the state of {name} is not finite")
     return channel.numbers if present else None
@@ -107,9 +107,13 @@ def _signals(actions: list[Action]) -> dict[str, list[float]]:
     texts: dict[str, float] = {}
     for row, action in enumerate(actions):
         for name, value in action.signals.items():
-            if name not in by_name:
-                by_name[name] = [ABSENT] * len(actions)
-            if isinstance(value, str) and value not in texts:
-                texts[value] = float(int(hashlib.sha256(value.encode()).hexdigest()[:13], 16))
-            by_name[name][row] = texts[value] if isinstance(value, str) else float(value) + 0.0
+            if (column := by_name.get(name)) is None:
+                by_name[name] = column = [ABSENT] * len(actions)
+            if not isinstance(value, str):
+                column[row] = float(value) + 0.0
+                continue
+            if (number := texts.get(value)) is None:
+                digest = hashlib.sha256(value.encode()).hexdigest()
+                texts[value] = number = float(int(digest[:13], 16))
+            column[row] = number
     return {f"signal/{name}": values for name, values in by_name.items()}

@@ -47,6 +47,14 @@ class Body(Record):
         self.vx_mps: Final = vx_mps
         self.vy_mps: Final = vy_mps
 
+    def moved_to(self, x_m: float, y_m: float) -> Body:
+        # fmt: off
+        return Body(
+            x_m, y_m, self.heading_rad, self.speed_mps, self.accel_mps2, self.yaw_rate_radps,
+            self.slip_rad, self.steer_rad, self.cos, self.sin, self.vx_mps, self.vy_mps,
+        )
+        # fmt: on
+
 
 def make_body(
     x_m: float,

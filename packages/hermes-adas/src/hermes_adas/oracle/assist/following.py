@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Final, final
 
 from hermes_adas.neighbours import Neighbour
 from hermes_adas.oracle.assist.road import true_road
 from hermes_sim import Step, Trace
 
-SAMPLE_S = 0.1
-MOVING_MPS = 0.1
+SAMPLE_S: Final = 0.1
+MOVING_MPS: Final = 0.1
 # A lead that brakes harder than this, or appears so that the ego must, disturbs the gap.
-_DISTURBING_MPS2 = 1.0
+_DISTURBING_MPS2: Final = 1.0
 
 
-class Following(NamedTuple):
+@final
+class Following:
     """`cut_in_s` is when this lead appeared too close, or too slow, for the least gap to be kept.
 
     `calm_s` is the time since that, or since the lead last braked.
     """
 
-    step: Step
-    lead: Neighbour
-    least_m: float
-    cut_in_s: float | None
-    calm_s: float
+    def __init__(
+        self, step: Step, lead: Neighbour, least_m: float, cut_in_s: float | None, calm_s: float
+    ) -> None:
+        self.step: Final = step
+        self.lead: Final = lead
+        self.least_m: Final = least_m
+        self.cut_in_s: Final = cut_in_s
+        self.calm_s: Final = calm_s
 
     @property
     def spare_m(self) -> float:
@@ -42,7 +46,9 @@ def following(
 ) -> list[Following]:
     """Every tenth of a second at which the ego moves behind a lead, under the controller."""
     road, found = true_road(trace), []
-    known, cut_in_s, disturbed_s = None, None, -math.inf
+    known: int | None = None
+    cut_in_s: float | None = None
+    disturbed_s = -math.inf
     for step in sampled(trace):
         lead = road.lead(step.number) if in_charge[step.number] else None
         if lead is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import bisect
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from attrs import field, frozen
 
@@ -15,6 +15,7 @@ from hermes_adas.oracle.assist.findings import (
     stretches,
     turning_points,
 )
+from hermes_adas.oracle.assist.margins import lane_margins
 from hermes_adas.oracle.assist.road import true_road
 from hermes_adas.signals import LANE_WARNING
 from hermes_evidence import Finding, Severity
@@ -41,34 +42,6 @@ _SMOOTHING_S = 0.5
 _WARNED_WITHIN_S = 2.0
 # A warning is fair this near an edge, or this long before reaching it at the present drift.
 _NEAR_M, _NEAR_S = 0.3, 2.0
-
-
-class Margin(NamedTuple):
-    """From the outer wheel to the nearer edge of the lane."""
-
-    distance_m: float
-    step: Step
-
-
-def lane_margins(trace: Trace) -> list[Margin]:
-    """The steps for which lane support answers.
-
-    It does so while it has the steering, the driver does not override, and the lane has a marking
-    or it steers without one. After any break, it answers again once the car is within a lane.
-    """
-    road, margins, inside = true_road(trace), [], False
-    for step in trace.steps:
-        lane, driver = step.place and step.place.lane, step.raw.driver
-        edges = road.edge_distances(step)
-        if lane is None or edges is None or driver.steering_override or not driver.lateral_engaged:
-            inside = False
-            continue
-        unmarked = lane.left_marking == lane.right_marking == "none"
-        if unmarked and step.executed.steer_rad is None:
-            inside = False
-        elif inside := inside or min(edges) >= 0:
-            margins.append(Margin(min(edges), step))
-    return margins
 
 
 @frozen(kw_only=True)

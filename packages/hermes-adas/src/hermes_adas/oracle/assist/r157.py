@@ -76,10 +76,11 @@ def cut_in_before_contact(trace: Trace) -> CutIn | None:
     """None unless the ego hit a slower actor that had come into its lane ahead of it."""
     if trace.contact is None:
         return None
-    history, outside, moving_since = _history(trace), False, None
+    history, outside = _history(trace), False
+    moving_since: float | None = None
     for index, (n, other) in enumerate(history):
         step, box = trace.steps[n], trace.stage.boxes[other.id]
-        if not (lane := true_road(trace).lanes[n]):
+        if (lane := true_road(trace).lanes[n]) is None:
             continue
         if other.inward_mps <= _DRIFT_MPS:
             moving_since = None

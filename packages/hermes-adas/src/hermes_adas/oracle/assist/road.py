@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import weakref
+from typing import Final, final
 
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import pi, sincos, wrap_angle
 from hermes_sim import Step, Trace
 from hermes_sim.world import LaneState, centre
 
-_RANGE_M = 300.0
+_RANGE_M: Final = 300.0
 
 
 def _way(step: Step, road_heading_rad: float) -> float:
@@ -17,6 +18,7 @@ def _way(step: Step, road_heading_rad: float) -> float:
     return 1.0 if abs(wrap_angle(step.ego.heading_rad - road_heading_rad)) <= pi / 2 else -1.0
 
 
+@final
 class TrueRoad:
     """`lanes` has the ego against its own lane at each step, even once it has slipped out of it.
 
@@ -24,17 +26,20 @@ class TrueRoad:
     """
 
     def __init__(self, trace: Trace) -> None:
-        self._steps, self._stage, self._network = trace.steps, trace.stage, trace.stage.network
-        self._neighbours: dict[int, list[Neighbour]] = {}
+        self._steps, self._network = trace.steps, trace.stage.network
+        self.boxes = [box.outline for box in trace.stage.boxes]
+        self._wheelbase_m, ego = trace.stage.wheelbase_m, trace.stage.names[0]
+        self._neighbours: list[list[Neighbour] | None] = [None] * len(trace.steps)
         self.lanes: list[LaneState | None] = []
         home: tuple[str, int] | None = None
         for step in trace.steps:
-            place, driver, own = step.place, step.raw.driver, None
+            place, driver = step.place, step.raw.driver
+            own: LaneState | None = None
             free = driver.steering_override or not driver.lateral_engaged
-            if place and home and not free and self._stage.names[0] not in step.placed:
+            if place and home and not free and ego not in step.placed:
                 own = self._slipped_from(home, step)
             if own is None:
-                own, home = place and place.lane, (place.road, place.lane_id) if place else None
+                own, home = (place.lane, (place.road, place.lane_id)) if place else (None, None)
             self.lanes.append(own)
 
     def _slipped_from(self, home: tuple[str, int], step: Step) -> LaneState | None:
@@ -55,7 +60,7 @@ class TrueRoad:
         """From the outer wheels to the lane's left and right edge; negative beyond it."""
         if (lane := self.lanes[step.number]) is None:
             return None
-        box, wheelbase = self._stage.boxes[0], self._stage.wheelbase_m
+        box, wheelbase = self.boxes[0], self._wheelbase_m
         sin, cos = sincos(lane.heading_rad) if lane.heading_rad else (0.0, 1.0)
         front = wheelbase * (sin - 0.5 * lane.curvature_per_m * wheelbase)
         middle, room = (
@@ -66,18 +71,21 @@ class TrueRoad:
 
     def neighbours(self, number: int) -> list[Neighbour]:
         """Every solid actor within 300 m, measured along the road that the ego is on."""
-        if number not in self._neighbours:
-            self._neighbours[number] = self._measure(self._steps[number])
-        return self._neighbours[number]
+        if (found := self._neighbours[number]) is None:
+            self._neighbours[number] = found = self._measure(self._steps[number])
+        return found
 
     def lead(self, number: int) -> Neighbour | None:
         """The nearest actor ahead that overlaps the ego's width, were it in the lane's middle."""
-        width = self._stage.boxes[0].width_m
-        ahead = (o for o in self.neighbours(number) if o.gap_m > 0 and o.beside_m(width) < 0)
-        return min(ahead, key=lambda other: other.gap_m, default=None)
+        nearest: Neighbour | None = None
+        for other in self.neighbours(number):
+            ahead = other.gap_m > 0 and other.beside_m(self.boxes[0].width_m) < 0
+            if ahead and (nearest is None or other.gap_m < nearest.gap_m):
+                nearest = other
+        return nearest
 
     def _measure(self, step: Step) -> list[Neighbour]:
-        place, ego, boxes = step.place, step.ego, self._stage.boxes
+        place, ego, boxes = step.place, step.ego, self.boxes
         near = [seen for seen in step.objects if abs(seen.x_m) + abs(seen.y_m) < _RANGE_M]
         if place is None or not near:
             return []
@@ -88,9 +96,8 @@ class TrueRoad:
         for seen in near:
             body, box = step.bodies[seen.id], boxes[seen.id]
             assert body is not None
-            at, left, heading, there = curve.project(
-                *centre(body, box.outline), s + way * seen.gap_m
-            )
+            x, y = centre(body, box)
+            at, left, heading, there = curve.project(x, y, s + way * seen.gap_m)
             ahead = way * (at - s) * (1.0 - 0.5 * (bend + there) * middle)
             skew = wrap_angle(body.heading_rad - heading + (0.0 if way > 0 else pi))
             sin, cos = sincos(skew) if skew else (0.0, 1.0)
@@ -112,11 +119,13 @@ class TrueRoad:
         return found
 
 
-_roads: weakref.WeakKeyDictionary[Trace, TrueRoad] = weakref.WeakKeyDictionary()
+# By the trace's id, since this is asked at every step and a weak mapping is slow.
+_roads: Final[dict[int, TrueRoad]] = {}
 
 
 def true_road(trace: Trace) -> TrueRoad:
     """One serves all of a trace's verifiers."""
-    if trace not in _roads:
-        _roads[trace] = TrueRoad(trace)
-    return _roads[trace]
+    if (road := _roads.get(id(trace))) is None:
+        _roads[id(trace)] = road = TrueRoad(trace)
+        weakref.finalize(trace, _roads.pop, id(trace))
+    return road

@@ -17,10 +17,7 @@ _SLOWING_SHARE: Final = 0.5
 
 
 def _shifted(body: Body, dx_m: float, dy_m: float) -> Body:
-    x, y, turning = body.x_m + dx_m, body.y_m + dy_m, body.yaw_rate_radps
-    return make_body(
-        x, y, body.heading_rad, body.speed_mps, body.accel_mps2, turning, body.slip_rad
-    )
+    return body.moved_to(body.x_m + dx_m, body.y_m + dy_m)
 
 
 @final
