@@ -9,6 +9,7 @@ from jsonschema.exceptions import best_match
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
+from hermes_evidence import ConfigurationError
 from hermes_evidence._kit.encoding import encode
 from hermes_operator.model.refusals import Refusal
 
@@ -56,6 +57,8 @@ def require_storable(value: Any, max_bytes: int, code: str) -> None:
         raise Refusal("too_large", f"it is nested deeper than the limit of {MAX_DEPTH}")
     try:
         size = len(encode(value))
+    except ConfigurationError:
+        raise Refusal(code, "it cannot be stored as JSON: its text is not Unicode") from None
     except (TypeError, ValueError) as error:
         raise Refusal(code, f"it cannot be stored as JSON: {error}") from None
     if size > max_bytes:
