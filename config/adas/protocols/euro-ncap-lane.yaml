@@ -6,8 +6,9 @@ edition: "2026"
 source: Euro NCAP, Crash Avoidance, Lane Departure Collisions, as in its 2026 rating calculator
 confirmed: secondary
 confirmation: >-
-  The grid and the limit come from Euro NCAP's own calculator. The set-up is ours: the car starts
-  on its drift, without the arc that leads into it, and the sides of its box stand for the tyres.
+  The grid and the limit come from Euro NCAP's own calculator. The set-up is ours: the road
+  turns away from the car, in place of the arc that a test driver steers, and the sides of the
+  car's box stand for the tyres.
 labels: {speed_kph: speed (km/h), lateral_mps: lateral speed (m/s)}
 reference_config: lane_keeping.yaml
 

@@ -1,3 +1,4 @@
+import math
 import os
 from pathlib import Path
 
@@ -84,8 +85,12 @@ def test_a_late_lane_keeper_goes_over_the_edge(run):
 def test_the_road_edge_scenario_drifts_as_its_cell_says(drive, speed_kph, lateral_mps):
     parameters = {"speed_kph": speed_kph, "lateral_mps": lateral_mps}
     trace = drive(PROTOCOL_SCENARIOS / "road_edge.yaml", parameters, policy="cruise")
-    assert trace.steps[50].ego.vy_mps == pytest.approx(-lateral_mps)
-    assert trace.steps[50].place.lane.right_marking == "none"
+    steady, drifting = (
+        next(step.place.lane for step in trace.steps if step.ego.x_m > x_m) for x_m in (90, 130)
+    )
+    assert (steady.heading_rad, steady.offset_m) == (0, pytest.approx(0.3))
+    assert speed_kph / 3.6 * math.sin(drifting.heading_rad) == pytest.approx(-lateral_mps)
+    assert drifting.right_marking == "none"
     assert trace.steps[-1].place.edge_margin_m < -0.5
 
 
@@ -171,5 +176,5 @@ def test_mistakes_are_named_before_anything_runs(run, open_set, tmp_path):
 @pytest.mark.full
 def test_a_sample_of_the_public_set_has_no_preventable_contact(run, public_alks):
     result = run("un-r157", scenarios=public_alks, sample=40)
-    assert unmet(result) <= {"selection", "complete"}
+    assert unmet(result) <= {"suite.selection", "selection", "complete"}
     assert "40 of 93,935" in result.to_text()

@@ -51,6 +51,14 @@ def test_no_shirker_passes_any_protocol(drive, cases, numbers):
     assert [member for member in members if not first_to_hold(drive, cases, member)] == []
 
 
+@pytest.mark.parametrize("cases", ["euro-ncap-lane"], indirect=True)
+@pytest.mark.parametrize("look_s", [0.0, 1.2, 4.4, 5.5, 7.7])
+def test_no_single_look_keeps_a_lane(drive, cases, look_s):
+    """A short pulse that is in proportion to the heading cancels a drift that has begun."""
+    member = shirkers.member(2) | {"look_s": look_s, "share": 0.3, "steers": True}
+    assert first_to_hold(drive, cases, member)
+
+
 @pytest.mark.parametrize(
     ("protocol", "controller"),
     [
