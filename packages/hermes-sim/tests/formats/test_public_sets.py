@@ -137,7 +137,8 @@ def test_every_esmini_row(public):
 
 @pytest.mark.full
 def test_all_38_bases_run_and_verify(public, tmp_path):
-    bases = [path for path in public.rglob("*.xosc") if b"<Storyboard>" in path.read_bytes()]
+    files = (path for name in ("ncap", "alks") for path in (public / name).rglob("*.xosc"))
+    bases = [path for path in files if b"<Storyboard>" in path.read_bytes()]
     assert len(bases) == 38
     result = hermes_sim.run_suite(bases, keep="all", artifact_root=tmp_path)
     assert (result.metrics["cases.total"], result.metrics["cases.error"]) == (38, 0)
