@@ -129,10 +129,11 @@ def test_it_stops_for_a_pedestrian_in_a_tight_turn(drive, findings):
     assert (found["collision"].status, found["no_false_intervention"].status) == ("pass", "pass")
 
 
-def test_it_does_not_brake_for_a_bus_alongside_that_barely_drifts(drive):
+@pytest.mark.parametrize("ahead", [{"s_m": 104.5}, {"gap_m": 0.5, "speed_mps": 9.99}])
+def test_it_does_not_brake_for_a_bus_alongside_that_barely_drifts(drive, ahead):
     """At 3.5 cm/s, the 1.3 m between their sides would last over half a minute."""
     box = {"length_m": 13.5, "width_m": 2.5, "height_m": 3.5}
-    bus = {"box": box, "speed_mps": 10, "lane": -2, "s_m": 104.5}
+    bus = {"box": box, "speed_mps": 10, "lane": -2, **ahead}
     drift = {
         "type": "lane_change",
         "actor": "bus",

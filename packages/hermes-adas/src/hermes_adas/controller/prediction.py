@@ -104,7 +104,7 @@ def predict(scene: Scene, seen: DetectedObject, ego: Outline, margin_m: float) -
     meets = max(enters, arrives)
     if meets == math.inf or meets > min(leaves, passes):
         return None
-    if enters > arrives + _SIDE_HORIZON_S:
+    if enters > min(arrives, _SIDE_HORIZON_S) + _SIDE_HORIZON_S:
         return None  # Alongside, where the least drift would meet the ego some day.
     return Conflict(arrives, gap, pace, decel)
 
