@@ -249,6 +249,28 @@ def test_the_time_limit_ends_any_run_and_is_never_a_pass():
     assert (closing.unresolved, assess(closing).verdict) == ("car", "HOLD")
 
 
+@pytest.mark.parametrize(("changes_lane", "unresolved"), [(False, None), (True, "truck")])
+def test_a_truck_alongside_in_a_bend_looms_only_if_it_comes_over(changes_lane, unresolved):
+    """Going straight on, their sides would meet within 3 s."""
+    change = "{type: lane_change, actor: truck, lane: -1, duration_s: 25, shape: linear}"
+    played = trace(
+        f"""
+road: {{segments: [{{length_m: 400, radius_m: -250}}]}}
+actors:
+  ego: {{speed_mps: 10, s_m: 100}}
+  truck:
+    box: {{length_m: 18, width_m: 2.5, height_m: 3.5, center_x_m: 6}}
+    speed_mps: 10
+    lane: -2
+    s_m: 88
+init: [{change if changes_lane else ""}]
+duration_s: 60
+""",
+        max_time_s=2,
+    )
+    assert (played.end, played.unresolved) == ("max_time", unresolved)
+
+
 def test_running_out_of_road_is_not_a_pass():
     played = trace("road: {length_m: 50}\nactors: {ego: {speed_mps: 10}}\nduration_s: 9")
     assert (played.end, failed(played)) == ("road_end", {"episode.complete"})

@@ -9,7 +9,7 @@ from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.drive import Contact
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.clock import time_at
-from hermes_sim.world.outlines import overlap_interval, time_to_contact
+from hermes_sim.world.outlines import overlap_interval
 from hermes_sim.world.readings import DetectedObject
 
 Bodies = tuple[Body | None, ...]
@@ -17,6 +17,7 @@ Objects = tuple[DetectedObject, ...]
 
 _CLOSING_MPS: Final = 0.05
 _LOOKAHEAD_S: Final = 10.0
+_SAME_TURN_SHARE: Final = 0.2
 
 
 @final
@@ -90,12 +91,20 @@ class ContactFinder:
             other = bodies[seen.id]
             assert other is not None
             braking = moving and seen.accel_mps2 < -0.01
-            meets_s = time_to_contact(ego, boxes[0], other, boxes[seen.id])
+            times = overlap_interval(ego, boxes[0], other, boxes[seen.id], _drift(ego, other))
             if (seen.in_path and (seen.closing_mps > _CLOSING_MPS or braking)) or (
-                meets_s is not None and meets_s < _LOOKAHEAD_S
+                times is not None and times[1] >= 0.0 and times[0] < _LOOKAHEAD_S
             ):
                 return self._names[seen.id]
         return None
+
+
+def _drift(ego: Body, other: Body) -> tuple[float, float]:
+    """The other's relative velocity. Two that take a bend together do not meet, as tangents do."""
+    vx, vy, turn = other.vx_mps - ego.vx_mps, other.vy_mps - ego.vy_mps, ego.yaw_rate_radps
+    if abs(other.yaw_rate_radps - turn) < _SAME_TURN_SHARE * abs(turn):
+        return vx + turn * (other.y_m - ego.y_m), vy - turn * (other.x_m - ego.x_m)
+    return vx, vy
 
 
 def _then(states: tuple[Body, Body], ago: float) -> tuple[float, float, float]:
