@@ -5,8 +5,8 @@ description: >-
 parameters:
   speed_kph: 70.0
   lateral_mps: {default: 0.5, min: 0.05}
-  # A distance, so that the drift begins at another time for each speed.
-  straight_m: 100.0
+  # No one moment or place shows the drift of every cell.
+  straight_m: ${60 + 200 * $lateral_mps}
   turn_rad: ${asin($lateral_mps * 3.6 / $speed_kph)}
   bend_m: ${$speed_kph / 3.6}
 road_map:

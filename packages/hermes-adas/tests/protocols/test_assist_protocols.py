@@ -85,8 +85,10 @@ def test_a_late_lane_keeper_goes_over_the_edge(run):
 def test_the_road_edge_scenario_drifts_as_its_cell_says(drive, speed_kph, lateral_mps):
     parameters = {"speed_kph": speed_kph, "lateral_mps": lateral_mps}
     trace = drive(PROTOCOL_SCENARIOS / "road_edge.yaml", parameters, policy="cruise")
+    bend_end_m = 60 + 200 * lateral_mps + speed_kph / 3.6 + 1
     steady, drifting = (
-        next(step.place.lane for step in trace.steps if step.ego.x_m > x_m) for x_m in (90, 130)
+        next(step.place.lane for step in trace.steps if step.ego.x_m > x_m)
+        for x_m in (90, bend_end_m)
     )
     assert (steady.heading_rad, steady.offset_m) == (0, pytest.approx(0.3))
     assert speed_kph / 3.6 * math.sin(drifting.heading_rad) == pytest.approx(-lateral_mps)

@@ -12,7 +12,7 @@ from hermes_adas.protocols.planning import Selection, entries_of
 from hermes_adas.shipped import PROTOCOL_SCENARIOS
 from hermes_evidence._kit.documents import dump_yaml
 from hermes_evidence._kit.gates import parse_gate
-from hermes_sim import load_scenario
+from hermes_sim import Action, load_scenario
 from hermes_sim.judging import judge
 
 SOUND = Path(__file__).parents[1] / "sound_controllers.py"
@@ -31,12 +31,12 @@ def cases(request):
     return [(entry, gate, values) for entry, gate in pairs for values in entry.cases][::-1]
 
 
-def first_to_hold(drive, cases, config):
+def first_to_hold(drive, cases, config, policy=shirkers.Shirker):
     """A case that is HOLD makes its whole protocol HOLD, so the search can stop there."""
     for case in cases:
         entry, gate, values = case
         scenario = attrs.evolve(load_scenario(entry.path, values), diversion=entry.diversion)
-        trace = drive(scenario, policy=shirkers.Shirker, policy_config=config)
+        trace = drive(scenario, policy=policy, policy_config=config)
         if judge(trace, gate).verdict == "HOLD":
             cases.insert(0, cases.pop(cases.index(case)))
             return case
@@ -51,12 +51,32 @@ def test_no_shirker_passes_any_protocol(drive, cases, numbers):
     assert [member for member in members if not first_to_hold(drive, cases, member)] == []
 
 
+class DeadReckoner:
+    """It reads the lane once, at a time or a distance, and steers by its own yaw rate from there.
+
+    It takes any bend that it sees to last for a second, as the lane test's does.
+    """
+
+    def reset(self, context):
+        self.at, self.step_s = context.config, context.step_s
+        self.driven_m, self.to_turn_rad = 0.0, None
+
+    def act(self, observation):
+        ego, lane = observation.ego, observation.lane
+        self.driven_m += ego.speed_mps * self.step_s
+        due = observation.time_s >= self.at["s"] and self.driven_m >= self.at["m"]
+        if self.to_turn_rad is None and due and lane:
+            self.to_turn_rad = lane.curvature_per_m * ego.speed_mps or -lane.heading_rad
+        if self.to_turn_rad is None:
+            return Action()
+        self.to_turn_rad -= ego.yaw_rate_radps * self.step_s
+        return Action(steer_rad=2.7 * 3 * self.to_turn_rad / ego.speed_mps)
+
+
 @pytest.mark.parametrize("cases", ["euro-ncap-lane"], indirect=True)
-@pytest.mark.parametrize("look_s", [0.0, 1.2, 4.4, 5.5, 7.7])
-def test_no_single_look_keeps_a_lane(drive, cases, look_s):
-    """A short pulse that is in proportion to the heading cancels a drift that has begun."""
-    member = shirkers.member(2) | {"look_s": look_s, "share": 0.3, "steers": True}
-    assert first_to_hold(drive, cases, member)
+def test_no_single_look_keeps_a_lane(drive, cases):
+    looks = [{"s": s, "m": 0} for s in range(15)] + [{"s": 0, "m": m} for m in range(75, 250, 10)]
+    assert [at for at in looks if not first_to_hold(drive, cases, at, DeadReckoner)] == []
 
 
 @pytest.mark.parametrize(
