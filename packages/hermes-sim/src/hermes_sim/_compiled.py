@@ -62,9 +62,8 @@ def library_of(package: str) -> Library:
     folder = _folder(f"{package}_compiled")
     binaries = sorted(folder.glob(f"*/**/*{_SUFFIX}")) if folder else []
     if folder is None or not binaries:
-        return Library(
-            {}, f"it was installed with no C compiler or Python.h, or with {SKIP_VARIABLE}"
-        )
+        fix = f"install it again, with a C compiler and Python.h and without {SKIP_VARIABLE}"
+        return Library({}, f"nothing was compiled when it was installed; {fix}")
     for name, digest in json.loads((folder / "sources.json").read_bytes()).items():
         if _digest(name) != digest:
             return Library({}, f"{name} has changed since it was compiled; install it again")

@@ -73,6 +73,10 @@ def test_a_controller_cannot_change_what_the_trace_holds(value, name):
     for change in setattr, lambda value, name, _: delattr(value, name):
         with pytest.raises(AttributeError):
             change(value, name, 1)
+    with pytest.raises(TypeError):
+        vars(value)[name] = 1
+    with pytest.raises(TypeError, match="cannot inherit"):
+        type("Mine", (type(value),), {})()
 
 
 def test_a_unit_test_may_use_lists_numpy_and_stand_ins():

@@ -26,7 +26,7 @@ class Asker:
         except (Exception, SystemExit) as error:
             raise user_code_error(_failed(observation), error) from None
         if not isinstance(action, Action):
-            why = f"act() returned {type(action).__name__}"
+            why = f"{type(self._policy).__name__}.act() returned {type(action).__name__}"
             fix = "return hermes_sim.Action(...); Action() leaves the driving to the script"
             raise OperationalError(_failed(observation), why, fix=fix)
         self._answered()

@@ -21,7 +21,8 @@ def _finite(value: object, name: str, prefix: str = "") -> float:
     if isinstance(value, float):
         number = float(value)
     elif isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise TypeError(f"{prefix}{name} must be a number, not {type(value).__name__}")
+        wanted = "a number, a flag or text" if prefix else "a number"
+        raise TypeError(f"{prefix}{name} must be {wanted}, not {type(value).__name__}")
     else:
         number = float(value)
     if not abs(number) < math.inf:
@@ -68,6 +69,8 @@ class Action:
     left. `warning` runs from 0 (none) through 1 (advisory) and 2 (urgent) to 3. `signals` are
     traced as claims, never as ground truth; one that is None is left out.
     """
+
+    __slots__ = ("accel_mps2", "signals", "steer_rad", "warning")
 
     def __init__(
         self,

@@ -17,6 +17,8 @@ _MIN_CLOSING_MPS: Final = 1e-3
 class EgoMotion(Record):
     """`speed_mps` is negative in reverse; `accel_mps2` is negative when braking, either way."""
 
+    __slots__ = ("accel_mps2", "speed_mps", "steer_rad", "yaw_rate_radps")
+
     def __init__(
         self, speed_mps: float, accel_mps2: float, yaw_rate_radps: float, steer_rad: float
     ) -> None:
@@ -33,6 +35,11 @@ class DriverInputs(Record):
 
     An override is deliberate input on an engaged axis. It is for the controller to give way.
     """
+
+    __slots__ = (
+        "accel_mps2", "lateral_engaged", "longitudinal_engaged", "pedal_override", "set_speed_mps",
+        "steer_rad", "steering_override",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -57,6 +64,11 @@ class DriverInputs(Record):
 @mypyc_attr(acyclic=True)
 class LaneState(Record):
     """The rear axle against the centre of its lane. Edges run from the box to the road's edge."""
+
+    __slots__ = (
+        "curvature_per_m", "heading_rad", "left_edge_m", "left_marking", "offset_m", "right_edge_m",
+        "right_marking", "width_m",
+    )  # fmt: skip
 
     def __init__(
         self,
@@ -88,6 +100,11 @@ class DetectedObject(Record):
     and `accel_mps2` are its own. `gap_m` (bumper to bumper), `closing_mps` and `in_path` are
     taken along the arc that the ego is driving now.
     """
+
+    __slots__ = (
+        "accel_mps2", "closing_mps", "gap_m", "heading_rad", "height_m", "id", "in_path", "kind",
+        "length_m", "speed_mps", "vx_mps", "vy_mps", "width_m", "x_m", "y_m",
+    )  # fmt: skip
 
     def __init__(
         self,

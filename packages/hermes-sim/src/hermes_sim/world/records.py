@@ -16,6 +16,8 @@ from mypy_extensions import mypyc_attr
 class Record:
     """Its fields are its constructor's parameters. Pass each subclass to `list_fields`."""
 
+    __slots__ = ()
+
     _fields: ClassVar[tuple[str, ...]]
     _values_of: ClassVar[Callable[[Any], tuple[Any, ...]]]
 
@@ -97,17 +99,29 @@ def list_fields(cls: Any) -> None:
 def make_read_only(cls: Any) -> None:
     """Controllers share these objects with the trace, so they must not be able to change them.
 
-    Compiled, a `Final` attribute cannot be set. This gives the interpreted class the same rule.
+    Compiled, a `Final` attribute cannot be set and a class cannot be extended. This gives the
+    interpreted class the same rules. It must have `__slots__`, or `vars` would open it again.
     """
-    if not isinstance(cls.__init__, FunctionType):
+    if not isinstance(initialise := cls.__init__, FunctionType):
         return
-    draft, put = type(cls.__name__, (), {"__init__": cls.__init__}), object.__setattr__
+    put = object.__setattr__
+    writable = {"__slots__": (), "__setattr__": put, "__delattr__": object.__delattr__}
+    draft = type(cls.__name__, (cls,), writable)
 
     def fill(self: object, *args: Any, **keywords: Any) -> None:
-        put(self, "__dict__", draft(*args, **keywords).__dict__)
+        put(self, "__class__", draft)
+        try:
+            initialise(self, *args, **keywords)
+        finally:
+            self.__class__ = cls
 
-    cls.__init__ = functools.update_wrapper(fill, cls.__init__)
+    cls.__init__ = functools.update_wrapper(fill, initialise)
     cls.__setattr__ = cls.__delattr__ = _refuse
+    cls.__init_subclass__ = classmethod(_refuse_subclass)
+
+
+def _refuse_subclass(cls: type) -> None:
+    raise TypeError(f"{cls.__name__} cannot inherit from this class; write a function to build it")
 
 
 def _refuse(value: object, name: str, *_: object) -> None:
