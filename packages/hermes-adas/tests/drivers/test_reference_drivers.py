@@ -177,3 +177,10 @@ def test_the_oracle_says_preventable_when_the_careful_driver_really_gets_by(driv
             outcomes.append((careful_driver_avoids(crashed), real))
     assert min(outcomes.count((True, True)), outcomes.count((False, False))) > 10
     assert [pair for pair in outcomes if pair[0] != pair[1]] == []
+
+
+def test_a_graze_between_two_steps_that_the_careful_driver_has_too_is_not_preventable(drive):
+    scenario = cut_in(14.2, 13.8, 1.0, 16.6, 0, "sinusoidal") | {"step_s": 0.05}
+    crashed = drive(scenario, policy="careful-driver")
+    assert crashed.contact is not None
+    assert not careful_driver_avoids(crashed)

@@ -7,6 +7,8 @@ import pytest
 import hermes_sim
 from hermes_adas import assess, load_protocol
 from hermes_adas.oracle.assist.r157 import min_following_distance_m
+from hermes_adas.protocols.conduct import Conduct
+from hermes_adas.protocols.measures import measure
 from hermes_adas.shipped import ASSIST_CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
 
@@ -180,3 +182,14 @@ def test_a_sample_of_the_public_set_has_no_preventable_contact(run, public_alks)
     result = run("un-r157", scenarios=public_alks, sample=40)
     assert unmet(result) <= {"suite.selection", "selection", "complete"}
     assert "40 of 93,935" in result.to_text()
+
+
+@pytest.mark.parametrize(("short_m", "shortfall_m"), [(0.001, 0), (0.03, 0.03)])
+def test_the_following_distance_is_measured_to_the_centimetre(drive, short_m, shortfall_m):
+    """Clause 5.2.3.3 asks for 1.6 s at 60 km/h."""
+    speed_mps = 60 / 3.6
+    lead = {"speed_mps": speed_mps, "gap_m": 1.6 * speed_mps - short_m}
+    actors = {"ego": {"speed_mps": speed_mps}, "lead": lead}
+    trace = drive({"actors": actors, "duration_s": 1}, policy="cruise")
+    values = measure(Conduct(trace), ["following_shortfall_m"])
+    assert values["following_shortfall_m"] == shortfall_m

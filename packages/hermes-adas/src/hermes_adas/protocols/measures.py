@@ -102,7 +102,9 @@ def _final_gap(conduct: Conduct) -> float | Unavailable:
 
 
 def _following_shortfall(conduct: Conduct) -> float:
-    return max([0.0, *(-sample.spare_m for sample in r157.undisturbed_following(conduct.trace))])
+    """To the centimetre, so that a scenario which starts at the least distance has none."""
+    samples = r157.undisturbed_following(conduct.trace)
+    return round(max([0.0, *(-sample.spare_m for sample in samples)]), 2)
 
 
 def _cut_in_contacts(conduct: Conduct) -> int:

@@ -125,8 +125,10 @@ def careful_driver_avoids(trace: Trace) -> bool:
         else:
             others = [_carried_on(other, step_s) for other in others]
         seen = [other.nearer_by(gained_m) for other in others]
-        if any(_touches(other, stage.boxes[other.id], stage.boxes[0]) for other in seen):
-            return False
+        for other in seen:
+            slide = (other.pace_mps - speed) * step_s, other.drift_mps * step_s
+            if _touched(other, stage.boxes[other.id], stage.boxes[0], slide):
+                return False
         accel = brakes.accelerate(-(driver.decel(n * step_s, speed, lane_width, seen) or 0.0))
         before, speed = speed, max(speed + accel * step_s, 0.0)
         real = abs(steps[n].ego.speed_mps + steps[n + 1].ego.speed_mps) if n < last else 0.0
@@ -147,15 +149,13 @@ def _carried_on(other: Neighbour, step_s: float) -> Neighbour:
     )
 
 
-def _touches(other: Neighbour, box: Box, ego: Box) -> bool:
+def _touched(other: Neighbour, box: Box, ego: Box, slide: tuple[float, float]) -> bool:
+    """At any time in the last step, as the engine finds contacts: a graze can be shorter."""
     if other.gap_m > 0 or other.beside_m(ego.width_m) > 0:
         return False
     centred = Box(length_m=box.length_m, width_m=box.width_m, height_m=box.height_m)
     x = ego.front_m + other.gap_m + 0.5 * other.length_m
+    own = make_body(0.0, -ego.center_y_m, 0.0, 0.0)
     body = make_body(x, other.offset_m, other.skew_rad, 0.0)
-    return (
-        overlap_interval(
-            make_body(0.0, -ego.center_y_m, 0.0, 0.0), ego.outline, body, centred.outline
-        )
-        is not None
-    )
+    times = overlap_interval(own, ego.outline, body, centred.outline, slide)
+    return times is not None and times[0] <= 0.0 and times[1] >= -1.0
