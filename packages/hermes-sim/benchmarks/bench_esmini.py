@@ -5,8 +5,10 @@
 
 import json
 import os
+import statistics
 import sys
 from pathlib import Path
+from typing import Any
 
 from costs import DRIVING, HERE, STEP_S, WARNER, measure, run_suite
 from esmini_peer import is_optimised
@@ -17,6 +19,8 @@ from hermes_sim.suites import Entry, Suite
 from hermes_sim.suites.plan.expansion import Expansion
 
 NCAP = DRIVING / "ncap"
+# A shared machine's pace drifts, so the programs take turns.
+ROUNDS = 3
 
 
 def line(name: str, cpu_s: float, stepping_s: float, cases: int, steps: int) -> str:
@@ -27,20 +31,19 @@ def line(name: str, cpu_s: float, stepping_s: float, cases: int, steps: int) -> 
     )
 
 
-def main(library: Path) -> None:
+def play_esmini(library: Path) -> tuple[float, dict[str, Any]]:
     suite = Suite(scenarios=(Entry(path=str(NCAP)),))
     groups = Expansion(suite, DiskFiles(), ReadOptions(), 0).groups
     pairs = [(g.scenario, g.source if g.source != g.scenario else None) for g in groups]
     peer = measure(HERE / "esmini_peer.py", library, stdin=json.dumps(pairs).encode())
-    theirs = json.loads(peer.output.splitlines()[-1])
-    print(line("esmini", peer.cpu_s, theirs["stepping_s"], theirs["cases"], theirs["steps"]))
-    builds = {} if "--compiled-only" in sys.argv else {"interpreted": True}
-    probe = "from hermes_sim._compiled import build_of; print(build_of('hermes-sim'))"
-    if measure("-c", probe).output.strip() == b"compiled":
-        builds = {"compiled": False} | builds
-    else:
-        print("This installation is not compiled; `hermes doctor` says why")
-    digests = set()
+    return peer.cpu_s, json.loads(peer.output.splitlines()[-1])
+
+
+def one_round(library: Path, builds: dict[str, bool]) -> dict[str, float]:
+    """Each build's share of esmini's CPU time."""
+    peer_s, theirs = play_esmini(library)
+    print(line("esmini", peer_s, theirs["stepping_s"], theirs["cases"], theirs["steps"]))
+    digests, shares = set(), {}
     for name, interpreted in builds.items():
         words = NCAP, WARNER, "--jobs=1"
         whole, ours = run_suite(*words, interpreted=interpreted)
@@ -49,12 +52,27 @@ def main(library: Path) -> None:
         # With each case cut to one step, what is left is all that is not steps.
         bare, cut = run_suite(*words, f"--max-time={STEP_S}", interpreted=interpreted)
         stepping_s = (whole.cpu_s - bare.cpu_s) * ours.steps / (ours.steps - cut.steps)
-        print(line(f"Hermes, {name}", whole.cpu_s, stepping_s, ours.cases, ours.steps))
-        goal = "" if interpreted else " (goal: at most 0.33)"
-        print(f"  {whole.cpu_s / peer.cpu_s:.2f} of esmini's CPU time{goal}", flush=True)
+        print(line(f"Hermes, {name}", whole.cpu_s, stepping_s, ours.cases, ours.steps), flush=True)
+        shares[name] = whole.cpu_s / peer_s
         digests.add(ours.rows_sha256)
     if len(digests) > 1:
         raise SystemExit("the two builds gave different rows")
+    return shares
+
+
+def main(library: Path) -> None:
+    builds = {} if "--compiled-only" in sys.argv else {"interpreted": True}
+    probe = "from hermes_sim._compiled import build_of; print(build_of('hermes-sim'))"
+    if measure("-c", probe).output.strip() == b"compiled":
+        builds = {"compiled": False} | builds
+    else:
+        print("This installation is not compiled; `hermes doctor` says why")
+    rounds = [one_round(library, builds) for _ in range(ROUNDS)]
+    for name in builds:
+        shares = sorted(each[name] for each in rounds)
+        spread = f"from {shares[0]:.2f} to {shares[-1]:.2f}"
+        print(f"{name}: {statistics.median(shares):.2f} of esmini's CPU time, {spread}")
+    print("The goal, compiled, is at most 0.33")
 
 
 if __name__ == "__main__":
