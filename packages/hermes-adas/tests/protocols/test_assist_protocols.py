@@ -186,10 +186,10 @@ def test_a_sample_of_the_public_set_has_no_preventable_contact(run, public_alks)
 
 @pytest.mark.parametrize(("short_m", "shortfall_m"), [(0.001, 0), (0.03, 0.03)])
 def test_the_following_distance_is_measured_to_the_centimetre(drive, short_m, shortfall_m):
-    """Clause 5.2.3.3 asks for 1.6 s at 60 km/h."""
+    """Clause 5.2.3.3 asks for 1.6 s at 60 km/h. A gap that begins short has 10 s to recover."""
     speed_mps = 60 / 3.6
     lead = {"speed_mps": speed_mps, "gap_m": 1.6 * speed_mps - short_m}
     actors = {"ego": {"speed_mps": speed_mps}, "lead": lead}
-    trace = drive({"actors": actors, "duration_s": 1}, policy="cruise")
+    trace = drive({"actors": actors, "duration_s": 12}, policy="cruise")
     values = measure(Conduct(trace), ["following_shortfall_m"])
     assert values["following_shortfall_m"] == shortfall_m
