@@ -26,6 +26,8 @@ def visit(page: Page, server: Server, path: str, words: str) -> tuple[float, flo
     """Wall seconds until the page has loaded, and the server's CPU seconds."""
     start, cpu_s = time.perf_counter(), server.cpu_s()
     page.goto(server.home + path)
+    if path.startswith("/overview"):  # It shows its progress until the suite is verified.
+        page.get_by_text("NOT_AUTHENTICATED").first.wait_for(timeout=120_000)
     if page.locator(".plot").count():
         page.wait_for_selector("[data-drawn]")
     cost = time.perf_counter() - start, server.cpu_s() - cpu_s

@@ -23,9 +23,9 @@ class Server(NamedTuple):
     pid: int
 
     def cpu_s(self) -> float:
-        """Of the server and its workers."""
+        """Of the server and its workers, running or ended."""
         server = psutil.Process(self.pid)
-        return sum(sum(each.cpu_times()[:2]) for each in (server, *server.children()))
+        return sum(sum(each.cpu_times()[:4]) for each in (server, *server.children()))
 
 
 def peer_cpu_s(*command: str | Path) -> float:
