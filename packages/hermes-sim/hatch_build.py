@@ -32,6 +32,9 @@ class Hook(BuildHookInterface):
             self.build.run()
             build_data["force_include"][str(self.build.folder)] = self.build.name
             build_data.update(pure_python=False, infer_tag=True)
+            # Hatchling tags an editable wheel as for any Python, so uv would reuse it with another.
+            builder = self.build_config.builder
+            builder.get_default_tag = builder.get_best_matching_tag
 
     @property
     def checkout(self) -> Path:
