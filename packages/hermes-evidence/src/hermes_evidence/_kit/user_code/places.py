@@ -17,6 +17,8 @@ _HERMES = frozenset(
     f"hermes{suffix}"
     for suffix in ("", "_evidence", "_sim", "_adas", "_fleet", "_workbench", "_operator")
 )
+# Asked now, since sysconfig imports as it starts, and our hooks would ask it again meanwhile.
+_PYTHONS_FOLDERS = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
 
 
 def top_level(module: str) -> str:
@@ -34,8 +36,7 @@ def is_reserved(module: str) -> bool:
 
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
-    folders = [sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")]
-    folders += [*site.getsitepackages(), site.getusersitepackages()]
+    folders = [*_PYTHONS_FOLDERS, *site.getsitepackages(), site.getusersitepackages()]
     for spec in filter(None, map(importlib.util.find_spec, _HERMES)):  # They may be editable.
         folders += (spec.origin and spec.submodule_search_locations) or ()
     # On Windows, `site` lists the environment itself.
