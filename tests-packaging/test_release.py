@@ -18,7 +18,8 @@ def test_a_member_is_released_and_its_dependants_pin_it(checkout):
     message = release("hermes-sim", "9.1.0", checkout)
     assert "git tag -a hermes-sim-v9.1.0" in message
     assert message.endswith("hermes-workbench hermes-adas")
-    with zipfile.ZipFile(checkout / "dist" / "hermes_sim-9.1.0+hermes-py3-none-any.whl") as wheel:
+    (built,) = (checkout / "dist").glob("hermes_sim-9.1.0+hermes-*.whl")
+    with zipfile.ZipFile(built) as wheel:
         assert b'__version__ = "9.1.0+hermes"' in wheel.read("hermes_sim/__init__.py")
     assert (checkout / "dist" / "hermes_sim-9.1.0+hermes.tar.gz").exists()
     pins = (checkout / "apps" / "workbench" / "pyproject.toml").read_text()
