@@ -11,6 +11,7 @@ from hermes_sim.world.bodies import Body
 from hermes_sim.world.clock import time_at
 from hermes_sim.world.outlines import overlap_interval
 from hermes_sim.world.readings import DetectedObject
+from hermes_sim.world.roads.fixtures import FIRST_FIXTURE_ID, Fixture, fixtures_of
 
 Bodies = tuple[Body | None, ...]
 Objects = tuple[DetectedObject, ...]
@@ -20,10 +21,14 @@ _LOOKAHEAD_S: Final = 10.0
 _SAME_TURN_SHARE: Final = 0.2
 
 
+def without(bodies: Bodies, actors: tuple[int, ...]) -> Bodies:
+    return tuple([None if index in actors else body for index, body in enumerate(bodies)])
+
+
 @final
 class ContactFinder:
     def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+        self._stage, self._fixtures = stage, fixtures_of(stage.network)
         self._names, self._boxes = stage.names, [box.outline for box in stage.boxes]
         clearance_m = stage.vehicle.ground_clearance_m
         self._solid = [box.height_m >= clearance_m for box in self._boxes]
@@ -66,6 +71,26 @@ class ContactFinder:
                 first = contact if first is None or contact.time_s < first.time_s else first
         return first
 
+    def find_fixed(
+        self, step: int, before: Body, ego: Body, fixtures: list[Fixture]
+    ) -> Contact | None:
+        own, first = self._boxes[0], None
+        slide = before.x_m - ego.x_m, before.y_m - ego.y_m
+        reach = own.reach_m + abs(slide[0]) + abs(slide[1])
+        for fixture in fixtures:
+            body, box = fixture.body, fixture.box
+            if max(abs(body.x_m - ego.x_m), abs(body.y_m - ego.y_m)) > reach + box.reach_m:
+                continue
+            interval = overlap_interval(ego, own, body, box, slide)
+            if interval is not None and interval[0] <= 0.0 and interval[1] >= -1.0:
+                ago = 0.0 if before is ego else min(-interval[0], 1.0)
+                contact = self._describe(step, fixture.id, ago, (before, ego), (body, body))
+                first = contact if first is None or contact.time_s < first.time_s else first
+        return first
+
+    def _name(self, id: int) -> str:
+        return self._names[id] if id < FIRST_FIXTURE_ID else self._fixtures.by_id(id).name
+
     def _describe(
         self, step: int, index: int, ago: float, ego: tuple[Body, Body], other: tuple[Body, Body]
     ) -> Contact:
@@ -75,7 +100,8 @@ class ContactFinder:
         return Contact(
             step=step,
             time_s=time_at(step, step_s) - ago * step_s,
-            actor=self._names[index],
+            actor=self._name(index),
+            id=index,
             ego_speed_mps=abs(ego_speed),
             actor_speed_mps=abs(speed),
             relative_speed_mps=hypot(ego_vx - vx, ego_vy - vy),
@@ -88,6 +114,10 @@ class ContactFinder:
         assert ego is not None
         moving = abs(ego.speed_mps) > _CLOSING_MPS
         for seen in objects:
+            if seen.id >= FIRST_FIXTURE_ID:
+                if seen.in_path and seen.closing_mps > _CLOSING_MPS:
+                    return self._name(seen.id)
+                continue
             other = bodies[seen.id]
             assert other is not None
             braking = moving and seen.accel_mps2 < -0.01

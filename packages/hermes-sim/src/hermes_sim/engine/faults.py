@@ -57,7 +57,7 @@ class ObservationFaults:
                 kept = [
                     seen
                     for seen in objects
-                    if missed.actor not in (None, self._actors[seen.id])
+                    if (missed.actor is not None and seen.id != self._actors.index(missed.actor))
                     or Draws(self._seed, "missed", index, step, seen.id).uniform()
                     >= missed.probability
                 ]

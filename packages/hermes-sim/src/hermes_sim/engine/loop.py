@@ -5,14 +5,18 @@ from __future__ import annotations
 from contextlib import AbstractContextManager
 
 from hermes_evidence._kit.encoding import sha256
+from hermes_evidence._kit.errors import ConfigurationError
 from hermes_sim.engine import faults, sensing, shield, storyboard
+from hermes_sim.engine.contacts import without
 from hermes_sim.engine.pipeline import Answer, Ending, Pipeline, trace_of
 from hermes_sim.engine.simulator import Simulator
+from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.files import context_file
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import Behaviour, Setup
 from hermes_sim.world.bodies import Body
+from hermes_sim.world.readings import Ground
 
 
 def current_behaviour() -> Behaviour:
@@ -41,7 +45,7 @@ def drive(
         simulator: The one that `setup` names, newly made for `stage`.
         genesis: The digest of the inputs as a bundle stored them, for a run that is derived again.
     """
-    board = storyboard.Storyboard(stage.scenario, stage.network, stage.boxes, stage.wheelbase_m)
+    board = storyboard.Storyboard(stage, setup.seed)
     pipeline = Pipeline(stage, setup)
     simulator.place(board.bodies, ego_too=True)
     with controller as answer:
@@ -57,8 +61,9 @@ def _loop(
     answer: Answer,
     names: tuple[str, ...],
 ) -> Ending:
-    world, driver = board.world, board.driver
+    world, driver, truth = board.world, board.driver, pipeline.truth
     crashed = False
+    ground: Ground | None = None
     ego: Body | None = None
     while True:
         # No event runs on the step of a crash, so none can teleport the evidence away.
@@ -71,13 +76,20 @@ def _loop(
                 pipeline.columns.moved[len(pipeline.columns)] = ego
         inputs = driver.decide()
         may_stop = board.stop_requested and not board.action_pending
-        step, ending = pipeline.step(bodies, inputs, tuple(board.started), placed, may_stop, answer)
+        scene, path = world.scene(), world.ego.path
+        route = path.route if isinstance(path, LanePath) else ()
+        step, ending = pipeline.step(
+            bodies, scene, route, inputs, tuple(board.started), placed, may_stop, answer
+        )
         if ending is not None:
             return ending
 
         executed = step.executed
         if executed.accel_mps2 is not None:
             driver.yield_pedals()
+        if step.ground is not ground:
+            ground = step.ground
+            _feel(simulator, ground)
         board.move_others()
         ego = simulator.step(
             step.accel_demand_mps2,
@@ -86,4 +98,16 @@ def _loop(
             board.bodies,
         )
         board.finish_step(ego, executed.warning)
-        crashed = pipeline.contacts.find(world.step, bodies, board.bodies, ()) is not None
+        after, apart = board.bodies, world.scene().apart
+        contact = truth.contacts.find(
+            world.step, bodies, without(after, apart) if apart else after, ()
+        )
+        crashed = (contact or truth.hits_scenery(world.step, bodies[0], ego)) is not None
+
+
+def _feel(simulator: Simulator, ground: Ground | None) -> None:
+    if (feel := getattr(simulator, "feel", None)) is None:
+        why = "the road has a slope, or friction that changes, and the simulator has no `feel`"
+        what = f"the simulator {simulator.name} cannot represent this run"
+        raise ConfigurationError(what, why, fix="use --simulator kinematic")
+    feel(ground)

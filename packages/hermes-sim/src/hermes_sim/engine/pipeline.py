@@ -7,7 +7,7 @@ from typing import NamedTuple, final
 
 from hermes_sim.engine import faults as injection
 from hermes_sim.engine import sensing, shield
-from hermes_sim.engine.contacts import ContactFinder
+from hermes_sim.engine.truth import Truth
 from hermes_sim.scenario.faults import combine
 from hermes_sim.scenario.model import all_events
 from hermes_sim.scenario.stage import Stage
@@ -21,7 +21,8 @@ from hermes_sim.world.bodies import Body
 from hermes_sim.world.clock import time_at
 from hermes_sim.world.observation import Observation
 from hermes_sim.world.readings import DetectedObject, DriverInputs
-from hermes_sim.world.roads.locator import Locator
+from hermes_sim.world.roads.network import Leg
+from hermes_sim.world.scene import Scene
 
 Answer = Callable[[Observation], Action]
 
@@ -58,13 +59,11 @@ class Pipeline:
 
     def __init__(self, stage: Stage, setup: Setup) -> None:
         self.columns = Columns()
-        self.contacts = ContactFinder(stage)
-        self._stage, self._ego_name, self._kinds = stage, stage.names[0], stage.kinds
-        self._max_time_s = setup.max_time_s
+        self.truth = truth = Truth(stage, self.columns)
+        self._stage, self._max_time_s = stage, setup.max_time_s
         self._step_s = step_s = stage.scenario.step_s
-        self._locator = Locator(stage.network, stage.boxes[0].outline)
-        self._boxes = [box.outline for box in stage.boxes]
-        self._sensor = sensing.SensorModel(stage.vehicle.sensor, self._boxes, step_s)
+        self._range_m = stage.vehicle.sensor.range_m
+        self._sensor = sensing.SensorModel(stage.vehicle.sensor, truth.boxes, step_s, truth.scenery)
         self._shield = shield.Shield(setup.shield, stage.vehicle) if setup.shield else None
         self._action_faults: injection.ActionFaults | None = None
         self._observation_faults: injection.ObservationFaults | None = None
@@ -77,6 +76,8 @@ class Pipeline:
     def step(
         self,
         bodies: tuple[Body | None, ...],
+        scene: Scene,
+        route: tuple[Leg, ...],
         driver: DriverInputs,
         started: tuple[str, ...],
         placed: tuple[str, ...],
@@ -84,17 +85,14 @@ class Pipeline:
         answer: Answer,
     ) -> tuple[Step, Ending | None]:
         """The next step, and its ending if it is the last. The last asks for no answer."""
-        columns, ego = self.columns, bodies[0]
+        columns, truth = self.columns, self.truth
         number = len(columns)
-        assert ego is not None
         time_s = time_at(number, self._step_s)
-        before = columns.bodies[-1] if number else bodies
-        contact = self.contacts.find(number, before, bodies, placed)
-        place = self._locator.update(ego, jumped=not number or self._ego_name in placed)
-        objects = sensing.relative_objects(bodies, self._boxes, self._kinds)
-        lane = None if place is None else place.lane
-        raw = self._sensor.observe(time_s, bodies, objects, lane, driver)
-        objects = self.contacts.solid(objects)
+        columns.time_s.append(time_s)
+        truth.add(bodies, scene, placed)
+        contact, objects = truth.contact, columns.objects[-1]
+        signals = truth.signals_ahead(route, self._range_m)
+        raw = self._sensor.observe(columns, truth.around, signals, driver)
         fired: list[str] = []
         faults = self._observation_faults
         delivered = faults.apply(number, raw, fired) if faults else raw
@@ -107,10 +105,6 @@ class Pipeline:
             if self._shield:
                 permitted, reasons = self._shield.permit(delivered, candidate)
             executed = self._execute(permitted, driver, fired)
-        columns.time_s.append(time_s)
-        columns.bodies.append(bodies)
-        columns.place.append(place)
-        columns.objects.append(objects)
         columns.raw.append(raw)
         columns.observation.append(delivered)
         columns.candidate.append(candidate)
@@ -119,11 +113,10 @@ class Pipeline:
         columns.shield_reasons.append(reasons)
         columns.faults.append(tuple(fired))
         columns.started.append(started)
-        columns.placed.append(placed)
         step = Step(columns, number)
         if end is None:
             return step, None
-        unresolved = None if contact else self.contacts.looming(bodies, objects)
+        unresolved = None if contact else truth.contacts.looming(bodies, objects)
         return step, Ending(end, contact, self._never_fired(), unresolved)
 
     def _end_reason(
@@ -134,7 +127,8 @@ class Pipeline:
         may_stop: bool,
     ) -> EndReason | None:
         """Nothing but the time limit can hide a coming crash."""
-        if (may_stop or self._locator.past_end) and self.contacts.looming(bodies, objects) is None:
+        truth = self.truth
+        if (may_stop or truth.locator.past_end) and truth.contacts.looming(bodies, objects) is None:
             return "stop_trigger" if may_stop else "road_end"
         return "max_time" if time_s >= self._max_time_s - 1e-9 else None
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Sequence
 from typing import Final, final
 
 from hermes_evidence.portable import hypot, sqrt
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.outlines import Outline, centre
+from hermes_sim.world.roads.fixtures import Fixture
 
 # With more actors than this, sorting them by bearing costs less than it saves.
 _FEW: Final = 12
@@ -58,12 +60,15 @@ class Sight:
         z_m: float,
         bodies: tuple[Body | None, ...],
         boxes: list[Outline],
+        screens: Sequence[Fixture] = (),
     ) -> None:
         self.x_m, self.y_m, self._z_m = x_m, y_m, z_m
         blockers = []
         for index in range(1, len(bodies)):
             if (body := bodies[index]) is not None:
                 blockers.append(_Blocker(index, body, boxes[index], x_m, y_m))
+        for screen in screens:
+            blockers.append(_Blocker(screen.id, screen.body, screen.box, x_m, y_m))
         self._sectors = [blockers]
         if len(blockers) > _FEW:
             self._sectors = [[] for _ in range(_SECTORS_PER_ACTOR * len(blockers))]

@@ -13,6 +13,8 @@ class Simulator(Protocol):
     """In `bodies` the ego comes first, and an actor that is not present is None.
 
     `version` rises with any change of behaviour; it and `settings` are bound into the trace.
+    One that can drive on slopes and changing friction also has `feel(ground)`, which is called
+    before a step whenever the ground changes. It may just pass that on to its `Actuators`.
     """
 
     name: ClassVar[str]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from attrs import frozen
@@ -12,6 +14,26 @@ from hermes_sim.engine.storyboard import Storyboard
 from hermes_sim.scenario.dumping import dump_scenario
 from hermes_sim.scenario.model import Scenario, all_events
 from hermes_sim.scenario.stage import set_stage
+from hermes_sim.world.roads import network_of
+from hermes_sim.world.roads.description import RoadDescription
+
+
+def _lines(texts: Iterable[str]) -> str:
+    return "\n".join(f"  {printable(text)}" for text in texts)
+
+
+def _features(roads: tuple[RoadDescription, ...]) -> list[str]:
+    kinds = Counter(signal.kind for road in roads for signal in road.signals or ())
+    lanes = [lane for road in roads for section in road.sections for lane in section.lanes]
+    counts = {
+        "solid objects": sum(len(road.objects or ()) for road in roads),
+        "traffic lights": kinds["light"],
+        "stop signs": kinds["stop_sign"],
+        "roads with a height": sum(bool(road.elevation) for road in roads),
+        "banked roads": sum(bool(road.banking) for road in roads),
+        "lanes with their own friction": sum(bool(lane.surface) for lane in lanes),
+    }
+    return [f"{what}: {count:,}" for what, count in counts.items() if count]
 
 
 @frozen
@@ -37,16 +59,22 @@ class Description:
         events = [path for path, event in all_events(s.events) if event.level == "event"]
         ends = [f"at {s.duration_s:g} s"] if s.duration_s else []
         ends += ["on its stop trigger"] if s.stop else []
+        roads = network_of(s.roads).description.roads
         sections = {
             "Parameters": text_table(
                 [{"": k, " ": str(v)} for k, v in s.parameters.items()], header=False
             ),
             "Actors at the start": text_table(self.to_rows()),
-            "Events": "\n".join(f"  {printable(path)}" for path in events),
+            "The road has": _lines(_features(roads)),
+            "Events": _lines(events),
             "Requirements": text_table(to_plain(s.requirements)) if s.requirements else "",
             "Ends": f"  {' or '.join(ends) or 'only at the time limit'}",
             "Ignored, with no effect on motion": "  " + ", ".join(s.ignored),
-            "Waived, capping the verdict at CONDITIONAL": "  " + ", ".join(s.waived),
+            "Waived, capping the verdict at CONDITIONAL": _lines(s.waived),
+            "Not simulated, capping the verdict of a drive on that road": _lines(
+                f"road {road.id}: {what}" for road in roads for what in road.unmodelled or ()
+            ),
+            "Assumed": _lines(s.assumed or ()),
         }
         title = printable(f"{s.name}: {s.description}" if s.description else s.name)
         return "\n\n".join(
@@ -63,7 +91,7 @@ class Description:
 def describe(scenario: Scenario) -> Description:
     """Raises ConfigurationError if its actors cannot be placed."""
     stage = set_stage(scenario)
-    board = Storyboard(scenario, stage.network, stage.boxes, stage.wheelbase_m)
+    board = Storyboard(stage)
     board.update()
     actors = []
     for name, kind, body in zip(stage.names, stage.kinds, board.bodies, strict=True):

@@ -14,6 +14,8 @@ from hermes_evidence._kit.errors import ConfigurationError
 
 MAX_XML_BYTES = 128 * 2**20
 CATALOG_PATH = "--catalog-path"
+# Before a map's file name, it asks for that file below the folders of --catalog-path.
+MAP_PATH = "--catalog-path:"
 # Before a reference, it asks for every scenario and suite below a folder.
 EVERYTHING_IN = "**:"
 
@@ -73,6 +75,7 @@ class DiskFiles:
                 raise ConfigurationError(
                     f"cannot search {folder} for catalogs", "it is not a folder"
                 )
+        self._folders = [Path(folder) for folder in catalog_paths]
         self._catalogs = [
             name for p in catalog_paths for name in scenario_files(Path(p), ".xosc", deep=True)
         ]
@@ -97,10 +100,17 @@ class DiskFiles:
     def follow(self, origin: str, reference: str) -> tuple[str, ...]:
         known = self.links.setdefault(origin, {})
         if reference not in known:
-            known[reference] = tuple(
-                self._catalogs if reference == CATALOG_PATH else _find(origin, reference)
-            )
+            known[reference] = tuple(self._look_for(origin, reference))
         return known[reference]
+
+    def _look_for(self, origin: str, reference: str) -> list[str]:
+        if reference == CATALOG_PATH:
+            return self._catalogs
+        if not reference.startswith(MAP_PATH):
+            return _find(origin, reference)
+        maps = (name for p in self._folders for name in scenario_files(p, ".xodr", deep=True))
+        wanted = reference.removeprefix(MAP_PATH).lower()
+        return [name for name in maps if Path(name).name.lower() == wanted][:1]
 
 
 def _find(origin: str, reference: str) -> list[str]:

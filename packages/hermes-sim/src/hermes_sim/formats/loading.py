@@ -25,6 +25,9 @@ def is_xml(name: str) -> bool:
 
 
 def open_source(files: Files, name: str, options: ReadOptions) -> ScenarioSource:
+    if name.lower().endswith(".osc"):
+        why = "it is OpenSCENARIO DSL (2.x), and only OpenSCENARIO XML (1.x) is supported"
+        raise ConfigurationError(f"cannot use {name} as a scenario", why, fix="export it as .xosc")
     if is_xml(name):
         return OpenScenarioSource(parse_xml(files.read(name), name), files, options)
     document = parse_document(files.read(name), name)

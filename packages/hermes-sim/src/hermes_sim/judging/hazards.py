@@ -12,7 +12,9 @@ from hermes_sim.scenario.conditions import RULES, Condition
 from hermes_sim.scenario.model import Event, actions_of, all_events, find_events
 from hermes_sim.trace.model import Trace
 
-_HARMLESS = actions.SetVariable | actions.SetMonitor | actions.Remove | actions.Engage
+_HARMLESS = (
+    actions.SetVariable | actions.SetMonitor | actions.Remove | actions.Engage | actions.React
+)
 
 
 def missed_hazards(trace: Trace) -> list[str]:

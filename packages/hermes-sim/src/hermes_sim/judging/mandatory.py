@@ -13,6 +13,8 @@ from hermes_evidence.judging import Assessment, Gate
 from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging.domain import domain_finding
 from hermes_sim.judging.monitors import monitor_findings
+from hermes_sim.judging.omissions import omissions
+from hermes_sim.judging.rules import red_light_findings
 from hermes_sim.judging.tested import tested_finding
 from hermes_sim.scenario.faults import combine
 from hermes_sim.scenario.model import Requirement
@@ -50,7 +52,7 @@ class Completeness(_Mandatory):
     """No PASS for a run that is cut short, tests nothing, waives a part or leaves its domain."""
 
     id: ClassVar[str] = "episode.complete"
-    version: ClassVar[int] = 2
+    version: ClassVar[int] = 3
 
     gate: Gate
 
@@ -86,8 +88,8 @@ class Completeness(_Mandatory):
         ]
         if not told:
             findings.append(tested)
-        if waived := trace.stage.scenario.waived:
-            message = f"unsupported elements were waived: {', '.join(waived)}"
+        if waived := omissions(trace):
+            message = f"not simulated, and so waived: {'; '.join(waived)}"
             findings.append(
                 Finding(
                     id="scenario.waived",
@@ -98,7 +100,7 @@ class Completeness(_Mandatory):
             )
         if domain := trace.stage.scenario.domain:
             findings.append(domain_finding(trace, domain))
-        return Judgement([*findings, *monitor_findings(trace)])
+        return Judgement([*findings, *monitor_findings(trace), *red_light_findings(trace)])
 
 
 class FaultCoverage(_Mandatory):

@@ -9,6 +9,7 @@ from attrs import frozen
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim.judging import extremes
 from hermes_sim.judging.extremes import Extreme, rounded
+from hermes_sim.judging.rules import rule_metrics
 from hermes_sim.scenario.faults import combine
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
@@ -73,6 +74,8 @@ class Measurements:
             "run.duration_s": steps[-1].time_s,
             "run.final_speed_mps": rounded(steps[-1].ego.speed_mps),
         }
+        if any(requirement.metric.startswith("rules.") for requirement in scenario.requirements):
+            metrics |= rule_metrics(trace)
         return Judgement(metrics=metrics)
 
 

@@ -20,6 +20,7 @@ from hermes_sim.trace.setup import Setup
 from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Observation
+from hermes_sim.world.readings import Ground
 
 SIMULATOR_VERSION = Kinematic.version
 
@@ -95,6 +96,9 @@ class _StoredMotion:
     def place(self, bodies: Sequence[Body | None], *, ego_too: bool) -> None:
         if ego_too:
             self._ego = bodies[0]
+
+    def feel(self, ground: Ground | None) -> None:
+        pass
 
     def step(
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]

@@ -11,9 +11,8 @@ from typing import Any, get_args
 from hermes_evidence._kit.errors import invalid
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.chain import last_link, read_chain
-from hermes_sim.engine.contacts import ContactFinder
 from hermes_sim.engine.pipeline import Ending, trace_of
-from hermes_sim.engine.sensing import relative_objects
+from hermes_sim.engine.truth import Truth
 from hermes_sim.scenario.model import all_events
 from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace import event_reading
@@ -24,7 +23,7 @@ from hermes_sim.trace.model import EndReason, Trace
 from hermes_sim.trace.recording import Recording
 from hermes_sim.trace.setup import MAX_STEPS, Setup
 from hermes_sim.world.clock import time_at
-from hermes_sim.world.roads.locator import Locator
+from hermes_sim.world.scene import PLAIN
 
 
 class EventLog:
@@ -58,29 +57,25 @@ class EventLog:
 
     def claimed_trace(self, stage: Stage, setup: Setup) -> Trace:
         """The steps as stored, with what follows from their states, such as a contact."""
-        columns, contacts, contact = Columns(), ContactFinder(stage), None
-        boxes = [box.outline for box in stage.boxes]
-        locator = Locator(stage.network, boxes[0])
+        columns, contact, scene = Columns(), None, PLAIN
+        truth = Truth(stage, columns)
         known = {path for path, _ in all_events(stage.scenario.events)}
         for number, event in enumerate(self):
             with _well_formed(number):
                 time_s = time_at(number, stage.scenario.step_s)
-                event_reading.add_to_columns(columns, event, stage.names, time_s)
-                bodies, placed = columns.bodies[-1], columns.placed[-1]
+                scene = event_reading.scene_of(event, scene)
+                bodies = event_reading.add_to_columns(columns, event, stage.names, time_s)
                 if not known.issuperset(columns.started[-1]):
                     raise ValueError("it names an event that the scenario lacks")
-                before = columns.bodies[max(number - 1, 0)]
-                contact = contact or contacts.find(number, before, bodies, placed)
-                assert bodies[0] is not None
-                jumped = not number or stage.names[0] in placed
-                columns.place.append(locator.update(bodies[0], jumped=jumped))
-                objects = relative_objects(bodies, boxes, stage.kinds)
-                columns.objects.append(contacts.solid(objects))
+                if scene.ego_road not in (None, *stage.network.roads):
+                    raise ValueError("it names a road that the scenario lacks")
+                truth.add(bodies, scene, event_reading.texts(event.get("placed", ())))
+                contact = contact or truth.contact
         with _well_formed(len(columns) - 1):
             reason, never_fired = event["end"]["reason"], event["end"]["never_fired"]
             if reason not in get_args(EndReason) or (reason == "contact") != (contact is not None):
                 raise ValueError("the run's end is not the one that its states show")
-            looming = None if contact else contacts.looming(bodies, columns.objects[-1])
+            looming = None if contact else truth.contacts.looming(bodies, columns.objects[-1])
             ending = Ending(reason, contact, event_reading.texts(never_fired), looming)
         return trace_of(stage, setup, columns, ending, self.genesis)
 

@@ -72,6 +72,19 @@ def confirmed(bundle: Bundle) -> Judged:
     return Judged(replayed.trace, assessment, (history,), replayed.unproved)
 
 
+def _scenario_notes(trace: Trace) -> tuple[str, ...]:
+    scenario = trace.stage.scenario
+    notes = list(scenario.assumed or ())
+    if reactive := [name for name, actor in scenario.actors.items() if actor.reactive]:
+        notes.append(f"The built-in driver drove {', '.join(reactive)}.")
+    if apart := sorted({id for scene in set(trace.columns.scene) for id in scene.apart}):
+        names = ", ".join(trace.names[id] for id in apart)
+        notes.append(
+            f"On another level than the ego, or towed by it, for some or all of the run: {names}."
+        )
+    return tuple(notes)
+
+
 def conclude(judged: Judged) -> Conclusion:
     trace = judged.trace
     scenario, setup = trace.stage.scenario, trace.setup
@@ -91,7 +104,7 @@ def conclude(judged: Judged) -> Conclusion:
         "ignored": scenario.ignored,
         "waived": scenario.waived,
     }
-    notes = judged.history + physics_notes(setup) + vehicle_notes(setup)
+    notes = judged.history + physics_notes(setup) + vehicle_notes(setup) + _scenario_notes(trace)
     if trace.end == "max_time" and trace.never_fired:
         notes += (f"These events never fired: {', '.join(trace.never_fired)}.",)
     return judged.assessment.conclusion(

@@ -14,14 +14,22 @@ __all__ = [
     "ChangeLane",
     "Engage",
     "FollowTrajectory",
+    "Hitch",
     "KeepDistance",
+    "KeepLateralDistance",
+    "Override",
+    "React",
     "Remove",
     "ScenarioAction",
     "SetDriver",
+    "SetEnvironment",
     "SetLaneOffset",
     "SetMonitor",
+    "SetPhase",
+    "SetSignal",
     "SetSpeed",
     "SetVariable",
+    "SetVisibility",
     "SpeedEntry",
     "SpeedProfile",
     "Synchronize",
@@ -31,7 +39,7 @@ __all__ = [
 MAX_SPEED_MPS = 1000.0
 
 Shape = Literal["linear", "cubic", "sinusoidal"]
-Axes = Literal["actor", "road"]
+Axes = Literal["actor", "road", "lane", "path", "world"]
 
 speed_limits = limits(ge=-MAX_SPEED_MPS, le=MAX_SPEED_MPS)
 
@@ -48,7 +56,9 @@ def at_most_one(instance: Any, *names: str, required: bool = False) -> None:
 class SetSpeed:
     """Change speed to `to_mps`, plus `factor` times that of `relative_to`.
 
-    At once, unless a peak rate, a duration or a distance is given.
+    At once, unless a peak rate, a duration or a distance is given. The actor's limits of speed
+    and acceleration hold it back, unless `mode` is `position`; with `follow` its jerk limits do
+    too. After the change, the action goes on for `hold_s` or `hold_m`.
     """
 
     type: Literal["speed"] = "speed"
@@ -61,6 +71,9 @@ class SetSpeed:
     rate_mps2: float | None = field(default=None, validator=limits(ge=0))
     duration_s: float | None = field(default=None, validator=limits(ge=0))
     distance_m: float | None = field(default=None, validator=limits(ge=0))
+    mode: Literal["position", "follow"] | None = None
+    hold_s: float | None = field(default=None, validator=limits(ge=0))
+    hold_m: float | None = field(default=None, validator=limits(ge=0))
 
     def __attrs_post_init__(self) -> None:
         at_most_one(self, "rate_mps2", "duration_s", "distance_m")
@@ -80,12 +93,20 @@ class SpeedEntry:
 
 @frozen(kw_only=True)
 class SpeedProfile:
+    """With a `mode`, the actor's own limits stand in for any that are not given.
+
+    In the mode `position`, limits only pace the entries that have no time.
+    """
+
     type: Literal["speed_profile"] = "speed_profile"
     actor: str
     entries: tuple[SpeedEntry, ...]
     relative_to: str | None = None
     max_accel_mps2: float | None = field(default=None, validator=limits(gt=0))
     max_decel_mps2: float | None = field(default=None, validator=limits(gt=0))
+    max_accel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
+    max_decel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
+    mode: Literal["position", "follow"] | None = None
 
 
 @frozen(kw_only=True)
@@ -104,9 +125,28 @@ class KeepDistance:
     max_accel_mps2: float | None = field(default=None, validator=limits(gt=0))
     max_decel_mps2: float | None = field(default=None, validator=limits(gt=0))
     max_speed_mps: float | None = field(default=None, validator=limits(gt=0))
+    max_accel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
+    max_decel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
 
     def __attrs_post_init__(self) -> None:
         at_most_one(self, "distance_m", "time_gap_s", required=True)
+
+
+@frozen(kw_only=True)
+class KeepLateralDistance:
+    """Take up a distance to one `side` of `other`: at once, or within any limits given."""
+
+    type: Literal["lateral_distance"] = "lateral_distance"
+    actor: str
+    other: str
+    distance_m: float = field(default=0.0, validator=limits(ge=0, le=1000))
+    side: Literal["left", "right", "either"] = "either"
+    freespace: bool = True
+    axes: Axes = "actor"
+    continuous: bool = False
+    max_accel_mps2: float | None = field(default=None, validator=limits(gt=0))
+    max_decel_mps2: float | None = field(default=None, validator=limits(gt=0))
+    max_speed_mps: float | None = field(default=None, validator=limits(gt=0))
 
 
 @frozen(kw_only=True)
@@ -184,14 +224,20 @@ class FollowTrajectory:
 
 @frozen(kw_only=True)
 class AssignRoute:
-    """The roads to take at junctions. With one waypoint, from where the actor is to there."""
+    """The roads to take at junctions. With one waypoint, from where the actor is to there.
+
+    A `closed` route begins again after its last waypoint. A `random` one is drawn from the run's
+    seed; with no waypoint, so is the way at each junction.
+    """
 
     type: Literal["route"] = "route"
     actor: str
-    waypoints: tuple[Position, ...]
+    waypoints: tuple[Position, ...] = ()
+    closed: bool | None = None
+    random: bool | None = None
 
     def __attrs_post_init__(self) -> None:
-        if not self.waypoints:
+        if not self.waypoints and not self.random:
             raise FieldError("a route needs a waypoint", "waypoints")
 
 
@@ -249,6 +295,78 @@ class SetMonitor:
     value: bool
 
 
+@frozen(kw_only=True)
+class React:
+    """Give an actor to the built-in driver, who keeps its distance and stops at red lights."""
+
+    type: Literal["react"] = "react"
+    actor: str
+    active: bool = True
+
+
+@frozen(kw_only=True)
+class Override:
+    """Hold a `control` at `value`, or with no value let go of it.
+
+    A pedal's value runs from 0 to 1 of the actor's limit. That of the ego's `wheel` is the
+    road wheels' angle in radians.
+    """
+
+    type: Literal["override"] = "override"
+    actor: str
+    control: Literal["throttle", "brake", "parking_brake", "wheel"]
+    value: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.control != "wheel" and not 0 <= (self.value or 0.0) <= 1:
+            raise FieldError("a pedal runs from 0 to 1", "value", fix="write 0.5 for half")
+
+
+@frozen(kw_only=True)
+class Hitch:
+    """Couple `trailer` to the actor, or with none uncouple the one that it has."""
+
+    type: Literal["hitch"] = "hitch"
+    actor: str
+    trailer: str | None = None
+
+
+@frozen(kw_only=True)
+class SetVisibility:
+    """Whether the ego's sensors, and the built-in drivers, can see the actor. It stays solid."""
+
+    type: Literal["visibility"] = "visibility"
+    actor: str
+    sensors: bool = True
+    traffic: bool = True
+
+
+@frozen(kw_only=True)
+class SetEnvironment:
+    """None leaves a value as it is."""
+
+    type: Literal["environment"] = "environment"
+    friction_scale: float | None = field(default=None, validator=limits(ge=0.01, le=2))
+
+
+@frozen(kw_only=True)
+class SetSignal:
+    """It holds until the signal's controller, if it has one, starts its next phase."""
+
+    type: Literal["signal"] = "signal"
+    signal: str
+    state: str
+
+
+@frozen(kw_only=True)
+class SetPhase:
+    """The controller's cycle goes on from the start of this phase."""
+
+    type: Literal["phase"] = "phase"
+    controller: str
+    phase: str
+
+
 ScenarioAction = (
     SetSpeed
     | SpeedProfile
@@ -264,4 +382,12 @@ ScenarioAction = (
     | SetDriver
     | SetVariable
     | SetMonitor
+    | KeepLateralDistance
+    | React
+    | Override
+    | Hitch
+    | SetVisibility
+    | SetEnvironment
+    | SetSignal
+    | SetPhase
 )

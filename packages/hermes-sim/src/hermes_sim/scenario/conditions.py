@@ -22,6 +22,9 @@ __all__ = [
     "HasTravelled",
     "HeadingIs",
     "HeadwayIs",
+    "LanesClear",
+    "PhaseIs",
+    "SignalIs",
     "SpeedIs",
     "StateIs",
     "TimeIs",
@@ -51,10 +54,14 @@ RULES: dict[str, Callable[[Any, Any], bool]] = {
 
 @frozen(kw_only=True)
 class _Timed:
-    """The result is taken through `edge` and then held back by `delay_s`."""
+    """The result is taken through `edge` and then held back by `delay_s`.
+
+    A `latched` condition stays true once it has been true.
+    """
 
     delay_s: float | None = field(default=None, validator=limits(ge=0))
     edge: Literal["rising", "falling", "either"] | None = None
+    latched: bool | None = None
 
 
 @frozen(kw_only=True)
@@ -119,8 +126,11 @@ class SpeedIs(_Timed):
 
 @frozen(kw_only=True)
 class AccelerationIs(_Timed):
+    """Along the actor's way, unless a `direction` is given. `straight_line` is the total."""
+
     type: Literal["acceleration"] = "acceleration"
     actor: str
+    direction: Direction | None = None
     rule: Rule
     value_mps2: float
 
@@ -149,12 +159,16 @@ class DistanceIs(_Between):
 
 @frozen(kw_only=True)
 class HeadwayIs(_Between):
+    """It is false while the other is behind."""
+
     type: Literal["headway"] = "headway"
     value_s: float
 
 
 @frozen(kw_only=True)
 class TimeToCollisionIs(_Between):
+    """It is false while the two are not closing."""
+
     type: Literal["ttc"] = "ttc"
     value_s: float
 
@@ -196,6 +210,38 @@ class HeadingIs(_Timed):
     tolerance_rad: float = field(validator=limits(ge=0))
 
 
+@frozen(kw_only=True)
+class LanesClear(_Timed):
+    """The lanes, counted to the actor's left, exist and are free of `others`, or of everyone.
+
+    An end that is not given is the road's edge. Oncoming lanes count only with `oncoming`.
+    """
+
+    type: Literal["clear"] = "clear"
+    actor: str
+    from_lane: int | None = field(default=None, validator=limits(ge=-100, le=100))
+    to_lane: int | None = field(default=None, validator=limits(ge=-100, le=100))
+    ahead_m: float = field(default=0.0, validator=limits(ge=0))
+    behind_m: float = field(default=0.0, validator=limits(ge=0))
+    oncoming: bool = False
+    freespace: bool = True
+    others: tuple[str, ...] | None = None
+
+
+@frozen(kw_only=True)
+class SignalIs(_Timed):
+    type: Literal["signal"] = "signal"
+    signal: str
+    state: str
+
+
+@frozen(kw_only=True)
+class PhaseIs(_Timed):
+    type: Literal["phase"] = "phase"
+    controller: str
+    phase: str
+
+
 Condition = (
     TimeIs
     | AllOf
@@ -212,4 +258,7 @@ Condition = (
     | HasBeen
     | HasTravelled
     | HeadingIs
+    | LanesClear
+    | SignalIs
+    | PhaseIs
 )

@@ -35,7 +35,9 @@ DEFAULT_BOXES = {
 class Actor:
     """It starts at `position`; or in `lane` at `s_m`, or at `gap_m` ahead of the ego's bumper.
 
-    With none of these it is absent until an action places it.
+    With none of these it is absent until an action places it, or a vehicle takes it as its
+    `trailer`. `hitch_m` and `coupler_m` are where it tows and is towed, ahead of its reference
+    point. A `reactive` actor has the built-in driver from the start.
     """
 
     kind: Kind = "car"
@@ -51,6 +53,12 @@ class Actor:
     gap_m: float | None = None
     offset_m: float | None = None
     heading_rad: float | None = None
+    max_accel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
+    max_decel_jerk_mps3: float | None = field(default=None, validator=limits(gt=0))
+    trailer: str | None = None
+    hitch_m: float | None = field(default=None, validator=limits(ge=-100, le=100))
+    coupler_m: float | None = field(default=None, validator=limits(ge=0, le=100))
+    reactive: bool | None = None
 
     def __attrs_post_init__(self) -> None:
         at_most_one(self, "position", "s_m", "gap_m")
@@ -120,8 +128,32 @@ class Needs:
 
 
 @frozen(kw_only=True)
+class Phase:
+    """`states` gives the state of each signal by its id."""
+
+    name: str
+    duration_s: float = field(validator=limits(ge=0))
+    states: dict[str, str] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class SignalController:
+    """Its phases repeat without end. The first starts at `delay_s`, and every cycle before."""
+
+    phases: tuple[Phase, ...]
+    delay_s: float = 0.0
+
+    def __attrs_post_init__(self) -> None:
+        if sum(phase.duration_s for phase in self.phases) < 0.001:
+            raise FieldError("its cycle takes no time", "phases", fix="give a phase a duration")
+
+
+@frozen(kw_only=True)
 class Scenario:
-    """`ignored` lists source elements that do not affect motion; `waived` ones that may."""
+    """`ignored` lists source elements that do not affect motion; `waived` ones that may.
+
+    `assumed` says what the reader decided where the source left it open.
+    """
 
     kind: Literal["hermes.scenario"] = "hermes.scenario"
     schema_version: Literal[1] = 1
@@ -139,6 +171,7 @@ class Scenario:
     actors: dict[str, Actor]
     variables: dict[str, Scalar] = field(factory=dict)
     monitors: dict[str, bool] | None = None
+    signal_controllers: dict[str, SignalController] | None = None
     init: tuple[ScenarioAction, ...] = ()
     events: tuple[Event, ...] = ()
     stop: Condition | None = None
@@ -149,6 +182,7 @@ class Scenario:
     diversion: Diversion | None = None
     ignored: tuple[str, ...] = ()
     waived: tuple[str, ...] = ()
+    assumed: tuple[str, ...] | None = None
     road: SimpleRoad | None = None
     road_map: RoadMap | None = None
 

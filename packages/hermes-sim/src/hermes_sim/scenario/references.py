@@ -11,17 +11,30 @@ import attrs
 
 from hermes_evidence._kit.documents import FieldError
 from hermes_evidence._kit.errors import suggest
-from hermes_sim.scenario.actions import FollowTrajectory, Remove, SetMonitor, SetVariable, Teleport
-from hermes_sim.scenario.conditions import StateIs, VariableIs
+from hermes_sim.scenario.actions import (
+    FollowTrajectory,
+    Hitch,
+    Override,
+    React,
+    Remove,
+    SetMonitor,
+    SetPhase,
+    SetSignal,
+    SetVariable,
+    Teleport,
+)
+from hermes_sim.scenario.conditions import LanesClear, PhaseIs, SignalIs, StateIs, VariableIs
 from hermes_sim.scenario.diversion import Diversion
-from hermes_sim.scenario.model import Event, Scenario, all_events, find_events
-from hermes_sim.world.roads import RoadMap
+from hermes_sim.scenario.model import Actor, Event, Phase, Scenario, all_events, find_events
+from hermes_sim.world.roads import RoadMap, network_of
 
 FieldPath = tuple[str | int, ...]
 # Its path, itself, and its fields that name an actor.
 _Part = tuple[FieldPath, Any, tuple[str, ...]]
 
-_ACTOR_FIELDS = ("actor", "other", "master", "relative_to")
+NEVER_PLACED = "it is never placed"
+_ACTOR_FIELDS = ("actor", "other", "master", "relative_to", "trailer")
+_OF_THE_WORLD = (React, Override, LanesClear, SetSignal, SignalIs, Phase, SetPhase, PhaseIs)
 _LEAVES = frozenset([str, float, int, bool, RoadMap])
 
 
@@ -67,8 +80,16 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
                 )
         if isinstance(part, (Teleport, FollowTrajectory)):
             placed.add(part.actor)
-        elif isinstance(part, Remove) and part.actor == scenario.ego:
-            yield FieldError("the ego cannot be removed", *path, fix="stop the scenario instead")
+        elif isinstance(part, Remove):
+            placed.add(part.actor)
+            if part.actor == scenario.ego:
+                fix = "stop the scenario instead"
+                yield FieldError("the ego cannot be removed", *path, fix=fix)
+        elif isinstance(part, (Actor, Hitch)):
+            if part.trailer:
+                placed.add(part.trailer)
+        elif isinstance(part, _OF_THE_WORLD):
+            yield from _world_mistakes(scenario, part, path)
         elif isinstance(part, Diversion) and part.actor == scenario.ego:
             yield FieldError("the ego cannot be diverted", *path, fix="name another actor")
         elif isinstance(part, (SetVariable, VariableIs)):
@@ -91,19 +112,53 @@ def mistakes(scenario: Scenario, *, ego_has_default: bool = True) -> Iterator[Fi
     if scenario.monitors:
         yield from _untraced_monitors(scenario.events, (), traced=False)
     for name, actor in actors.items():
+        if name == scenario.ego and actor.reactive:
+            yield FieldError("the policy drives the ego", "actors", name, "reactive")
         if name == scenario.ego and actor.gap_m is not None:
             yield FieldError(
                 "gaps are measured from the ego", "actors", name, "gap_m", fix="use s_m"
             )
         if name not in placed and (actor.position, actor.s_m, actor.gap_m) == (None, None, None):
-            yield FieldError(
-                "it is never placed", "actors", name, fix="give it gap_m, s_m or position"
-            )
+            yield FieldError(NEVER_PLACED, "actors", name, fix="give it gap_m, s_m or position")
     for name, count in Counter(requirement.id for requirement in scenario.requirements).items():
         if count > 1:
             yield FieldError(
                 f"the id {name} is used {count} times", "requirements", fix="rename one"
             )
+
+
+def signal_ids(scenario: Scenario) -> set[str]:
+    roads = network_of(scenario.roads).description.roads
+    return {signal.id for road in roads for signal in road.signals or ()}
+
+
+def _world_mistakes(scenario: Scenario, part: object, path: FieldPath) -> Iterator[FieldError]:
+    if isinstance(part, React) and part.actor == scenario.ego:
+        yield FieldError("the policy drives the ego", *path, fix="name another actor")
+    elif isinstance(part, Override) and part.control == "wheel" and part.actor != scenario.ego:
+        yield FieldError("only the ego has a wheel to hold", *path, fix="use a trajectory")
+    elif isinstance(part, LanesClear):
+        for name in sorted(set(part.others or ()) - scenario.actors.keys()):
+            fix = suggest(name, scenario.actors)
+            yield FieldError(f"no actor is called '{name}'", *path, "others", fix=fix)
+    elif isinstance(part, (SetPhase, PhaseIs)):
+        controllers = scenario.signal_controllers or {}
+        if part.controller not in controllers:
+            why = f"no signal controller is called '{part.controller}'"
+            yield FieldError(why, *path, "controller", fix=suggest(part.controller, controllers))
+        elif part.phase not in (names := [p.name for p in controllers[part.controller].phases]):
+            why = f"{part.controller} has no phase '{part.phase}'"
+            yield FieldError(why, *path, "phase", fix=suggest(part.phase, names))
+    elif isinstance(part, (SetSignal, SignalIs, Phase)):
+        known = signal_ids(scenario)
+        for name in part.states if isinstance(part, Phase) else [part.signal]:
+            if name not in known and missing_signal(name) not in scenario.waived:
+                yield FieldError(f"the road has no signal {name}", *path, fix=suggest(name, known))
+
+
+def missing_signal(name: str) -> str:
+    """How a signal is listed as waived. It then has a state, but stands nowhere."""
+    return f"the signal {name}, which the map lacks"
 
 
 def _untraced_monitors(

@@ -12,6 +12,8 @@ from hermes_sim.scenario.stage import Stage
 from hermes_sim.trace.setup import BUILT_IN_SIMULATOR
 from hermes_sim.world.actuators import Actuators
 from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.readings import Ground
+from hermes_sim.world.vehicle import GRAVITY_MPS2
 
 
 @mypyc_attr(allow_interpreted_subclasses=True)
@@ -22,7 +24,7 @@ class Kinematic:
     def __init__(self, stage: Stage, seed: int) -> None:
         self._step_s = stage.scenario.step_s
         self._wheelbase_m = stage.wheelbase_m
-        self._grip_mps2 = stage.vehicle.grip_mps2
+        self._bank_mps2 = 0.0
         self._actuators = Actuators(stage.vehicle, self._step_s)
         self._ego = make_body(0.0, 0.0, 0.0, 0.0)
 
@@ -33,6 +35,11 @@ class Kinematic:
     def place(self, bodies: Sequence[Body | None], *, ego_too: bool) -> None:
         if ego_too and bodies[0] is not None:
             self._ego = bodies[0]
+
+    def feel(self, ground: Ground | None) -> None:
+        self._actuators.feel(ground)
+        bank = 0.0 if ground is None else ground.bank
+        self._bank_mps2 = GRAVITY_MPS2 * bank / sqrt(1.0 + bank * bank)
 
     def step(
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]
@@ -49,9 +56,11 @@ class Kinematic:
         curvature = tan(steer) / self._wheelbase_m if steer else 0.0
         if curvature and before:
             # Braking has first call on the tyres, short of the last tenth; the rest can turn.
-            grip = self._grip_mps2
-            spare = sqrt(max(grip * grip - accel * accel, 0.01 * grip * grip)) / (before * before)
-            curvature = min(max(curvature, -spare), spare)
+            grip, used = self._actuators.grip_mps2, accel - self._actuators.downhill_mps2
+            spare = sqrt(max(grip * grip - used * used, 0.01 * grip * grip)) / (before * before)
+            # A bank helps the turn towards its low side, and hinders the other.
+            pull = self._bank_mps2 / (before * before)
+            curvature = min(max(curvature, min(-spare - pull, 0.0)), max(spare - pull, 0.0))
         turn = sign * distance * curvature
         sin, cos = sincos(ego.heading_rad + 0.5 * turn) if turn else (ego.sin, ego.cos)
         chord = sign * distance * (1.0 - turn * turn / 24.0)

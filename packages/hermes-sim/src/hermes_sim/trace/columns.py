@@ -9,12 +9,13 @@ from mypy_extensions import mypyc_attr
 from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Observation
-from hermes_sim.world.readings import DetectedObject, nearest_in_path
+from hermes_sim.world.readings import DetectedObject, Ground, nearest_in_path
 from hermes_sim.world.roads.locator import RoadPlace
+from hermes_sim.world.scene import Scene
 
 _CHANNELS: Final = (
     "time_s", "bodies", "place", "objects", "raw", "observation", "candidate", "permitted",
-    "executed", "shield_reasons", "faults", "started", "placed",
+    "executed", "shield_reasons", "faults", "started", "placed", "scene", "ground",
 )  # fmt: skip
 
 
@@ -40,6 +41,8 @@ class Columns:
         self.faults: list[tuple[str, ...]] = []
         self.started: list[tuple[str, ...]] = []
         self.placed: list[tuple[str, ...]] = []
+        self.scene: list[Scene] = []
+        self.ground: list[Ground | None] = []
         self.moved: dict[int, Body] = {}
 
     def __len__(self) -> int:
@@ -96,8 +99,18 @@ class Step:
 
     @property
     def objects(self) -> tuple[DetectedObject, ...]:
-        """The other actors as a perfect sensor would report them, less those one can drive over."""
+        """What the ego could hit, as a perfect sensor would report it. See `Drive.body_of`."""
         return self._columns.objects[self.number]
+
+    @property
+    def scene(self) -> Scene:
+        """The traffic lights, and which actors are hidden or on another level."""
+        return self._columns.scene[self.number]
+
+    @property
+    def ground(self) -> Ground | None:
+        """None where the road is level, and has the friction of the stage's vehicle."""
+        return self._columns.ground[self.number]
 
     @property
     def lead(self) -> DetectedObject | None:

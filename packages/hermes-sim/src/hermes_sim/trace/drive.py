@@ -8,9 +8,12 @@ from attrs import frozen
 
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.boxes import Box
-from hermes_sim.world.readings import DetectedObject
-from hermes_sim.world.roads import RoadMap, SimpleRoad
+from hermes_sim.world.outlines import Outline
+from hermes_sim.world.readings import DetectedObject, Ground
+from hermes_sim.world.roads import RoadMap, SimpleRoad, network_of
+from hermes_sim.world.roads.fixtures import FIRST_FIXTURE_ID, Fixture, fixtures_of
 from hermes_sim.world.roads.locator import RoadPlace
+from hermes_sim.world.scene import Scene
 
 
 class Moment(Protocol):
@@ -29,6 +32,12 @@ class Moment(Protocol):
     @property
     def objects(self) -> tuple[DetectedObject, ...]: ...
     @property
+    def scene(self) -> Scene: ...
+
+    @property
+    def ground(self) -> Ground | None: ...
+
+    @property
     def warning(self) -> int | None:
         """None where it is not known, as for the demand."""
 
@@ -41,7 +50,8 @@ class Contact:
     """The ego's first touch, found inside the step that ends at `step`.
 
     `relative_speed_mps` is the size of the difference of velocities; `closing_speed_mps` is its
-    part along the ego's direction of travel.
+    part along the ego's direction of travel. `actor` may be a road's object, and `id` is as in a
+    step's `objects`.
     """
 
     step: int
@@ -51,6 +61,7 @@ class Contact:
     actor_speed_mps: float
     relative_speed_mps: float
     closing_speed_mps: float
+    id: int = 1
 
 
 @frozen(kw_only=True, eq=False, repr=False)
@@ -71,3 +82,20 @@ class Drive:
     roads: RoadMap | SimpleRoad | None
     steps: tuple[Moment, ...]
     contact: Contact | None
+
+    def name_of(self, id: int) -> str:
+        """An `id` is an actor's place in `names`, or that of a road's object in `objects`."""
+        return self.names[id] if id < FIRST_FIXTURE_ID else self._fixture(id).name
+
+    def outline_of(self, id: int) -> Outline:
+        return self.boxes[id].outline if id < FIRST_FIXTURE_ID else self._fixture(id).box
+
+    def body_of(self, id: int, step: Moment) -> Body | None:
+        """None while the ego cannot reach it: it is absent, or on another level."""
+        if id >= FIRST_FIXTURE_ID:
+            return self._fixture(id).body
+        return None if id in step.scene.apart else step.bodies[id]
+
+    def _fixture(self, id: int) -> Fixture:
+        assert self.roads is not None
+        return fixtures_of(network_of(self.roads)).by_id(id)

@@ -12,7 +12,15 @@ from hermes_sim.trace.setup import SimulatorIdentity
 from hermes_sim.world.action import NO_ACTION, Action
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Observation
-from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
+from hermes_sim.world.readings import (
+    DetectedObject,
+    DriverInputs,
+    EgoMotion,
+    Ground,
+    LaneState,
+    TrafficSignal,
+)
+from hermes_sim.world.scene import Scene
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _NUMBERS = ("_m", "_s", "_mps", "_mps2", "_rad", "_radps")
@@ -29,8 +37,24 @@ def empty_recording(simulator: SimulatorIdentity) -> Recording:
     return Recording([], None if simulator.is_built_in else [], simulator.settings)
 
 
-def add_to_columns(columns: Columns, event: Json, names: Sequence[str], time_s: float) -> None:
-    """All but `place` and `objects`, which the log does not hold."""
+def scene_of(event: Json, last: Scene) -> Scene:
+    """An event holds its scene only where that has changed."""
+    if (stored := event.get("scene")) is None:
+        return last
+    scale = stored.get("friction_scale")
+    return Scene(
+        tuple(map(int, stored.get("apart", ()))),
+        tuple(map(int, stored.get("hidden", ()))),
+        tuple((str(id), str(colour)) for id, colour in stored.get("lights", {}).items()),
+        None if scale is None else _number(scale),
+        stored.get("ego_road"),
+    )
+
+
+def add_to_columns(
+    columns: Columns, event: Json, names: Sequence[str], time_s: float
+) -> tuple[Body | None, ...]:
+    """Add the controller's side of the step. The bodies are returned, for the true side."""
     state, number = event["state"], len(columns)
     if (event["step"], event["time_s"]) != (number, time_s):
         raise ValueError(f"it is not step {number}")
@@ -41,7 +65,6 @@ def add_to_columns(columns: Columns, event: Json, names: Sequence[str], time_s: 
     candidate = NO_ACTION if "end" in event else Action(**event["candidate"])
     permitted = Action(**event["permitted"]) if "permitted" in event else candidate
     columns.time_s.append(time_s)
-    columns.bodies.append(tuple(_body(state[name]) if name in state else None for name in names))
     columns.raw.append(observation if raw is None else _observation(raw, time_s))
     columns.observation.append(observation)
     columns.candidate.append(candidate)
@@ -50,9 +73,9 @@ def add_to_columns(columns: Columns, event: Json, names: Sequence[str], time_s: 
     columns.shield_reasons.append(texts(event.get("shield_reasons", ())))
     columns.faults.append(texts(event.get("faults", ())))
     columns.started.append(texts(event.get("started", ())))
-    columns.placed.append(texts(event.get("placed", ())))
     if MOVED in event:
         columns.moved[number] = _body(event[MOVED])
+    return tuple(_body(state[name]) if name in state else None for name in names)
 
 
 def texts(stored: Any) -> tuple[str, ...]:
@@ -88,4 +111,8 @@ def _observation(stored: Json, time_s: float) -> Observation:
         DriverInputs(**_fields(stored["driver"])),
         LaneState(**_fields(stored["lane"])) if "lane" in stored else None,
         objects,
+        tuple(TrafficSignal(**_fields(each)) for each in stored.get("traffic_signals", ())),
+        Ground(*(_number(stored["ground"][n]) for n in Ground._fields))
+        if "ground" in stored
+        else None,
     )

@@ -11,6 +11,7 @@ from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.observation import Observation
 from hermes_sim.world.readings import DetectedObject
+from hermes_sim.world.scene import PLAIN, Scene
 
 Json = dict[str, Any]
 
@@ -51,7 +52,7 @@ def _object(o: DetectedObject) -> Json:
 
 
 def _observation(observation: Observation) -> Json:
-    _, age_s, (speed, accel, yaw_rate, steer), driver, lane, objects = observation
+    _, age_s, (speed, accel, yaw_rate, steer), driver, lane, objects, signals, ground = observation
     stored: Json = {
         "age_s": age_s,
         "ego": {
@@ -84,7 +85,16 @@ def _observation(observation: Observation) -> Json:
             "left_marking": lane.left_marking,
             "right_marking": lane.right_marking,
         }
+    if signals:
+        stored["traffic_signals"] = [signal._asdict() for signal in signals]
+    if ground is not None:
+        stored["ground"] = ground._asdict()
     return stored
+
+
+def _scene(scene: Scene) -> Json:
+    lists = {"apart": list(scene.apart), "hidden": list(scene.hidden), "lights": dict(scene.lights)}
+    return {name: value for name, value in (scene._asdict() | lists).items() if value}
 
 
 def action_to_json(action: Action) -> Json:
@@ -132,8 +142,11 @@ def events_of(trace: Trace, version: int) -> Iterator[Json]:
     """The event of each step, as that version of the run format writes it."""
     end = {"reason": trace.end, "never_fired": list(trace.never_fired)}
     moved = trace.columns.moved if version > 1 and not trace.setup.simulator.is_built_in else {}
+    scene = PLAIN
     for step in trace.steps:
         event = _event(step, trace.names, end if step is trace.steps[-1] else None)
+        if step.scene != scene:
+            event["scene"] = _scene(scene := step.scene)
         if step.number in moved:
             event[MOVED] = _body(moved[step.number])
         yield event

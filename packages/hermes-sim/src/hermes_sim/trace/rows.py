@@ -38,8 +38,11 @@ def step_rows(trace: Trace) -> Iterator[dict[str, Any]]:
         row["ego.steer_rad"] = step.ego.steer_rad
         if step.place and step.place.edge_margin_m is not None:
             row["ego.edge_margin_m"] = step.place.edge_margin_m
+        if step.ground:
+            row |= {f"ground.{name}": value for name, value in step.ground._asdict().items()}
+        row |= {f"light.{id}": colour for id, colour in step.scene.lights}
         if lead := step.lead:
-            row |= {"lead.name": names[lead.id], "lead.gap_m": lead.gap_m}
+            row |= {"lead.name": trace.name_of(lead.id), "lead.gap_m": lead.gap_m}
             if lead.ttc_s < math.inf:
                 row["lead.ttc_s"] = lead.ttc_s
         row |= _observed("raw", step.raw) | _observed("delivered", step.observation)

@@ -11,7 +11,7 @@ from hermes_sim.world.outlines import (
     overlap_interval,
     time_to_contact,
 )
-from hermes_sim.world.readings import LaneState
+from hermes_sim.world.readings import Ground, LaneState
 from hermes_sim.world.roads import Road, SimpleRoad
 from hermes_sim.world.vehicle import GRAVITY_MPS2
 
@@ -20,6 +20,7 @@ __all__ = [
     "Actuators",
     "Body",
     "Box",
+    "Ground",
     "LaneState",
     "Outline",
     "Road",

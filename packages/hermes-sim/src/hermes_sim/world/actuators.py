@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import final
 
-from hermes_sim.world.vehicle import Vehicle
+from hermes_evidence.portable import sqrt
+from hermes_sim.world.readings import Ground
+from hermes_sim.world.vehicle import GRAVITY_MPS2, Vehicle
 
 
 @final
@@ -19,9 +21,26 @@ class Actuators:
         self._waiting, self._oldest = [0.0] * (int(whole) + 1), 0
         self._least = -vehicle.max_decel_mps2
         self._most = min(vehicle.max_accel_mps2, vehicle.grip_mps2)
+        self._brakes_mps2, self._engine_mps2 = vehicle.brakes.max_decel_mps2, vehicle.max_accel_mps2
+        self._usual = self._ground = Ground(vehicle.friction, 0.0, 0.0)
+        # What the tyres can give in all, and how much of the acceleration is gravity's.
+        self.grip_mps2, self.downhill_mps2 = vehicle.grip_mps2, 0.0
         self._max_change = vehicle.brakes.jerk_mps3 * step_s
         self._max_angle = vehicle.steering.max_angle_rad
         self._max_turn = vehicle.steering.max_rate_radps * step_s
+
+    def feel(self, ground: Ground | None) -> None:
+        """A demand stays the acceleration over the ground. The ground moves its limits."""
+        ground = self._usual if ground is None else ground
+        if ground is self._ground:
+            return
+        self._ground = ground
+        pressing = GRAVITY_MPS2 / sqrt(1.0 + ground.gradient * ground.gradient)
+        self.grip_mps2, self.downhill_mps2 = ground.friction * pressing, -ground.gradient * pressing
+        self._least = least = self.downhill_mps2 - min(self._brakes_mps2, self.grip_mps2)
+        self._most = most = self.downhill_mps2 + min(self._engine_mps2, self.grip_mps2)
+        self._waiting = [min(max(demand, least), most) for demand in self._waiting]
+        self.accel_mps2 = min(max(self.accel_mps2, least), most)
 
     def accelerate(self, demand_mps2: float) -> float:
         """The mean acceleration over the next step."""

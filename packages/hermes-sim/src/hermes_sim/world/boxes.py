@@ -12,13 +12,17 @@ from hermes_sim.world.outlines import Outline
 
 @frozen(kw_only=True)
 class Box:
-    """The centre is measured from the actor's reference point: a vehicle's rear axle."""
+    """The centre is measured from the actor's reference point: a vehicle's rear axle.
+
+    `bottom_m` is how far its underside is above the road, for a thing that hangs over it.
+    """
 
     length_m: float = field(validator=limits(ge=0, le=1000))
     width_m: float = field(validator=limits(ge=0, le=1000))
     height_m: float = field(validator=limits(ge=0, le=1000))
     center_x_m: float = field(default=0.0, validator=limits(ge=-1000, le=1000))
     center_y_m: float = field(default=0.0, validator=limits(ge=-1000, le=1000))
+    bottom_m: float | None = field(default=None, validator=limits(ge=0, le=1000))
 
     @functools.cached_property
     def outline(self) -> Outline:

@@ -8,11 +8,22 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
+from hermes_sim.world.readings import (
+    DetectedObject,
+    DriverInputs,
+    EgoMotion,
+    Ground,
+    LaneState,
+    TrafficSignal,
+)
 
 
 class Observation(NamedTuple):
-    """`age_s` is how old the objects and lane are. `lane` is None in a junction or off the map."""
+    """`age_s` is how old the objects and lane are. `lane` is None in a junction or off the map.
+
+    `traffic_signals` are nearest first. `ground` is None where the road is level, and has the
+    friction that the policy's context gave.
+    """
 
     time_s: float
     age_s: float
@@ -20,6 +31,8 @@ class Observation(NamedTuple):
     driver: DriverInputs
     lane: LaneState | None
     objects: Sequence[DetectedObject]
+    traffic_signals: Sequence[TrafficSignal] = ()
+    ground: Ground | None = None
 
     @property
     def lead(self) -> DetectedObject | None:

@@ -94,7 +94,7 @@ class LaneState(Record):
 @final
 @mypyc_attr(acyclic=True)
 class DetectedObject(Record):
-    """Another actor, seen from the middle of the ego's front bumper.
+    """Another actor or a road's object, seen from the middle of the ego's front bumper.
 
     `x_m`, `y_m` are its centre and `vx_mps`, `vy_mps` its velocity less the ego's; `speed_mps`
     and `accel_mps2` are its own. `gap_m` (bumper to bumper), `closing_mps` and `in_path` are
@@ -148,6 +148,36 @@ class DetectedObject(Record):
         return math.inf
 
 
+@final
+@mypyc_attr(acyclic=True)
+class TrafficSignal(Record):
+    """A `light` or `stop_sign` ahead. `distance_m` runs from the front bumper to its stop line.
+
+    A light's `state` is red, red_yellow, yellow, green, off or unknown. A sign's is stop.
+    """
+
+    __slots__ = ("distance_m", "id", "kind", "state")
+
+    def __init__(self, id: str, kind: str, state: str, distance_m: float) -> None:
+        self.id: Final = id
+        self.kind: Final = kind
+        self.state: Final = state
+        self.distance_m: Final = distance_m
+
+
+@final
+@mypyc_attr(acyclic=True)
+class Ground(Record):
+    """The road under the ego. `gradient` rises ahead, and `bank` to the left, for each metre."""
+
+    __slots__ = ("bank", "friction", "gradient")
+
+    def __init__(self, friction: float, gradient: float, bank: float) -> None:
+        self.friction: Final = friction
+        self.gradient: Final = gradient
+        self.bank: Final = bank
+
+
 def nearest_in_path(objects: tuple[DetectedObject, ...]) -> DetectedObject | None:
     nearest = None
     for candidate in objects:
@@ -156,6 +186,6 @@ def nearest_in_path(objects: tuple[DetectedObject, ...]) -> DetectedObject | Non
     return nearest
 
 
-for _part in EgoMotion, DriverInputs, LaneState, DetectedObject:
+for _part in EgoMotion, DriverInputs, LaneState, DetectedObject, TrafficSignal, Ground:
     list_fields(_part)
     make_read_only(_part)

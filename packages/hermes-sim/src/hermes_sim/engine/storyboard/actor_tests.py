@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from typing import Final, final
 
-from hermes_evidence.portable import wrap_angle
+from hermes_evidence.portable import hypot, wrap_angle
+from hermes_sim.engine.storyboard.clearance import lanes_are_clear
 from hermes_sim.engine.storyboard.measures import POINT, Measure
 from hermes_sim.engine.storyboard.placement import locate
 from hermes_sim.engine.storyboard.world import World
@@ -27,6 +28,7 @@ ActorCondition = (
     | conditions.HasBeen
     | conditions.HasTravelled
     | conditions.HeadingIs
+    | conditions.LanesClear
 )
 
 
@@ -64,6 +66,8 @@ def actor_test(world: World, c: ActorCondition) -> Test:
         return _HasBeen(world, c)
     if isinstance(c, conditions.HeadingIs):
         return _Heading(world, c)
+    if isinstance(c, conditions.LanesClear):
+        return _Clear(world, c)
     return _Between(world, c)
 
 
@@ -104,9 +108,25 @@ class _Acceleration(_ActorTest):
     def __init__(self, world: World, c: conditions.AccelerationIs) -> None:
         super().__init__(world, c)
         self._limit = Limit(c.rule, c.value_mps2)
+        self._direction: str = c.direction or "longitudinal"
 
     def of_those_present(self) -> bool:
-        return self._limit.met_by(self.actor.body.accel_mps2)
+        body = self.actor.body
+        if self._direction == "longitudinal":
+            return self._limit.met_by(body.accel_mps2)
+        across = body.speed_mps * body.yaw_rate_radps
+        total = hypot(across, body.accel_mps2)
+        return self._limit.met_by(across if self._direction == "lateral" else total)
+
+
+@final
+class _Clear(_ActorTest):
+    def __init__(self, world: World, c: conditions.LanesClear) -> None:
+        super().__init__(world, c)
+        self._condition = c
+
+    def of_those_present(self) -> bool:
+        return lanes_are_clear(self.world, self.actor, self._condition)
 
 
 @final
@@ -129,6 +149,7 @@ class _Between(_ActorTest):
         self._measure = Measure(world, c.direction, c.axes, freespace=c.freespace)
         self._is_distance, self._is_headway = c.type == "distance", c.type == "headway"
         self._position, self._moves = c.position, bool(actors_named(c.position))
+        self._across = c.direction == "lateral"
         self._spot: Body | None = None
 
     def _place(self) -> Body:
@@ -145,8 +166,12 @@ class _Between(_ActorTest):
         distance = max(abs(offset) - reach, 0.0)
         if self._is_distance:
             return self._limit.met_by(distance)
-        pace = actor.body.speed_mps * math.copysign(1.0, offset) if self._is_headway else closing
-        return self._limit.met_by(distance / pace if pace > STILL_MPS else math.inf)
+        if not self._is_headway:
+            return closing > STILL_MPS and self._limit.met_by(distance / closing)
+        speed = actor.body.speed_mps
+        if not self._across and (offset > 0 if speed < -STILL_MPS else offset < 0):
+            return False
+        return self._limit.met_by(distance / abs(speed) if abs(speed) > STILL_MPS else math.inf)
 
 
 @final
@@ -164,7 +189,8 @@ class _Collides(_ActorTest):
         for other in self._others:
             b, reach = other.body, box.reach_m + other.box.reach_m
             near = other.present and abs(a.x_m - b.x_m) <= reach and abs(a.y_m - b.y_m) <= reach
-            if near and overlap_interval(a, box, b, other.box) is not None:
+            touches = near and overlap_interval(a, box, b, other.box) is not None
+            if touches and not self.world.are_apart(self.actor, other):
                 return True
         return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from hermes_evidence.portable import atan, wrap_angle
+from hermes_sim.engine.storyboard.longitudinal import Pedals
 from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.engine.storyboard.world import Motion, World
 from hermes_sim.world.readings import DriverInputs
@@ -14,6 +15,8 @@ _PREVIEW_S: Final = 0.5
 _MIN_PREVIEW_M: Final = 3.0
 _MAX_APPROACH_RAD: Final = 0.3
 _MAX_PEDAL_MPS2: Final = 20.0
+_STRAYED_M: Final = 2.0
+_REBIND_EVERY_STEPS: Final = 10
 
 
 @final
@@ -44,7 +47,7 @@ class Driver:
         world = self._world
         ego, step_s = world.ego, world.step_s
         body, motion, before = ego.body, ego.longitudinal, ego.speed
-        overriding = world.pedals == "override"
+        overriding = world.pedals == "override" or isinstance(motion, Pedals)
         new_motion = motion is not None and motion is not self._motion
         if overriding or before != self._scripted_mps or new_motion:
             self._yielded = False
@@ -69,20 +72,26 @@ class Driver:
             accel = max(accel, 0.0)
         self._handed_over = False
         steer = self._steer()
+        steer = 0.0 if world.steering == "released" else steer
+        held = ego.overrides.get("wheel") if ego.overrides else None
         return DriverInputs(
             accel,
-            0.0 if world.steering == "released" else steer,
+            steer if held is None else held,
             ego.speed,
             world.longitudinal_engaged,
             world.lateral_engaged,
             overriding,
-            world.steering == "override",
+            world.steering == "override" or held is not None,
         )
 
     def _steer(self) -> float:
         ego, step_s = self._world.ego, self._world.step_s
         body, path = ego.body, ego.path
         error, heading, curvature = path.track(body.x_m, body.y_m)
+        if abs(error) > _STRAYED_M and not self._world.step % _REBIND_EVERY_STEPS:
+            self._world.rebind(ego)
+            path = ego.path
+            error, heading, curvature = path.track(body.x_m, body.y_m)
         speed, sideways_mps = body.speed_mps, 0.0
         if ego.lateral is not None and isinstance(path, LanePath):
             offset = path.offset

@@ -7,17 +7,18 @@ from typing import Final, final
 
 from hermes_sim.engine.storyboard.diverting import Diverter
 from hermes_sim.engine.storyboard.driver import Driver
+from hermes_sim.engine.storyboard.reacting import reacted
 from hermes_sim.engine.storyboard.starting import initialise, start_action
+from hermes_sim.engine.storyboard.towing import pull
 from hermes_sim.engine.storyboard.triggers import HasState, Trigger
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World
 from hermes_sim.scenario.conditions import Condition, StateIs
-from hermes_sim.scenario.model import Event, Scenario, find_events, named_events
+from hermes_sim.scenario.model import Event, find_events, named_events
+from hermes_sim.scenario.stage import Stage
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.boxes import Box
 from hermes_sim.world.clock import time_at
-from hermes_sim.world.roads import Network
 
-VERSION: Final = 2
+VERSION: Final = 3
 
 
 @final
@@ -141,11 +142,10 @@ class _Node(HasState):
 class Storyboard:
     """Each step: `update()` the events, ask the `driver`, `move_others()`, then `finish_step()`."""
 
-    def __init__(
-        self, scenario: Scenario, network: Network, boxes: tuple[Box, ...], wheelbase_m: float
-    ) -> None:
-        self.world = world = World(scenario, network, boxes)
-        self.driver = Driver(world, wheelbase_m)
+    def __init__(self, stage: Stage, seed: int = 0) -> None:
+        scenario = stage.scenario
+        self.world = world = World(scenario, stage.network, stage.boxes, seed)
+        self.driver = Driver(world, stage.wheelbase_m)
         self.started: list[str] = []
         self.stop_requested = False
         self.changed = True
@@ -155,7 +155,7 @@ class Storyboard:
         self._stop = self.trigger(scenario.stop)
         self._actors = list(world.actors.values())
         self._others = self._actors[1:]
-        self._moves = 0
+        self._moves, self._has_cycles = 0, bool(scenario.signal_controllers)
         self._duration_s = math.inf if scenario.duration_s is None else scenario.duration_s
         self._diverter = Diverter(scenario.diversion, scenario) if scenario.diversion else None
         initialise(world)
@@ -189,6 +189,8 @@ class Storyboard:
 
     def update(self) -> None:
         world = self.world
+        if self._has_cycles:
+            world.lights.update(world.time_s)
         # While nothing changes, only the nodes that are waiting for something need a look.
         for node in self._watched:
             if self.changed:
@@ -218,14 +220,21 @@ class Storyboard:
                 actor.plan = motion.advance(step_s)
             else:
                 actor.plan = actor.speed, actor.speed * step_s
+            if actor.reactive and actor.present:
+                actor.speed = actor.plan[0]
+                actor.plan = reacted(self.world, actor, actor.plan[0], actor.plan[1])
         for actor in self._others:
-            if actor.present:
+            if actor.present and actor.tractor is None:
                 self._move(actor)
+        for actor in self.world.tractors:
+            if actor is not self.world.ego:
+                pull(actor, step_s)
 
     def _move(self, actor: LiveActor) -> None:
         step_s, body = self.world.step_s, actor.body
         speed, distance = actor.plan
-        actor.speed = speed
+        if not actor.reactive:
+            actor.speed = speed
         if actor.lateral is not None:
             actor.lateral.shift(step_s, distance)
         if distance or (actor.lateral is not None and actor.lateral.slides):
@@ -241,6 +250,8 @@ class Storyboard:
         actor.travelled += 0.5 * abs(actor.body.speed_mps + ego.speed_mps) * world.step_s
         actor.scripted_travel += actor.scripted_step
         actor.body = ego
+        if actor.trailer is not None:
+            pull(actor, world.step_s)
         world.warning = warning
         world.step += 1
         world.time_s = time_at(world.step, world.step_s)

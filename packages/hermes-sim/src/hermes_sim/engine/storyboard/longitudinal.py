@@ -7,29 +7,12 @@ from typing import Final, final
 
 from hermes_evidence.portable import sqrt
 from hermes_sim.engine.storyboard import shapes
-from hermes_sim.engine.storyboard.measures import Measure
 from hermes_sim.engine.storyboard.placement import Spot, locate
+from hermes_sim.engine.storyboard.profiles import Knots, follow, with_jerk
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World
-from hermes_sim.scenario.actions import KeepDistance, SetSpeed, SpeedProfile, Synchronize
-from hermes_sim.world.bodies import make_body
-
-Knots = list[tuple[float, float]]
+from hermes_sim.scenario.actions import MAX_SPEED_MPS, SetSpeed, SpeedProfile, Synchronize
 
 _EPSILON_S: Final = 1e-9
-
-
-def _follow(knots: Knots, start: float, end: float) -> tuple[float, float]:
-    """The speed at `end`, and the distance from `start`, on a piecewise linear (time, speed)."""
-    last_time, speed = knots[-1]
-    distance = speed * max(end - max(start, last_time), 0.0)
-    for index in range(1, len(knots)):
-        (t0, v0), (t1, v1) = knots[index - 1], knots[index]
-        if t1 > start and t0 < end and t1 > t0:
-            low, high, slope = max(t0, start), min(t1, end), (v1 - v0) / (t1 - t0)
-            distance += (high - low) * (v0 + slope * (0.5 * (low + high) - t0))
-            if end < t1:
-                speed = v0 + slope * (end - t0)
-    return speed, distance
 
 
 @final
@@ -41,9 +24,10 @@ class SpeedChange(Motion):
         self._start, self._target = actor.body.speed_mps, self._wanted()
         self._elapsed = 0.0
         self._duration = self._plan()
+        self._hold_s, self._hold_m = action.hold_s or 0.0, action.hold_m or 0.0
         if self._duration <= _EPSILON_S:
             world.set_speed(actor, self._target)
-            self.done = not action.continuous
+            self.done = not (action.continuous or self._hold_s or self._hold_m)
         else:
             actor.speed = self._start
 
@@ -54,7 +38,7 @@ class SpeedChange(Motion):
             speed += self._reference.body.speed_mps * (
                 1.0 if action.factor is None else action.factor
             )
-        return speed if cap is None else min(max(speed, -cap), cap)
+        return speed if cap is None or action.mode == "position" else min(max(speed, -cap), cap)
 
     def _plan(self) -> float:
         action, spec = self._action, self._actor.spec
@@ -70,6 +54,15 @@ class SpeedChange(Motion):
             duration = action.distance_m / mean if mean else 0.0
         else:
             duration = action.duration_s or 0.0
+        if action.mode == "position":
+            return duration
+        jerks = spec.max_accel_jerk_mps3 or math.inf, spec.max_decel_jerk_mps3 or math.inf
+        if action.mode == "follow" and min(jerks) < math.inf:
+            self._shape = "cubic" if action.shape == "linear" else action.shape
+            change = abs(self._target - self._start)
+            steepest = change * shapes.PEAK_RATE[self._shape]
+            gentle = sqrt(change * shapes.PEAK_ACCELERATION[self._shape] / min(jerks))
+            duration = max(duration, gentle)
         limit = spec.max_accel_mps2 if abs(self._target) > abs(self._start) else spec.max_decel_mps2
         return max(duration, steepest / limit) if limit else duration
 
@@ -81,12 +74,15 @@ class SpeedChange(Motion):
         if duration == math.inf:
             return self._start, self._start * step_s
         if before >= duration - _EPSILON_S:
-            return self._target, 0.5 * (self._actor.speed + self._target) * step_s
+            distance = 0.5 * (self._actor.speed + self._target) * step_s
+            self._hold_s, self._hold_m = self._hold_s - step_s, self._hold_m - abs(distance)
+            self.done = not self._continuous and max(self._hold_s, self._hold_m) <= _EPSILON_S
+            return self._target, distance
         change, progress = self._target - self._start, self._elapsed / duration
         swept = shapes.area(shape, progress) - shapes.area(shape, before / duration)
         distance = self._start * step_s + change * duration * swept
         if self._elapsed >= duration - _EPSILON_S:
-            self.done = not self._continuous
+            self.done = not (self._continuous or self._hold_s or self._hold_m)
             return self._target, distance
         return self._start + change * shapes.share(shape, progress), distance
 
@@ -96,83 +92,44 @@ class Profile(Motion):
     def __init__(self, world: World, actor: LiveActor, action: SpeedProfile) -> None:
         base = world.actors[action.relative_to].body.speed_mps if action.relative_to else 0.0
         actor.speed = actor.body.speed_mps
-        self._knots = knots = [(0.0, actor.speed)]
-        self._elapsed = 0.0
+        own = actor.spec if action.mode else action
+        up = action.max_accel_mps2 or own.max_accel_mps2 or math.inf
+        down = action.max_decel_mps2 or own.max_decel_mps2 or math.inf
+        knots = [(0.0, actor.speed)]
         for entry in action.entries:
             (time, speed), target = knots[-1], base + entry.speed_mps
-            limit = action.max_accel_mps2 if abs(target) > abs(speed) else action.max_decel_mps2
-            quickest = abs(target - speed) / limit if limit else 0.0
-            knots.append((time + max(entry.after_s or 0.0, quickest), target))
+            quickest = abs(target - speed) / (up if abs(target) > abs(speed) else down)
+            exact = action.mode == "position" and entry.after_s is not None
+            knots.append((time + max(entry.after_s or 0.0, 0.0 if exact else quickest), target))
+        rising = action.max_accel_jerk_mps3 or own.max_accel_jerk_mps3 or math.inf
+        falling = action.max_decel_jerk_mps3 or own.max_decel_jerk_mps3 or math.inf
+        if action.mode != "position" and min(rising, falling) < math.inf:
+            knots = with_jerk(knots, (up, down), (min(rising, 1e6), min(falling, 1e6)))
         world.set_speed(actor, [speed for time, speed in knots if time == 0.0][-1])
+        self._knots, self._elapsed = knots, 0.0
         self.done = knots[-1][0] == 0.0
 
     def advance(self, step_s: float) -> tuple[float, float]:
         before, self._elapsed = self._elapsed, self._elapsed + step_s
         self.done = self._elapsed >= self._knots[-1][0] - _EPSILON_S
-        speed, distance = _follow(self._knots, before, self._elapsed)
+        speed, distance = follow(self._knots, before, self._elapsed)
         return self._knots[-1][1] if self.done else speed, distance
 
 
 @final
-class Spacing(Motion):
-    """Without limits the actor is put at its distance; with them it drives there."""
+class Pedals(Motion):
+    """A steady acceleration, until the pedals are let go. Braking ends at a standstill."""
 
-    def __init__(self, world: World, actor: LiveActor, action: KeepDistance) -> None:
-        self._actor, self._action, self._other = actor, action, world.present(action.other)
-        self._measure = Measure(world, "longitudinal", action.axes, freespace=action.freespace)
-        self._side = {"ahead": 1.0, "behind": -1.0}.get(action.side, 0.0)
-        limits = action.max_accel_mps2, action.max_decel_mps2, action.max_speed_mps
-        self._drives = any(limits) or (actor is world.ego and action.continuous)
-        if not self._drives:
-            if action.continuous:
-                world.set_speed(actor, self._other.body.speed_mps)
-            self._snap()
-            world.placed[actor.name] = None
-            self.done = not action.continuous
-
-    def _shortfall(self) -> float:
-        """How far the actor must move the way that the other faces."""
-        action, actor, other = self._action, self._actor, self._other
-        offset, reach, _ = self._measure.separation(other, actor.body, actor.box)
-        self._side = self._side or math.copysign(1.0, offset)
-        follower = other if self._side > 0 else actor
-        gap = action.distance_m or (action.time_gap_s or 0.0) * abs(follower.body.speed_mps)
-        return self._side * (gap + reach) - offset
-
-    def _snap(self) -> None:
-        actor, other = self._actor, self._other.body
-        for _ in range(8):
-            if abs(shortfall := self._shortfall()) < 1e-6:
-                return
-            body = actor.body
-            same_way = body.cos * other.cos + body.sin * other.sin >= 0
-            x, y, heading, _ = actor.path.advance(shortfall if same_way else -shortfall)
-            actor.body = make_body(
-                x, y, heading, body.speed_mps, body.accel_mps2, body.yaw_rate_radps
-            )
+    def __init__(self, actor: LiveActor, accel_mps2: float) -> None:
+        self._actor, self._accel_mps2 = actor, accel_mps2
+        self._top_mps = actor.spec.max_speed_mps or MAX_SPEED_MPS
+        actor.speed = actor.body.speed_mps
 
     def advance(self, step_s: float) -> tuple[float, float]:
-        action, speed, lead = self._action, self._actor.speed, self._other.body.speed_mps
-        if not self._other.present:
-            self.done = True
-            return speed, speed * step_s
-        if not self._drives:
-            return lead, lead * step_s
-        shortfall = self._shortfall()
-        up, down = action.max_accel_mps2 or 10.0, action.max_decel_mps2 or 10.0
-        # No faster than lets it shed the difference, at half its limit, by the time it arrives.
-        approach = min(abs(shortfall), sqrt(min(up, down) * abs(shortfall)))
-        wanted = min(
-            max(lead + math.copysign(approach, shortfall), 0.0), action.max_speed_mps or math.inf
-        )
-        reached = min(max(wanted, speed - down * step_s), speed + up * step_s)
-        self.done = not action.continuous and abs(shortfall) < 0.05 and abs(reached - lead) < 0.1
-        return lead if self.done else reached, 0.5 * (speed + reached) * step_s
-
-    def settle(self) -> None:
-        if not self._drives and not self.done:
-            self._actor.speed = self._other.body.speed_mps
-            self._snap()
+        before = self._actor.speed
+        size = min(max(abs(before) + self._accel_mps2 * step_s, 0.0), self._top_mps)
+        speed = -size if before < 0 else size
+        return speed + 0.0, 0.5 * (before + speed) * step_s
 
 
 @final
@@ -207,7 +164,7 @@ class Rendezvous(Motion):
             self._knots = self._plan(max(time_left, 0.0), pace)
         self.done = remaining <= 0 or time_left <= step_s + _EPSILON_S or not master.present
         elapsed = now - self._planned_at
-        return _follow(self._knots, elapsed, elapsed + step_s)
+        return follow(self._knots, elapsed, elapsed + step_s)
 
     def _plan(self, time: float, master_pace: float) -> Knots:
         action, speed = self._action, self._actor.speed

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_right
-from collections.abc import Sequence
 from typing import Final, final
 
 from hermes_evidence.portable import atan2, hypot, pi, sqrt, wrap_angle
@@ -22,7 +21,10 @@ _NEAR_ROAD_M: Final = 10.0
 
 @final
 class LanePath:
-    """`offset` is from the lane's centre towards increasing t; `direction` is the way it faces."""
+    """`offset` is from the lane's centre towards increasing t; `direction` is the way it faces.
+
+    `skew` turns the actor from the way that it is carried.
+    """
 
     def __init__(
         self, network: Network, road: Road, lane: int, s: float, offset: float, direction: int
@@ -30,12 +32,17 @@ class LanePath:
         self.network = network
         self.road, self.lane, self.s, self.offset, self.direction = road, lane, s, offset, direction
         self.route: tuple[Leg, ...] = ()
+        self.skew = 0.0
         self._t = road.centre(lane, s) + offset
         self._curvature = road.curve.at(s)[5]
 
     @property
     def t(self) -> float:
         return self.road.centre(self.lane, self.s) + self.offset
+
+    @property
+    def heading(self) -> float:
+        return self.road.curve.at(self.s)[2] + (pi if self.direction < 0 else 0.0)
 
     def advance(self, distance: float) -> Pose:
         """Move `distance` in all, some of it sideways if `offset` or the lane has shifted."""
@@ -61,6 +68,8 @@ class LanePath:
             )
             # An actor that is all but standing slides across instead of spinning round.
             heading, slip = (heading + course, 0.0) if abs(course) < 1.4 else (heading, course)
+        if self.skew:
+            heading, slip = heading + self.skew, wrap_angle(slip - self.skew)
         return x - sin * t, y + cos * t, wrap_angle(heading), slip
 
     def advance_far(self, distance: float) -> None:
@@ -116,14 +125,32 @@ class LanePath:
             return t - wanted, heading, curvature
         return wanted - t, heading + pi, -curvature
 
+    def _copy(self) -> LanePath:
+        probe = LanePath(self.network, self.road, self.lane, self.s, self.offset, self.direction)
+        probe.route = self.route
+        return probe
+
+    def find(
+        self, road: Road, s: float, t: float, far_m: float
+    ) -> tuple[float, float, float, float] | None:
+        """How far ahead and to the left a place on the coming roads is, and the way there."""
+        probe, covered = self._copy(), 0.0
+        while probe.road is not road:
+            end = probe.road.length if probe.direction > 0 else 0.0
+            covered += max(abs(end - probe.s), 1.0 / _MAX_ROADS_AHEAD)
+            probe.move_to(end)
+            if covered > far_m or not probe._cross(probe.direction):
+                return None
+        way, ahead = probe.direction, covered + probe.direction * (s - probe.s)
+        probe.move_to(min(max(s, 0.0), road.length))
+        _, _, _, cos, sin, _ = road.curve.at(s)
+        return ahead, way * (t - probe.t), way * cos, way * sin
+
     def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:
         """How far ahead a point is along the roads, and how far to the left of this path."""
         best = math.inf, 0.0, 0.0
         for sense in (1, -1):
-            probe = LanePath(
-                self.network, self.road, self.lane, self.s, self.offset, self.direction
-            )
-            probe.route, covered = self.route, 0.0
+            probe, covered = self._copy(), 0.0
             for _ in range(_MAX_ROADS_AHEAD):
                 road, travel = probe.road, probe.direction * sense
                 s, t, _, _ = road.curve.project(x, y)
@@ -156,34 +183,41 @@ class LanePath:
 
 @final
 class CurvePath:
-    """`backwards` is for an actor that reverses along the curve. `headings` are (s, heading)."""
+    """`backwards` is for an actor that reverses along the curve. With `lap_m` it goes round.
 
-    def __init__(
-        self,
-        curve: Curve,
-        s: float = 0.0,
-        *,
-        backwards: bool = False,
-        headings: Sequence[tuple[float, float]] = (),
-    ) -> None:
+    The actor faces along the curve, unless it is given a `heading`, or headings to turn through.
+    """
+
+    def __init__(self, curve: Curve, s: float = 0.0, *, backwards: bool = False) -> None:
         self.curve, self.s, self.backwards = curve, s, backwards
-        self._headings = list(headings)
-        self._knots = [knot for knot, _ in headings]
+        self.lap_m = 0.0
+        self.heading: float | None = None
+        self._knots: list[float] = []
+        self._headings: list[float] = []
+
+    def turn_through(self, knots: list[float], headings: list[float]) -> None:
+        self._knots, self._headings = knots, headings
 
     def advance(self, distance: float) -> Pose:
         self.s += -distance if self.backwards else distance
+        if self.lap_m:
+            self.s %= self.lap_m
         x, y, course, _, _, _ = self.curve.at(self.s)
         course = wrap_angle(course + pi) if self.backwards else wrap_angle(course)
-        if not self._headings:
+        knots, heading = self._knots, self.heading
+        if len(knots) > 1:
+            n = min(max(bisect_right(knots, self.s) - 1, 0), len(knots) - 2)
+            span, first = knots[n + 1] - knots[n], self._headings[n]
+            share = min(max((self.s - knots[n]) / span, 0.0), 1.0) if span > 0 else 1.0
+            heading = first + share * wrap_angle(self._headings[n + 1] - first)
+        if heading is None:
             return x, y, course, 0.0
-        index = min(max(bisect_right(self._knots, self.s) - 1, 0), len(self._knots) - 2)
-        (s0, h0), (s1, h1) = self._headings[index], self._headings[index + 1]
-        share = min(max((self.s - s0) / (s1 - s0), 0.0), 1.0) if s1 > s0 else 1.0
-        heading = wrap_angle(h0 + share * wrap_angle(h1 - h0))
-        slip = wrap_angle(course - heading)
-        return x, y, heading, slip if abs(slip) > 1e-9 else 0.0
+        slip = wrap_angle(course - wrap_angle(heading))
+        return x, y, wrap_angle(heading), slip if abs(slip) > 1e-9 else 0.0
 
     def track(self, x: float, y: float) -> Tracking:
+        if self.lap_m and self.s > self.lap_m:
+            self.s -= self.lap_m
         self.s, left, heading, curvature = self.curve.project(x, y, self.s)
         return (-left, heading + pi, -curvature) if self.backwards else (left, heading, curvature)
 

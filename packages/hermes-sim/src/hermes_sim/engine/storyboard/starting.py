@@ -7,11 +7,14 @@ from typing import assert_never
 
 from hermes_evidence._kit.documents import Scalar
 from hermes_evidence.portable import cos, pi
-from hermes_sim.engine.storyboard.lateral import Following, Sidestep
-from hermes_sim.engine.storyboard.longitudinal import Profile, Rendezvous, Spacing, SpeedChange
+from hermes_sim.engine.storyboard import towing
+from hermes_sim.engine.storyboard.following import Following
+from hermes_sim.engine.storyboard.lateral import Sidestep
+from hermes_sim.engine.storyboard.longitudinal import Pedals, Profile, Rendezvous, SpeedChange
 from hermes_sim.engine.storyboard.measures import half_shadow
 from hermes_sim.engine.storyboard.paths import LanePath
-from hermes_sim.engine.storyboard.placement import build_route, locate
+from hermes_sim.engine.storyboard.placement import legs_of, locate
+from hermes_sim.engine.storyboard.spacing import Flanking, Spacing
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World, scenario_error
 from hermes_sim.scenario import actions
 from hermes_sim.scenario.actions import ScenarioAction
@@ -19,28 +22,35 @@ from hermes_sim.scenario.positions import LanePosition, Position
 from hermes_sim.scenario.references import actors_named
 
 _EGO_START_M = 20.0
+_MAX_PEDAL_MPS2 = 10.0
 _Placing = actions.Teleport | actions.FollowTrajectory
+
+
+_OfTheWorld = (
+    actions.Engage
+    | actions.SetDriver
+    | actions.SetVariable
+    | actions.SetMonitor
+    | actions.SetEnvironment
+    | actions.SetSignal
+    | actions.SetPhase
+)
+_Setting = actions.React | actions.SetVisibility | actions.Hitch | actions.Override
 
 
 def start_action(world: World, action: ScenarioAction) -> Motion | None:
     """Carry out an action. One that takes time returns its motion."""
-    if isinstance(action, actions.Engage):
-        if action.longitudinal is not None:
-            world.longitudinal_engaged = action.longitudinal
-        if action.lateral is not None:
-            world.lateral_engaged = action.lateral
-        return None
-    if isinstance(action, actions.SetDriver):
-        world.pedals = action.pedals or world.pedals
-        world.steering = action.steering or world.steering
-        return None
-    if isinstance(action, actions.SetVariable):
-        world.variables[action.name] = _changed(world.variables[action.name], action)
-        return None
-    if isinstance(action, actions.SetMonitor):  # Judging reads it from the events that started.
+    if isinstance(action, _OfTheWorld):
+        _change_world(world, action)
         return None
     actor = world.actors[action.actor]
+    if isinstance(action, _Setting):
+        _change_actor(world, actor, action)
+        return None
+    if actor.tractor is not None and not isinstance(action, actions.Remove):
+        return None  # It goes where it is towed.
     motion: Motion | None = None
+    pose = actor.body[:3] if actor.trailer is not None and actor.present else None
     match action:
         case actions.SetSpeed():
             actor.take_axes(motion := SpeedChange(world, actor, action), longitudinal=True)
@@ -54,6 +64,9 @@ def start_action(world: World, action: ScenarioAction) -> Motion | None:
         case actions.Remove():
             actor.take_axes(None, longitudinal=True, lateral=True)
             actor.present = False
+            if actor.tractor is not None:
+                towing.hitch(world, actor.tractor, None)
+            towing.line_up(world, actor)
         case _ if not actor.present:
             pass
         case actions.KeepDistance():
@@ -62,16 +75,75 @@ def start_action(world: World, action: ScenarioAction) -> Motion | None:
             actor.take_axes(motion := Rendezvous(world, actor, action), longitudinal=True)
         case actions.ChangeLane() | actions.SetLaneOffset():
             actor.take_axes(motion := Sidestep(world, actor, action), lateral=True)
+        case actions.KeepLateralDistance():
+            actor.take_axes(motion := Flanking(world, actor, action), lateral=True)
         case actions.AssignRoute():
-            start = actor if len(action.waypoints) == 1 else None
-            actor.route = build_route(world, action.waypoints, start).legs
+            actor.route = legs_of(world, actor, action)
             if isinstance(actor.path, LanePath):
                 actor.path.route = actor.route
         case _:
             assert_never(action)
     if motion is not None and motion.done:
         actor.release(motion)
+    if actor.trailer is not None and actor.name in world.placed and actor.body[:3] != pose:
+        towing.line_up(world, actor)
     return motion
+
+
+def _change_world(world: World, action: _OfTheWorld) -> None:
+    """A monitor is left to judging, which reads it from the events that started."""
+    match action:
+        case actions.Engage():
+            if action.longitudinal is not None:
+                world.longitudinal_engaged = action.longitudinal
+            if action.lateral is not None:
+                world.lateral_engaged = action.lateral
+        case actions.SetDriver():
+            world.pedals = action.pedals or world.pedals
+            world.steering = action.steering or world.steering
+        case actions.SetVariable():
+            world.variables[action.name] = _changed(world.variables[action.name], action)
+        case actions.SetEnvironment():
+            world.friction_scale = action.friction_scale or world.friction_scale
+            world.scene_changed = True
+        case actions.SetSignal():
+            world.lights.set(action.signal, action.state)
+        case actions.SetPhase():
+            world.lights.set_phase(action.controller, action.phase, world.time_s)
+
+
+def _change_actor(world: World, actor: LiveActor, action: _Setting) -> None:
+    match action:
+        case actions.React():
+            if actor.held_back and not action.active:
+                actor.speed, actor.held_back = actor.body.speed_mps, False
+            actor.reactive = action.active
+        case actions.SetVisibility():
+            for each in actor, *actor.train():
+                each.seen_by_sensors, each.seen_by_traffic = action.sensors, action.traffic
+            world.scene_changed = True
+        case actions.Hitch():
+            towing.hitch(world, actor, world.actors[action.trailer] if action.trailer else None)
+        case actions.Override():
+            _override(actor, action)
+
+
+def _override(actor: LiveActor, action: actions.Override) -> None:
+    held, spec = actor.overrides, actor.spec
+    if action.value is not None:
+        held[action.control] = action.value
+    elif held.pop(action.control, None) is None:
+        return
+    if action.control == "wheel":
+        return
+    if held.keys() - {"wheel"}:
+        braking = max(held.get("brake", 0.0), held.get("parking_brake", 0.0))
+        accel = held.get("throttle", 0.0) * min(spec.max_accel_mps2 or 4.0, _MAX_PEDAL_MPS2)
+        accel -= braking * min(spec.max_decel_mps2 or 9.0, _MAX_PEDAL_MPS2)
+        actor.take_axes(Pedals(actor, accel), longitudinal=True)
+    elif isinstance(actor.longitudinal, Pedals):
+        actor.take_axes(None, longitudinal=True)
+        actor.speed = actor.body.speed_mps
 
 
 def _changed(value: Scalar, action: actions.SetVariable) -> Scalar:
@@ -85,10 +157,21 @@ def _teleport(world: World, actor: LiveActor, position: Position) -> None:
     spot = locate(world, position, actor)
     actor.take_axes(None, lateral=True)
     world.put(actor, (spot.x, spot.y, spot.heading, 0.0))
+    actor.stand_on(None, 0.0, spot.z)
     world.join_lane(actor, spot.place)
+    _hang(world, actor, spot.z)
     if spot.lane and spot.place and isinstance(path := actor.path, LanePath):
         # It belongs to the lane that was named, even if its offset puts it over the next.
         path.lane, path.offset = spot.lane, spot.place[2] - path.road.centre(spot.lane, path.s)
+
+
+def _hang(world: World, actor: LiveActor, z: float | None) -> None:
+    """Vehicles and people stand on the road, however high they are dropped from."""
+    bottom_m = actor.own_bottom_m
+    if z is not None and actor.spec.kind == "obstacle":
+        bottom_m += max(z - (actor.height_m or 0.0), 0.0)
+    if bottom_m != actor.bottom_m:
+        actor.bottom_m, world.scene_changed = bottom_m, True
 
 
 def initialise(world: World) -> None:
@@ -110,6 +193,9 @@ def initialise(world: World) -> None:
         by_default = actor is world.ego and name not in placed_by_init
         if position := actor.spec.position or _in_lane(world, actor, by_default):
             places.insert(0, actions.Teleport(actor=name, position=position))
+    for actor in world.actors.values():
+        if actor.spec.trailer is not None:
+            towing.hitch(world, actor, world.actors[actor.spec.trailer])
     for action in speeds:
         start_action(world, action)
     _place_all(world, places)
@@ -117,6 +203,8 @@ def initialise(world: World) -> None:
     rest.sort(key=lambda action: not isinstance(action, actions.SetSpeed))
     for action in rest:
         start_action(world, action)
+    for actor in world.tractors:
+        towing.line_up(world, actor)
 
 
 def _in_lane(world: World, actor: LiveActor, by_default: bool) -> Position | None:
@@ -150,6 +238,7 @@ def _place_all(world: World, places: list[_Placing]) -> None:
     for action in places:
         by_actor.setdefault(action.actor, []).append(action)
     needs = {name: sorted(actors_named(tuple(own)) - {name}) for name, own in by_actor.items()}
+    needs |= {a.name: [a.tractor.name] for a in world.actors.values() if a.tractor is not None}
     try:
         order = list(graphlib.TopologicalSorter(needs).static_order())
     except graphlib.CycleError as error:

@@ -42,12 +42,14 @@ class Trigger:
 
     def _build(self, condition: Condition) -> Test:
         test = self._plain(condition)
-        if condition.edge:
+        # A transition lasts one step, so it is its own rising edge, at the first test too.
+        passing = isinstance(condition, conditions.StateIs) and condition.state not in _STATES
+        if condition.edge and not (passing and condition.edge == "rising"):
             test = _Edge(test, condition.edge)
         if condition.delay_s:
             self._delays.append(_Delayed(self._world, test, condition.delay_s))
-            return self._delays[-1]
-        return test
+            test = self._delays[-1]
+        return _Latched(test) if condition.latched else test
 
     def _plain(self, c: Condition) -> Test:
         if isinstance(c, conditions.AllOf | conditions.AnyOf):
@@ -62,6 +64,10 @@ class Trigger:
             return _Warning(self._world, c)
         if isinstance(c, conditions.StateIs):
             return _State(self._world, c, self._find)
+        if isinstance(c, conditions.SignalIs):
+            return _Signal(self._world, c)
+        if isinstance(c, conditions.PhaseIs):
+            return _Phase(self._world, c)
         return actor_test(self._world, c)
 
 
@@ -92,6 +98,16 @@ class _Edge(Test):
         changed = self._tested and held != self._held
         self._tested, self._held = True, held
         return changed and (self._rising if held else self._falling)
+
+
+@final
+class _Latched(Test):
+    def __init__(self, test: Test) -> None:
+        self._test, self._held = test, False
+
+    def holds(self) -> bool:
+        self._held = self._held or self._test.holds()
+        return self._held
 
 
 @final
@@ -149,6 +165,24 @@ class _Warning(Test):
 
     def holds(self) -> bool:
         return self._limit.met_by(self._world.warning)
+
+
+@final
+class _Signal(Test):
+    def __init__(self, world: World, c: conditions.SignalIs) -> None:
+        self._lights, self._signal, self._state = world.lights, c.signal, c.state
+
+    def holds(self) -> bool:
+        return self._lights.shows(self._signal, self._state)
+
+
+@final
+class _Phase(Test):
+    def __init__(self, world: World, c: conditions.PhaseIs) -> None:
+        self._lights, self._controller, self._phase = world.lights, c.controller, c.phase
+
+    def holds(self) -> bool:
+        return self._lights.phase(self._controller) == self._phase
 
 
 @final

@@ -1,20 +1,27 @@
-"""Private and global actions."""
+"""Actions that move an actor, and the way to the readers of the others."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 from typing import Any
 
-from hermes_evidence._kit.documents import Scalar
-from hermes_sim.formats.openscenario.catalogs import Catalogs
+from hermes_sim.formats.openscenario.controllers import read_activation, read_overrides
+from hermes_sim.formats.openscenario.dialects import Dialect
 from hermes_sim.formats.openscenario.elements import Element
 from hermes_sim.formats.openscenario.positions import PositionReader
-from hermes_sim.formats.openscenario.variables import Variables
+from hermes_sim.formats.openscenario.world_actions import WorldActionReader
 from hermes_sim.scenario import actions
 from hermes_sim.scenario.actions import Axes, ScenarioAction
+from hermes_sim.scenario.positions import times_of
 
-AXES: dict[str, Axes] = {"entity": "actor", "road": "road", "lane": "road"}
-
+_AXES: dict[str, Axes] = {
+    "entity": "actor",
+    "road": "road",
+    "lane": "lane",
+    "trajectory": "path",
+    "world": "world",
+}
+_MODES: dict[str, Any] = {"position": "position", "follow": "follow"}
 _SHAPES = {"linear": "linear", "cubic": "cubic", "sinusoidal": "sinusoidal", "step": None}
 _WRAPPERS = (
     "PrivateAction",
@@ -23,15 +30,21 @@ _WRAPPERS = (
     "LateralAction",
     "RoutingAction",
     "ControllerAction",
+    "TrailerAction",
+    "InfrastructureAction",
+    "TrafficSignalAction",
 )
+_OF_CONTROLLERS = {
+    "ActivateControllerAction": read_activation,
+    "AssignControllerAction": read_activation,
+    "OverrideControllerValueAction": read_overrides,
+}
 
 _Read = Callable[[Element, str], ScenarioAction | None]
 
 
 def axes_of(element: Element) -> Axes:
-    if element.text("coordinateSystem", "") in ("trajectory", "world"):
-        raise element.unsupported(element.text("coordinateSystem"), "coordinateSystem")
-    return element.option("coordinateSystem", AXES, "entity")
+    return element.option("coordinateSystem", _AXES, "entity")
 
 
 def _dynamics(element: Element, rate_field: str) -> dict[str, Any]:
@@ -44,28 +57,23 @@ def _dynamics(element: Element, rate_field: str) -> dict[str, Any]:
     )
 
 
-def _constraints(element: Element, *, speed: bool) -> dict[str, Any]:
+def _constraints(element: Element) -> dict[str, Any]:
     if (limits := element.optional("DynamicConstraints")) is None:
         return {}
-    found = {
-        "max_accel_mps2": limits.number("maxAcceleration", None),
-        "max_decel_mps2": limits.number("maxDeceleration", None),
+    return {
+        "max_speed_mps": limits.limit("maxSpeed"),
+        "max_accel_mps2": limits.limit("maxAcceleration"),
+        "max_decel_mps2": limits.limit("maxDeceleration"),
+        "max_accel_jerk_mps3": limits.limit("maxAccelerationRate"),
+        "max_decel_jerk_mps3": limits.limit("maxDecelerationRate"),
     }
-    top = limits.number("maxSpeed", None)
-    return found | ({"max_speed_mps": top} if speed else {"top": top})
 
 
 class ActionReader:
     def __init__(
-        self, catalogs: Catalogs, positions: PositionReader, variables: Variables, ego: str
+        self, positions: PositionReader, world: WorldActionReader, dialect: Dialect, ego: str
     ) -> None:
-        self.in_init = True
-        self._catalogs, self._positions, self._variables, self._ego = (
-            catalogs,
-            positions,
-            variables,
-            ego,
-        )
+        self._positions, self._world, self._dialect, self._ego = positions, world, dialect, ego
         self._readers: dict[str, _Read] = {
             "TeleportAction": self._teleport,
             "SpeedAction": self._speed,
@@ -77,15 +85,12 @@ class ActionReader:
             "FollowTrajectoryAction": self._follow,
             "AssignRouteAction": self._route,
             "AcquirePositionAction": self._acquire,
-            "ActivateControllerAction": self._activate,
-            "AssignControllerAction": self._assign,
-            "OverrideControllerValueAction": self._override,
+            "RandomRouteAction": lambda _, actor: actions.AssignRoute(actor=actor, random=True),
+            "LateralDistanceAction": self._lateral_distance,
             "VisibilityAction": self._visibility,
+            "ConnectTrailerAction": self._hitch,
+            "DisconnectTrailerAction": self._hitch,
             "EntityAction": self._entity,
-            "VariableAction": self._variable,
-            "ParameterAction": self._variable,
-            "SetMonitorAction": self._monitor,
-            "EnvironmentAction": self._environment,
         }
 
     def read(self, element: Element, actor: str = "") -> list[ScenarioAction]:
@@ -98,18 +103,31 @@ class ActionReader:
             element.settle()
             element.report.ignored.add(element.only().tag)
             return []
-        if element.tag not in self._readers:
+        found: list[ScenarioAction | None]
+        if element.tag in _OF_CONTROLLERS:
+            found = [*_OF_CONTROLLERS[element.tag](element, actor, self._ego)]
+        elif element.tag in self._world.readers:
+            found = [self._world.readers[element.tag](element)]
+        elif element.tag in self._readers:
+            found = [self._readers[element.tag](element, actor)]
+        else:
             raise element.unsupported()
-        action = self._readers[element.tag](element, actor)
-        if action is not None:
-            element.report.origins[id(action)] = element.node
-        return [] if action is None else [action]
+        element.report.origins |= {id(action): element.node for action in found if action}
+        return [action for action in found if action]
 
     def _teleport(self, e: Element, actor: str) -> ScenarioAction:
         return actions.Teleport(actor=actor, position=self._positions.position(e.child("Position")))
 
     def _speed(self, e: Element, actor: str) -> ScenarioAction:
-        dynamics = _dynamics(e.child("SpeedActionDynamics"), "rate_mps2")
+        given = e.child("SpeedActionDynamics")
+        dynamics, tool = _dynamics(given, "rate_mps2"), self._dialect.tool
+        # Before 1.2 there are no modes, and esmini keeps to Performance in both.
+        if given.has("followingMode") or (self._dialect.minor(e.node) >= 2 and tool != "esmini"):
+            dynamics["mode"] = given.option("followingMode", _MODES, "position")
+        if tool == "ScenarioRunner" and "shape" not in dynamics:
+            holds = {"time": "hold_s", "distance": "hold_m"}
+            if hold := holds.get(given.text("dynamicsDimension", "time")):
+                dynamics[hold] = abs(given.number("value", 0.0)) or None
         target, relative = e.child("SpeedActionTarget").choose(
             {"AbsoluteTargetSpeed": False, "RelativeTargetSpeed": True}
         )
@@ -127,22 +145,20 @@ class ActionReader:
         )
 
     def _speed_profile(self, e: Element, actor: str) -> ScenarioAction:
-        limits = _constraints(e, speed=False)
-        top = limits.pop("top", None) or actions.MAX_SPEED_MPS
+        limits = _constraints(e)
+        top = limits.pop("max_speed_mps", None) or actions.MAX_SPEED_MPS
         entries = [
             actions.SpeedEntry(
                 speed_mps=min(entry.number("speed"), top), after_s=entry.number("time", None)
             )
             for entry in e.all("SpeedProfileEntry")
         ]
-        follows = e.option("followingMode", {"follow": True, "position": False}, "position")
-        # In position mode the limits only pace the entries that have no time.
-        timed = all(entry.after_s is not None for entry in entries)
         return actions.SpeedProfile(
             actor=actor,
             entries=tuple(entries),
             relative_to=e.text("entityRef", None),
-            **({} if timed and not follows else limits),
+            mode=e.option("followingMode", _MODES, "position"),
+            **limits,
         )
 
     def _distance(self, e: Element, actor: str) -> ScenarioAction:
@@ -160,7 +176,31 @@ class ActionReader:
             freespace=e.flag("freespace"),
             continuous=e.flag("continuous"),
             axes=axes_of(e),
-            **_constraints(e, speed=True),
+            **_constraints(e),
+        )
+
+    def _lateral_distance(self, e: Element, actor: str) -> ScenarioAction:
+        sides: dict[str, Any] = {
+            "any": "either",
+            "leftToReferencedEntity": "left",
+            "rightToReferencedEntity": "right",
+        }
+        limits, distance = _constraints(e), e.number("distance", 0.0)
+        jerks = [limits.pop(f"max_{way}_jerk_mps3", None) for way in ("accel", "decel")]
+        if any(jerks):
+            e.report.waived.add(f"the jerk limits of {actor}'s lateral distance")
+        side = e.option("displacement", sides, "any")
+        if distance < 0 and side == "either":
+            side = "right" if self._dialect.sign > 0 else "left"
+        return actions.KeepLateralDistance(
+            actor=actor,
+            other=e.text("entityRef"),
+            distance_m=abs(distance),
+            side=side,
+            freespace=e.flag("freespace"),
+            continuous=e.flag("continuous"),
+            axes=axes_of(e),
+            **limits,
         )
 
     def _synchronize(self, e: Element, actor: str) -> ScenarioAction:
@@ -195,7 +235,7 @@ class ActionReader:
             actor=actor,
             lane=target.integer("value"),
             relative_to=target.text("entityRef") if relative else None,
-            offset_m=e.number("targetLaneOffset", 0.0),
+            offset_m=self._positions.left(e, "targetLaneOffset", 0.0),
             **_dynamics(e.child("LaneChangeActionDynamics"), "rate_mps"),
         )
 
@@ -210,7 +250,7 @@ class ActionReader:
         gradual: dict[str, Any] = {"shape": shape, "accel_mps2": limit} if shape else {}
         return actions.SetLaneOffset(
             actor=actor,
-            offset_m=target.number("value"),
+            offset_m=self._positions.left(target, "value"),
             relative_to=target.text("entityRef") if relative else None,
             continuous=e.flag("continuous", False),
             **gradual,
@@ -230,49 +270,33 @@ class ActionReader:
             }
         if mode := e.optional("TrajectoryFollowingMode"):
             mode.skip("followingMode")  # The ego always steers along it; others are exactly on it.
+        trajectory = self._positions.trajectory(e)
+        if timing and not any(times_of(trajectory)):
+            timing = {}
+            e.report.assumed.add(f"A trajectory of {actor} has no times, so it keeps its speed.")
         return actions.FollowTrajectory(
             actor=actor,
-            trajectory=self._positions.trajectory(e),
+            trajectory=trajectory,
             start_m=e.number("initialDistanceOffset", 0.0),
             **timing,
         )
 
     def _route(self, e: Element, actor: str) -> ScenarioAction:
-        return actions.AssignRoute(actor=actor, waypoints=self._positions.route(e))
+        return self._positions.route(e, actor)
 
     def _acquire(self, e: Element, actor: str) -> ScenarioAction:
         return actions.AssignRoute(
             actor=actor, waypoints=(self._positions.position(e.child("Position")),)
         )
 
-    def _engage(
-        self, e: Element, actor: str, longitudinal: bool | None, lateral: bool | None
-    ) -> ScenarioAction | None:
-        if actor == self._ego and (longitudinal, lateral) != (None, None):
-            return actions.Engage(longitudinal=longitudinal, lateral=lateral)
-        if longitudinal or lateral:
-            raise e.unsupported(f"for {actor}, which is not the ego,")
-        return None
+    def _visibility(self, e: Element, actor: str) -> ScenarioAction:
+        e.skip("graphics")
+        sensors, traffic = e.flag("sensors", True), e.flag("traffic", True)
+        return actions.SetVisibility(actor=actor, sensors=sensors, traffic=traffic)
 
-    def _activate(self, e: Element, actor: str) -> ScenarioAction | None:
-        return self._engage(e, actor, e.flag("longitudinal", None), e.flag("lateral", None))
-
-    def _assign(self, e: Element, actor: str) -> ScenarioAction | None:
-        e.ignore()  # The policy under test stands in for whichever controller is named.
-        return self._engage(
-            e, actor, e.flag("activateLongitudinal", None), e.flag("activateLateral", None)
-        )
-
-    def _override(self, e: Element, actor: str) -> None:
-        for control in e.all(*(child.tag for child in e.node.children)):
-            if control.flag("active", False):
-                raise e.unsupported(f"with an active {control.tag}")
-        e.ignore()
-
-    def _visibility(self, e: Element, actor: str) -> None:
-        if not (e.flag("sensors", True) and e.flag("traffic", True)):
-            raise e.unsupported("that hides an actor from sensors or traffic")
-        e.ignore()
+    def _hitch(self, e: Element, actor: str) -> ScenarioAction:
+        trailer = e.text("trailerRef") if e.tag == "ConnectTrailerAction" else None
+        return actions.Hitch(actor=actor, trailer=trailer or None)
 
     def _entity(self, e: Element, _: str) -> ScenarioAction:
         change, adds = e.choose({"AddEntityAction": True, "DeleteEntityAction": False})
@@ -281,26 +305,3 @@ class ActionReader:
             if adds
             else actions.Remove(actor=e.text("entityRef"))
         )
-
-    def _variable(self, e: Element, _: str) -> ScenarioAction:
-        name, type_name = self._variables.named_by(e)
-        change, modifies = e.choose({"SetAction": False, "ModifyAction": True})
-        if not modifies:
-            return actions.SetVariable(name=name, value=change.value("value", type_name))
-        operations: dict[str, Any] = {"AddValue": "add", "MultiplyByValue": "multiply"}
-        rule, operation = change.child("Rule").choose(operations)
-        value: Scalar = rule.number("value")
-        return actions.SetVariable(name=name, value=value, operation=operation)
-
-    def _monitor(self, e: Element, _: str) -> ScenarioAction:
-        return actions.SetMonitor(name=e.text("monitorRef"), value=e.flag("value"))
-
-    def _environment(self, e: Element, _: str) -> None:
-        with self._catalogs.resolved(
-            e.child("Environment", "CatalogReference"), "Environment"
-        ) as environment:
-            if road := environment.optional("RoadCondition"):
-                scale = road.number("frictionScaleFactor")
-                if not self.in_init and scale != e.report.friction_scale:
-                    raise road.unsupported("that changes friction during the run")
-                e.report.friction_scale = scale

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePath
 
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_sim.formats.files import CATALOG_PATH, Files
@@ -60,21 +61,26 @@ class Catalogs:
 
     @property
     def identity(self) -> tuple[Node, ...] | None:
-        """None if a file is broken, which is an error only once a reference needs it."""
+        """The files' roots. None if a file is broken, which matters once a reference needs it."""
         try:
-            return tuple(self._catalogs)
+            return self._roots
         except ConfigurationError:
             return None
 
     @functools.cached_property
+    def _roots(self) -> tuple[Node, ...]:
+        return tuple(parse_xml(self._files.read(name), name) for name in self._names)
+
+    @property
     def _catalogs(self) -> list[Node]:
-        roots = (parse_xml(self._files.read(name), name) for name in self._names)
-        return [catalog for root in roots for catalog in root.children if catalog.tag == "Catalog"]
+        return [catalog for root in self._roots for catalog in root.all("Catalog")]
 
     def _find(self, reference: Element) -> Node:
         wanted, entry = reference.text("catalogName"), reference.text("entryName")
         catalogs = self._catalogs
         named = [catalog for catalog in catalogs if catalog.attributes.get("name") == wanted]
+        # Some tools know a catalog by the name of its file.
+        named += [catalog for catalog in catalogs if PurePath(catalog.file).stem == wanted]
         if not named:
             fix = suggest(wanted, (catalog.attributes.get("name") for catalog in catalogs))
             if self._missing:

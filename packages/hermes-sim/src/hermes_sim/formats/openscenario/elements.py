@@ -20,7 +20,7 @@ T = TypeVar("T")
 REQUIRED: Any = object()
 MAX_ELEMENTS_READ = 1_000_000
 
-# They have no bearing on motion in a flat world of rigid boxes.
+# They have no bearing on the motion of rigid boxes that stand on a road.
 _METADATA = {"FileHeader", "Properties", "License", "Annotations", "RearAxle", "AdditionalAxle"}
 _VISUAL = {
     "AnimationAction",
@@ -85,7 +85,7 @@ class Report:
     Attributes:
         entries: The catalog entries that were used, to be accounted for like the scenario itself.
         parameters: Those that the scenario reads or sets while it runs, by their variables' names.
-        friction_scale: What the initial environment set.
+        assumed: What was decided where the file left it open, as sentences.
         looked_up: The names of the parameters that had a bearing on it.
     """
 
@@ -102,7 +102,7 @@ class Report:
         self.settled: set[Node] = set()
         self.entries: dict[Node, None] = {}
         self.parameters: dict[str, Scalar] = {}
-        self.friction_scale = 1.0
+        self.assumed: set[str] = set()
         self.looked_up: set[str] = set()
         self.elements_read = 0
         self._ignore = {name.lower() for name in ignore}
@@ -110,7 +110,7 @@ class Report:
     def for_part(self) -> Report:
         """An empty report, which goes on from where this one stands."""
         part = Report(self._ignore, self.max_elements)
-        part.friction_scale, part.elements_read = self.friction_scale, self.elements_read
+        part.elements_read = self.elements_read
         return part
 
     def add(self, part: Report, elements_read: int) -> None:
@@ -125,7 +125,7 @@ class Report:
         self.entries |= part.entries
         for name, value in part.parameters.items():
             self.parameters.setdefault(name, value)
-        self.friction_scale = part.friction_scale
+        self.assumed |= part.assumed
         self.looked_up |= part.looked_up
         self.elements_read += elements_read
 
@@ -354,6 +354,14 @@ class Element:
 
     def number(self, name: str, default: Any = REQUIRED) -> Any:
         return self.value(name, "double", default)
+
+    def limit(self, name: str) -> float | None:
+        """The size of a limit. None if there is none, which many files write as 0 or INF."""
+        if self.node.attributes.get(name, "").strip().lower() in ("inf", "infinity"):
+            self.skip(name)
+            return None
+        size: float = abs(self.number(name, 0.0))
+        return size or None
 
     def integer(self, name: str, default: Any = REQUIRED) -> Any:
         return self.value(name, "int", default)

@@ -39,7 +39,14 @@ def holds(value: Scalar, rule: str, limit: Scalar) -> bool:
 def declare(element: Element, assigned: Mapping[str, Scalar]) -> tuple[Element, list[Element]]:
     """The element in a new scope that holds its own parameters, and their declarations."""
     found = element.within("ParameterDeclarations", "ParameterDeclaration")
-    declared = {declaration.literal("name"): declaration for declaration in found}
+    declared: dict[str, Element] = {}
+    for declaration in found:
+        first = declared.setdefault(name := declaration.literal("name"), declaration)
+        if first is not declaration:
+            if first.node.attributes != declaration.node.attributes:
+                why = f"{name} is declared twice, first on line {first.node.line}"
+                raise declaration.wrong(why, "remove one of them")
+            declaration.skip("parameterType", "value")
     inner = Element(element.node, element.scope.inner(declared), element.report)
     for declaration in found:
         declaration.scope = inner.scope

@@ -29,7 +29,7 @@ class Readings:
     def read(self, element: Element, read: Callable[[Element], T], *context: Hashable) -> T:
         """`context` is all that `read` depends on besides the element. Its result is shared."""
         report, scope = element.report, element.scope
-        key = element.node, scope.local, report.friction_scale, context
+        key = element.node, scope.local, context
         for names, by_values in self._known.get(key, {}).items():
             if known := by_values.get(_spelt(scope, names)):
                 report.add(known.report, known.elements_read)

@@ -6,27 +6,42 @@ import functools
 from pathlib import PurePath
 from typing import Any
 
+import attrs
+
 from hermes_evidence._kit.documents import FieldError, Scalar
 from hermes_evidence._kit.errors import ConfigurationError, suggest
 from hermes_sim.formats.expressions import names_in
 from hermes_sim.formats.files import Files, as_unicode
+from hermes_sim.formats.openscenario import scenario_runner
 from hermes_sim.formats.openscenario.actions import ActionReader
 from hermes_sim.formats.openscenario.catalogs import Catalogs
 from hermes_sim.formats.openscenario.conditions import ConditionReader
+from hermes_sim.formats.openscenario.dialects import dialect_of
 from hermes_sim.formats.openscenario.elements import Element, Report, Scope, type_of
-from hermes_sim.formats.openscenario.entities import choose_ego, read_actor
-from hermes_sim.formats.openscenario.opendrive import read_roads
+from hermes_sim.formats.openscenario.entities import (
+    Entity,
+    choose_ego,
+    read_entity,
+    read_selections,
+)
+from hermes_sim.formats.openscenario.locating import map_name, roads_for
+from hermes_sim.formats.openscenario.opendrive import MapFile, read_map
 from hermes_sim.formats.openscenario.parameters import declare, scoped, violations
 from hermes_sim.formats.openscenario.positions import PositionReader
-from hermes_sim.formats.openscenario.reuse import readings_of
+from hermes_sim.formats.openscenario.reuse import Readings, readings_of
+from hermes_sim.formats.openscenario.scoping import with_nearest_names
+from hermes_sim.formats.openscenario.signals import SignalReader
 from hermes_sim.formats.openscenario.stories import StoryReader
 from hermes_sim.formats.openscenario.variables import Variables
+from hermes_sim.formats.openscenario.world_actions import WorldActionReader
 from hermes_sim.formats.openscenario.xml import Node, parse_xml
 from hermes_sim.formats.reading import ReadOptions, Values
-from hermes_sim.scenario.actions import Engage
-from hermes_sim.scenario.model import Actor, Scenario, all_events
-from hermes_sim.scenario.references import mistakes
-from hermes_sim.world.roads import RoadMap
+from hermes_sim.scenario.actions import Engage, Remove, SetEnvironment
+from hermes_sim.scenario.model import Actor, Requirement, Scenario, all_events
+from hermes_sim.scenario.references import NEVER_PLACED, mistakes
+
+_NO_MAP = MapFile()
+_OF_ACTORS = ("actors", "ego")
 
 
 def is_scenario(root: Node) -> bool:
@@ -77,7 +92,7 @@ class OpenScenarioSource:
             if any(violations(declared)):
                 return None
             Catalogs(root, self._files)
-            self._road_file(root)
+            map_name(root, self._files)
             return {name: root.scope[name] for name in values}
 
         report = Report(self._options.ignore)
@@ -106,72 +121,49 @@ class OpenScenarioSource:
         assert scenario is not None
         return scenario
 
-    def _road_file(self, root: Element) -> str | None:
-        for logic in root.within("RoadNetwork", "LogicFile"):
-            if path := logic.text("filepath"):
-                found = self._files.follow(self._root.file, path)
-                if len(found) != 1:
-                    raise logic.wrong(
-                        f"there is no file {path}",
-                        "it is looked for beside the scenario",
-                        "filepath",
-                    )
-                self._files.read(found[0])
-                return found[0]
-        return None
-
-    def _roads(self, root: Element) -> RoadMap:
-        for signals in root.within("RoadNetwork", "TrafficSignals"):
-            signals.ignore()  # No actor obeys them, and a condition on one is refused.
-        if (name := self._road_file(root)) is None:
-            return RoadMap()
-        roads, ignored, refusals = read_roads(parse_xml(self._files.read(name), name))
-        root.report.ignored |= ignored
-        for refusal in refusals:
+    def _map(self, root: Element) -> MapFile:
+        if (name := map_name(root, self._files)) is None:
+            return _NO_MAP
+        found = read_map(parse_xml(self._files.read(name), name))
+        root.report.ignored |= found.ignored
+        root.report.waived |= found.unmodelled
+        for refusal in found.refusals:
             root.report.record(refusal)
-        return roads
+        return found
 
     def _read(self, root: Element) -> Scenario:
         report, catalogs = root.report, Catalogs(root, self._files)
-        roads = root.attempt(self._roads, whole=False) or RoadMap()
-        entities = root.child("Entities")
-        objects: dict[str, Element] = {}
-        for element in entities.all("ScenarioObject"):
-            if objects.setdefault(element.text("name"), element) is not element:
-                report.record(element.wrong("another entity has this name", "rename it", "name"))
-                element.settle()
+        map_file = root.attempt(self._map, whole=False) or _NO_MAP
+        dialect = dialect_of(self._root, catalogs.identity or ())
         readings = readings_of(self._root, catalogs.identity, self._options)
-        actor_of = functools.partial(read_actor, catalogs)
-        actors = {
-            name: e.attempt(lambda e: readings.read(e, actor_of)) or Actor()
-            for name, e in objects.items()
-        }
-        ego = entities.attempt(
-            lambda e: choose_ego(e, objects, self._options.ego), whole=False
-        ) or next(iter(objects), "")
-        variables, positions = Variables(root), PositionReader(catalogs)
-        actions = ActionReader(catalogs, positions, variables, ego)
-        optional = _optional_events(self._root)
+        holder = root.child("Entities")
+        objects, entities = _entities(holder, catalogs, readings)
+        actors = {name: a for entity in entities.values() for name, a in entity.actors.items()}
+        ego = holder.attempt(lambda e: choose_ego(e, entities, self._options.ego), whole=False)
+        ego = ego or next(iter(objects), "")
+
+        variables, signals = Variables(root), SignalReader(map_file, dialect.sign)
+        positions = PositionReader(catalogs, dialect, map_file.projection)
+        selections = read_selections(holder, actors)
         types = tuple((name, type_of(value)) for name, value in variables.values.items())
+        # Few files have a part that depends on the map, and the cases of a suite often change it.
+        context = ego, types, tuple(selections.items()), _reads_map(self._root) and map_file
         stories = StoryReader(
             catalogs,
-            actions,
-            ConditionReader(positions, variables),
-            optional,
-            lambda element, read, actors: readings.read(element, read, actors, ego, types),
+            ActionReader(positions, WorldActionReader(catalogs, variables, signals), dialect, ego),
+            ConditionReader(positions, variables, signals, dialect, selections),
+            _optional_events(self._root),
+            lambda element, read, actors: readings.read(element, read, actors, context),
         )
         storyboard = root.child("Storyboard")
-        init, events, stop = (
-            stories.init(storyboard),
-            stories.stories(storyboard),
-            stories.stop(storyboard),
-        )
+        init, events = stories.init(storyboard), stories.stories(storyboard)
+        stop, controllers = stories.stop(storyboard), signals.controllers(root)
+        requirements = _criteria(storyboard) if dialect.tool == "ScenarioRunner" else ()
         for node in (self._root, *report.entries):
             report.account_for(node)
-        every_action = (
-            *init,
-            *(action for _, event in all_events(events) for action in event.actions),
-        )
+
+        every_action = (*init, *(a for _, event in all_events(events) for a in event.actions))
+        frictions = [a.friction_scale for a in init if isinstance(a, SetEnvironment)]
         scenario = Scenario(
             name=as_unicode(PurePath(self._root.file).stem),
             description=self._header.get("description") or None,
@@ -182,40 +174,94 @@ class OpenScenarioSource:
                 isinstance(a, Engage) and (a.longitudinal or a.lateral) for a in every_action
             ),
             synchronize=self._options.synchronize or "unbraked",
-            friction_scale=report.friction_scale,
+            friction_scale=[1.0, *filter(None, frictions)][-1],
             actors=actors,
             variables=variables.values
             | {n: value for n, value in report.parameters.items() if n not in variables.values},
             monitors=variables.monitors or None,
-            init=init,
+            signal_controllers=controllers or None,
+            init=tuple(action for action in init if not isinstance(action, SetEnvironment)),
             events=events,
             stop=stop,
+            requirements=requirements,
             ignored=tuple(sorted(report.ignored)),
-            waived=tuple(sorted(report.waived)),
-            road_map=roads,
+            road_map=roads_for(map_file, init, report.assumed),
         )
-        names = {event.name for _, event in all_events(events) if event.level == "event"}
+        if dialect.tool == "ScenarioRunner":
+            scenario = scenario_runner.completed(scenario, report)
+        return self._checked(scenario, report, objects, lenient=dialect.tool == "ScenarioRunner")
+
+    def _checked(
+        self, scenario: Scenario, report: Report, objects: dict[str, Element], *, lenient: bool
+    ) -> Scenario:
+        """`lenient` lets a condition name an element that is not there."""
+        optional = _optional_events(self._root)
+        names = {event.name for _, event in all_events(scenario.events) if event.level == "event"}
         for name in optional.keys() - names:
             problem = optional[name].problem(f"no event is called '{name}'", suggest(name, names))
             report.problems[problem] = None
-        had_problems = bool(report.problems)
-        for mistake in mistakes(scenario, ego_has_default=False):
-            # An actor whose placement was refused above is not worth a second message.
-            if not (had_problems and mistake.path[0] in ("actors", "ego")):
-                node = _origin(scenario, mistake, report, objects) or self._root
-                fix = "place it in Init" if mistake.path[0] == "actors" else mistake.fix
-                report.problems[node.problem(mistake.why, fix)] = None
+        scenario, had_problems = _with_remarks(scenario, report), bool(report.problems)
+        if found := list(mistakes(scenario, ego_has_default=False)):
+            absent = {str(m.path[1]) for m in found if m.why == NEVER_PLACED} - {scenario.ego}
+            report.waived |= {f"{name}, which is never placed" for name in absent}
+            removals = tuple(Remove(actor=name) for name in sorted(absent))
+            mended = with_nearest_names(scenario, report.waived if lenient else None)
+            mended = _with_remarks(attrs.evolve(mended, init=mended.init + removals), report)
+            left = {mistake.path for mistake in mistakes(mended, ego_has_default=False)}
+            for mistake in found:
+                # An actor whose placement was refused above is not worth a second message.
+                if mistake.path in left and not (had_problems and mistake.path[0] in _OF_ACTORS):
+                    node = _origin(scenario, mistake, report, objects) or self._root
+                    fix = "place it in Init" if mistake.why == NEVER_PLACED else mistake.fix
+                    report.problems[node.problem(mistake.why, fix)] = None
+            return mended
         return scenario
+
+
+def _with_remarks(scenario: Scenario, report: Report) -> Scenario:
+    waived, assumed = tuple(sorted(report.waived)), tuple(sorted(report.assumed)) or None
+    return attrs.evolve(scenario, waived=waived, assumed=assumed) if waived or assumed else scenario
+
+
+@functools.lru_cache(maxsize=16)
+def _reads_map(root: Node) -> bool:
+    return any(node.tag.startswith(("GeoPosition", "TrafficSignal")) for node in root.walk())
+
+
+def _entities(
+    holder: Element, catalogs: Catalogs, readings: Readings
+) -> tuple[dict[str, Element], dict[str, Entity]]:
+    def read(e: Element) -> Entity:
+        return read_entity(catalogs, e, e.text("name"))
+
+    objects: dict[str, Element] = {}
+    for element in holder.all("ScenarioObject"):
+        if objects.setdefault(element.text("name"), element) is not element:
+            holder.report.record(element.wrong("another entity has this name", "rename it", "name"))
+            element.settle()
+    return objects, {
+        name: element.attempt(lambda e: readings.read(e, read)) or Entity({name: Actor()})
+        for name, element in objects.items()
+    }
+
+
+def _criteria(storyboard: Element) -> tuple[Requirement, ...]:
+    nodes = [node for node in storyboard.node.walk() if node.tag == "Condition"]
+    conditions = (Element(node, storyboard.scope, storyboard.report) for node in nodes)
+    criteria = filter(scenario_runner.is_criterion, conditions)
+    found = (each.attempt(scenario_runner.requirement_of) for each in criteria)
+    return tuple({each.id: each for each in found if each}.values())
 
 
 def _origin(
     scenario: Scenario, mistake: FieldError, report: Report, objects: dict[str, Element]
 ) -> Node | None:
     if mistake.path[0] == "actors":
-        return objects[str(mistake.path[1])].node
+        given = objects.get(str(mistake.path[1]))
+        return given.node if given else None
     found = None
     part: Any = scenario
     for key in mistake.path:
-        part = part[key] if isinstance(key, int) else getattr(part, key)
+        part = part[key] if isinstance(key, int) or type(part) is dict else getattr(part, key)
         found = report.origins.get(id(part), found)
     return found

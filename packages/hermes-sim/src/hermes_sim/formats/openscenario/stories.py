@@ -52,7 +52,6 @@ class StoryReader:
         for holder in storyboard.within("Init", "Actions"):
             for element in holder.all("GlobalAction", "UserDefinedAction", "Private"):
                 found += element.attempt(self._initial) or ()
-        self._actions.in_init = False
         return tuple(found)
 
     def _initial(self, e: Element) -> list[ScenarioAction]:
@@ -89,18 +88,15 @@ class StoryReader:
             if start
             else []
         )
-        self._triggering = {
-            ref.text("entityRef")
-            for node in holders
-            for ref in Element(node, e.scope, e.report).all("EntityRef")
-        }
+        references = [Element(node, e.scope, e.report).all("EntityRef") for node in holders]
+        self._triggering = {name for each in references for name in self._conditions.entities(each)}
         groups = _each(e.all("ManeuverGroup"), self._group)
         return Event(
             name=e.text("name", None), level="act", when=when, until=self.stop(e), events=groups
         )
 
     def _group(self, e: Element) -> Event:
-        self._actors = [ref.text("entityRef") for ref in e.within("Actors", "EntityRef")]
+        self._actors = self._conditions.entities(e.within("Actors", "EntityRef"))
         for actors in e.all("Actors"):
             if actors.flag("selectTriggeringEntities", False):
                 if len(self._triggering) > 1:
@@ -134,6 +130,8 @@ class StoryReader:
 
     def _action(self, e: Element) -> Event:
         def read(action: Element) -> list[ScenarioAction]:
+            if not action.node.children:
+                return []
             inner = action.only()
             if inner.tag != "PrivateAction":
                 return self._actions.read(inner)

@@ -14,11 +14,12 @@ MAX_ELEMENTS = 2_000_000
 
 
 class Node:
-    __slots__ = ("attributes", "children", "file", "line", "tag")
+    __slots__ = ("attributes", "children", "file", "line", "tag", "text")
 
     def __init__(self, tag: str, attributes: dict[str, str], file: str, line: int) -> None:
         self.tag, self.attributes, self.file, self.line = tag, attributes, file, line
         self.children: list[Node] = []
+        self.text = ""
 
     def all(self, *path: str) -> list[Node]:
         nodes = [self]
@@ -82,6 +83,14 @@ def _parse(content: bytes | str, file: str, skipped_lines: int) -> Node:
         )
         open_nodes[-1].children.append(node)
         open_nodes.append(node)
+        if node.tag == "geoReference":  # The only element whose text is needed.
+            parser.CharacterDataHandler = text
+
+    def text(content: str) -> None:
+        if open_nodes[-1].tag == "geoReference":
+            open_nodes[-1].text += content
+        else:
+            parser.CharacterDataHandler = None
 
     def doctype(*_: object) -> None:
         raise refuse("it has a DOCTYPE, and entities are never expanded", "remove the DOCTYPE")

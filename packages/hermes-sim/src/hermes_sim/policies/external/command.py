@@ -88,7 +88,7 @@ class Command(External):
             raise ControllerError(f"its first reply is {str(reply)[:200]}", fix)
 
     def question(self, cycle: int, observation: Observation) -> Json:
-        time_s, age_s, ego, driver, lane, objects = observation
+        time_s, age_s, ego, driver, lane, objects, signals, ground = observation
         lead = observation.lead
         return {
             "type": "step",
@@ -99,6 +99,8 @@ class Command(External):
             "driver": driver._asdict(),
             "lane": lane._asdict() if lane else None,
             "objects": [seen._asdict() for seen in objects],
+            "traffic_signals": [signal._asdict() for signal in signals],
+            "ground": ground._asdict() if ground else None,
             "lead": objects.index(lead) if lead else None,
         }
 

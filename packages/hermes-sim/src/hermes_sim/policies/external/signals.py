@@ -10,7 +10,14 @@ from attrs import frozen
 
 from hermes_evidence._kit.documents import Scalar
 from hermes_sim.world.observation import Observation
-from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
+from hermes_sim.world.readings import (
+    DetectedObject,
+    DriverInputs,
+    EgoMotion,
+    Ground,
+    LaneState,
+    TrafficSignal,
+)
 from hermes_sim.world.records import Record
 
 MAX_TTC_S = 1000.0
@@ -30,6 +37,8 @@ _GROUPS: dict[str, dict[str, type]] = {
     "ego": _types(EgoMotion(0.0, 0.0, 0.0, 0.0)),
     "driver": _types(DriverInputs(0.0, 0.0, 0.0, False, False)),
     "lane": _types(LaneState(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, "", "")) | {"present": bool},
+    "ground": _types(Ground(0.0, 0.0, 0.0)) | {"present": bool},
+    "traffic_signal": _types(TrafficSignal("", "", "", 0.0)) | {"present": bool},
     "lead": _OBJECT,
     "objects[0]": _OBJECT,
 }
@@ -67,6 +76,8 @@ def reader(observation: Observation) -> Callable[[Signal], Scalar | None]:
             return len(nearest)
         if signal.index is not None:
             part = nearest[signal.index] if signal.index < len(nearest) else None
+        elif signal.group == "traffic_signal":
+            part = next(iter(observation.traffic_signals), None)
         elif signal.group:
             part = getattr(observation, signal.group)
         if signal.field == "present":

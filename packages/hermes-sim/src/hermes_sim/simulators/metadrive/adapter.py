@@ -12,6 +12,7 @@ from hermes_sim.simulators.metadrive.calibration import Calibration, refusals
 from hermes_sim.simulators.metadrive.installation import RELEASE, require_metadrive
 from hermes_sim.world.actuators import Actuators
 from hermes_sim.world.bodies import Body, make_body
+from hermes_sim.world.readings import Ground
 
 
 def _denoised(value: float, decimals: int) -> float:
@@ -59,6 +60,10 @@ class MetaDrive:
         if ego_too and bodies[0] is not None:
             self.car.place(bodies[0])
         self.actors.move(bodies, self.car.origin)
+
+    def feel(self, ground: Ground | None) -> None:
+        """MetaDrive's plane stays flat and even, so the ground only moves the pedals' limits."""
+        self._actuators.feel(ground)
 
     def step(
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]

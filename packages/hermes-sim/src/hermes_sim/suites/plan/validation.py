@@ -83,6 +83,8 @@ def validate(
                 for scenario in _first_cases(disk, name, reading, parameters or {}):
                     ignored.update(scenario.ignored)
                     waived.update(scenario.waived)
+                    roads = scenario.road_map.roads if scenario.road_map else ()
+                    waived.update(what for road in roads for what in road.unmodelled or ())
                     describe(scenario)
             except ConfigurationError as error:
                 problems |= dict.fromkeys(

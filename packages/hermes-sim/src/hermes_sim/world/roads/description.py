@@ -7,6 +7,7 @@ from typing import Literal
 from attrs import field, frozen
 
 from hermes_evidence._kit.documents import FieldError, limits
+from hermes_sim.world.roads.furniture import RoadObject, Signal
 
 MAX_LENGTH_M = 1_000_000
 
@@ -28,6 +29,14 @@ class Marking:
     style: str
 
 
+@frozen
+class Patch:
+    """From `s_m` on, the surface multiplies the tyres' friction by `friction`."""
+
+    s_m: float
+    friction: float = field(validator=limits(ge=0, le=100))
+
+
 @frozen(kw_only=True)
 class Geometry:
     """A line, arc or spiral; or, with `u` and `v`, a cubic whose parameter runs from 0 to 1."""
@@ -45,7 +54,10 @@ class Geometry:
 
 @frozen(kw_only=True)
 class Lane:
-    """`markings` are on its outer edge. Distances count from the start of its section."""
+    """`markings` are on its outer edge. Distances count from the start of its section.
+
+    `borders` give that edge's offset from the reference line, in place of `widths`.
+    """
 
     id: int
     use: str = "driving"
@@ -53,6 +65,9 @@ class Lane:
     markings: tuple[Marking, ...] = ()
     predecessor: int | None = None
     successor: int | None = None
+    borders: tuple[Cubic, ...] | None = None
+    surface: tuple[Patch, ...] | None = None
+    direction: Literal["reversed", "both"] | None = None
 
 
 @frozen(kw_only=True)
@@ -78,6 +93,10 @@ class Link:
 
 @frozen(kw_only=True)
 class RoadDescription:
+    """`banking` is in radians, and lifts the left side. `unmodelled` names what the source has
+    on this road that is not simulated, and could change how a drive on it goes.
+    """
+
     id: str
     length_m: float = field(validator=limits(gt=0, le=MAX_LENGTH_M))
     junction: str | None = None
@@ -87,6 +106,11 @@ class RoadDescription:
     geometry: tuple[Geometry, ...]
     lane_offsets: tuple[Cubic, ...] = ()
     sections: tuple[LaneSection, ...]
+    elevation: tuple[Cubic, ...] | None = None
+    banking: tuple[Cubic, ...] | None = None
+    objects: tuple[RoadObject, ...] | None = None
+    signals: tuple[Signal, ...] | None = None
+    unmodelled: tuple[str, ...] | None = None
 
     def __attrs_post_init__(self) -> None:
         for name in ("geometry", "sections"):
@@ -114,12 +138,17 @@ class RoadMap:
 
 @frozen(kw_only=True)
 class Segment:
-    """Straight, or with a radius (positive turns left). A spiral eases in from the last one."""
+    """Straight, or with a radius (positive turns left). A spiral eases in from the last one.
+
+    `gradient` is the rise for each metre, and `friction` multiplies that of the tyres.
+    """
 
     length_m: float = field(validator=limits(gt=0, le=MAX_LENGTH_M))
     radius_m: float | None = None
     spiral: bool = False
     marking: bool = True
+    gradient: float | None = field(default=None, validator=limits(ge=-1, le=1))
+    friction: float | None = field(default=None, validator=limits(ge=0.01, le=2))
 
     def __attrs_post_init__(self) -> None:
         if self.radius_m is not None and abs(self.radius_m) < 2:
@@ -137,6 +166,8 @@ class SimpleRoad:
     oncoming_lanes: int = field(default=0, validator=limits(ge=0, le=20))
     lane_width_m: float = field(default=3.5, validator=limits(ge=1, le=100))
     shoulder_m: float = field(default=0.0, validator=limits(ge=0, le=100))
+    objects: tuple[RoadObject, ...] | None = None
+    signals: tuple[Signal, ...] | None = None
 
     def __attrs_post_init__(self) -> None:
         if self.segments and self.length_m is not None:

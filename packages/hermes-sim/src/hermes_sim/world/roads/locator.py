@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
 from hermes_evidence.portable import pi, sincos, wrap_angle
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.outlines import Outline
+from hermes_sim.world.outlines import Outline, corners
 from hermes_sim.world.readings import LaneState
 from hermes_sim.world.records import Record, list_fields
-from hermes_sim.world.roads.network import Network, Road
+from hermes_sim.world.roads.network import LEVEL_M, Network, Road
 
 _SEARCH_EVERY_STEPS: Final = 25
 _ON_ROAD_TOLERANCE_M: Final = 0.01
@@ -40,6 +41,12 @@ class RoadPlace(Record):
 list_fields(RoadPlace)
 
 
+def _is_drivable(road: Road, s: float, t: float) -> bool:
+    edges, slack = road.drivable_edges(s, t), _ON_ROAD_TOLERANCE_M
+    within = edges is not None and edges[0] - slack <= t <= edges[1] + slack
+    return within and -slack <= s <= road.length + slack
+
+
 @final
 class Locator:
     def __init__(self, network: Network, box: Outline) -> None:
@@ -52,14 +59,25 @@ class Locator:
         self._last: RoadPlace | None = None
         self._last_situation = 0.0, 0.0, 0.0
         self._junction_hints: dict[Road, float] = {}
+        self._hints: dict[Road, float] = {}
 
-    def update(self, ego: Body, *, jumped: bool) -> RoadPlace | None:
+    def update(self, ego: Body, *, jumped: bool, put_on: str | None = None) -> RoadPlace | None:
+        """`put_on` is the road of a jump, which the pose does not tell where roads are stacked."""
         road = None if jumped else self._road
+        if jumped:
+            self._hints = {}
+        if jumped and put_on is not None:
+            self._road = road = self._network.road(put_on)
+            self._s, self._junction_hints = road.curve.project(ego.x_m, ego.y_m)[0], {}
         if road is not None and road.junction is None:
             s, t, heading, curvature = road.curve.project(ego.x_m, ego.y_m, self._s)
             if -_ON_ROAD_TOLERANCE_M <= s <= road.length + _ON_ROAD_TOLERANCE_M:
                 self._s = s
-                return self._on_road(ego, road, s, t, heading, curvature)
+                place = self._on_road(ego, road, s, t, heading, curvature)
+                margin = place.edge_margin_m
+                if margin is None or margin >= 0.0 or len(self._network.roads) == 1:
+                    return place
+                return self._past_edge(ego, road, t, place)
             link = road.description.successor if s > 0 else road.description.predecessor
             if link is not None and link.junction is not None:
                 return self._in_junction(ego, link.junction)
@@ -67,12 +85,40 @@ class Locator:
             return self._in_junction(ego, road.junction)
         return self._search(ego, jumped)
 
+    def _past_edge(self, ego: Body, road: Road, t: float, place: RoadPlace) -> RoadPlace:
+        """Beyond a road's edge there may be another road, as at an exit."""
+        z = road.height(place.s_m)
+        if not _is_drivable(road, place.s_m, t) and (found := self._under(ego.x_m, ego.y_m, z)):
+            self._road, self._s = road, _ = found
+            if road.junction is not None:
+                return self._in_junction(ego, road.junction)
+            s, t, heading, curvature = road.curve.project(ego.x_m, ego.y_m, self._s)
+            place = self._on_road(ego, road, s, t, heading, curvature)
+        if (place.edge_margin_m or 0.0) < 0.0:
+            under = [self._under(x, y, z, road) for x, y in corners(ego, self._box)]
+            if all(under) and any(each is not None and each[0] is not road for each in under):
+                return RoadPlace(place.road, place.lane_id, place.s_m, None, place.lane)
+        return place
+
+    def _under(
+        self, x: float, y: float, z: float, first: Road | None = None
+    ) -> tuple[Road, float] | None:
+        """A road at this level, and its s, whose drivable part holds the point."""
+        roads = self._network.roads_near(x, y, 0.0)
+        for road in sorted(roads, key=lambda road: road is not first):
+            s, t, _, _ = road.curve.project(x, y, self._hints.get(road, math.nan))
+            self._hints[road] = min(max(s, 0.0), road.length)
+            if _is_drivable(road, s, t) and abs(road.height(s) - z) <= LEVEL_M:
+                return road, s
+        return None
+
     def _search(self, ego: Body, jumped: bool) -> RoadPlace | None:
+        z = None if jumped or self._road is None else self._road.height(self._s)
         was_on_road, self._road = self._road is not None and not jumped, None
         self._steps_lost = 0 if jumped or was_on_road else self._steps_lost + 1
         if self._steps_lost % _SEARCH_EVERY_STEPS:
             return None
-        found = self._network.locate(ego.x_m, ego.y_m, ego.heading_rad)
+        found = self._network.locate(ego.x_m, ego.y_m, ego.heading_rad, z)
         if (
             found is None
             or not -_ON_ROAD_TOLERANCE_M <= found[1] <= found[0].length + _ON_ROAD_TOLERANCE_M

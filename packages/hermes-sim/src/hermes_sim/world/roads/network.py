@@ -14,6 +14,7 @@ from hermes_evidence.portable import hypot, wrap_angle
 from hermes_sim.world.roads.curves import Curve, evaluate
 from hermes_sim.world.roads.description import (
     Cubic,
+    Lane,
     LaneSection,
     Marking,
     RoadDescription,
@@ -32,6 +33,12 @@ _NOT_DRIVABLE: Final = {
     "rail",
     "restricted",
 }
+_NOT_FOR_TRAFFIC: Final = _NOT_DRIVABLE | {"shoulder", "stop", "parking", "biking", "tram"}
+# Where two roads overlap, one this much higher passes over the other.
+LEVEL_M: Final = 2.5
+# No road rises more than this for each metre.
+STEEPEST: Final = 0.3
+_SAMPLE_M: Final = 5.0
 _ORDER: Final = operator.attrgetter("id", "drivable", "right_m", "left_m")
 
 
@@ -42,13 +49,14 @@ class LaneSpan:
     def __init__(
         self,
         id: int,
-        drivable: bool,
+        use: str,
         right_m: float,
         left_m: float,
         right_marking: str,
         left_marking: str,
     ) -> None:
-        self.id, self.drivable, self.right_m, self.left_m = id, drivable, right_m, left_m
+        self.id, self.use, self.right_m, self.left_m = id, use, right_m, left_m
+        self.drivable, self.for_traffic = use not in _NOT_DRIVABLE, use not in _NOT_FOR_TRAFFIC
         self.right_marking, self.left_marking = right_marking, left_marking
         self.centre_m = 0.5 * (right_m + left_m)
 
@@ -72,6 +80,14 @@ def _value(cubics: Sequence[Cubic], s: float) -> float:
     for cubic in reversed(cubics):
         if cubic.s_m <= s:
             return evaluate(cubic.coefficients, s - cubic.s_m)
+    return 0.0
+
+
+def _slope(cubics: Sequence[Cubic], s: float) -> float:
+    for cubic in reversed(cubics):
+        if cubic.s_m <= s:
+            (_, b, c, d), u = cubic.coefficients, s - cubic.s_m
+            return b + u * (2.0 * c + 3.0 * u * d)
     return 0.0
 
 
@@ -106,6 +122,11 @@ class Road:
         self.has_sections = len(self._fixed) > 1
         self._last: tuple[float, _CrossSection] | None = None
         self._curve: Curve | None = None
+        self._bounds: tuple[float, float, float, float] | None = None
+        self._elevation, self._banking = description.elevation or (), description.banking or ()
+        lanes = [lane for section in description.sections for lane in section.lanes]
+        self.has_patches = any(lane.surface for lane in lanes)
+        self._reversed = {lane.id for lane in lanes if lane.direction == "reversed"}
 
     @property
     def curve(self) -> Curve:
@@ -129,7 +150,7 @@ class Road:
         markings = [section.centre_markings, *(lane.markings for lane in section.lanes)]
         return (
             _is_constant(self.description.lane_offsets)
-            and all(_is_constant(lane.widths) for lane in section.lanes)
+            and all(_is_constant(lane.borders or lane.widths) for lane in section.lanes)
             and all(len({_style(marks, 0.0), *(m.style for m in marks)}) == 1 for marks in markings)
         )
 
@@ -143,11 +164,13 @@ class Road:
             for lane in sorted(section.lanes, key=lambda lane: abs(lane.id)):
                 if lane.id * side > 0:
                     outer = inner + side * max(_value(lane.widths, u), 0.0)
-                    style, drivable = _style(lane.markings, u), lane.use not in _NOT_DRIVABLE
+                    if lane.borders:
+                        outer = inner + side * max(side * (_value(lane.borders, u) - inner), 0.0)
+                    style = _style(lane.markings, u)
                     if side > 0:
-                        spans.append(LaneSpan(lane.id, drivable, inner, outer, inner_style, style))
+                        spans.append(LaneSpan(lane.id, lane.use, inner, outer, inner_style, style))
                     else:
-                        spans.append(LaneSpan(lane.id, drivable, outer, inner, style, inner_style))
+                        spans.append(LaneSpan(lane.id, lane.use, outer, inner, style, inner_style))
                     inner, inner_style = outer, style
         return _CrossSection(spans)
 
@@ -200,7 +223,51 @@ class Road:
         return nearest
 
     def driving_direction(self, lane: int) -> int:
-        return 1 if lane == 0 or (lane < 0) == (self.description.traffic == "right") else -1
+        usual = 1 if lane == 0 or (lane < 0) == (self.description.traffic == "right") else -1
+        return -usual if lane in self._reversed else usual
+
+    def point(self, s: float, t: float) -> tuple[float, float]:
+        x, y, _, cos, sin, _ = self.curve.at(s)
+        return x - sin * t, y + cos * t
+
+    def height(self, s: float) -> float:
+        return _value(self._elevation, min(max(s, 0.0), self.length))
+
+    def gradient(self, s: float) -> float:
+        """The rise for each metre of s."""
+        return _slope(self._elevation, min(max(s, 0.0), self.length))
+
+    def bank(self, s: float) -> float:
+        return _value(self._banking, min(max(s, 0.0), self.length))
+
+    def lane(self, id: int, s: float) -> Lane | None:
+        lanes = self.description.sections[self.section_index(s)].lanes
+        return next((lane for lane in lanes if lane.id == id), None)
+
+    def friction(self, id: int, s: float) -> float:
+        """What a lane's surface multiplies the tyres' friction by."""
+        if self.has_patches and (lane := self.lane(id, s)) is not None:
+            for patch in reversed(lane.surface or ()):
+                if patch.s_m <= max(s - self._section_starts[self.section_index(s)], 0.0):
+                    return patch.friction
+        return 1.0
+
+    def stations(self) -> list[float]:
+        """Both ends, and places a few metres apart between them."""
+        count = min(math.ceil(self.length / _SAMPLE_M), 2000)
+        return [self.length * n / count for n in range(count + 1)]
+
+    def least_distance(self, x: float, y: float) -> float:
+        """No part of the road's surface is nearer than this. It is quick to work out."""
+        if self._bounds is None:
+            stations = self.stations()
+            spans = [self._across(s).spans for s in stations]
+            room = stations[1] + max([max(-each[0].right_m, each[-1].left_m) for each in spans])
+            points = [self.point(s, 0.0) for s in stations]
+            xs, ys = [point[0] for point in points], [point[1] for point in points]
+            self._bounds = min(xs) - room, max(xs) + room, min(ys) - room, max(ys) + room
+        west, east, south, north = self._bounds
+        return max(max(west - x, x - east), max(max(south - y, y - north), 0.0))
 
     def carry_lane(self, lane: int, from_s: float, to_s: float) -> int:
         """The id that a lane has at `to_s`, following its links across sections."""
@@ -250,6 +317,15 @@ class Network:
     def __init__(self, description: RoadMap) -> None:
         self.description = description
         self.roads = {road.id: Road(road) for road in description.roads}
+        self.has_heights = any(road.elevation for road in description.roads)
+        self.has_omissions = any(road.unmodelled for road in description.roads)
+        self.has_lights = any(s.kind == "light" for r in description.roads for s in r.signals or ())
+        self.is_even = not any(
+            road.has_patches or road.description.elevation or road.description.banking
+            for road in self.roads.values()
+        )
+        self._onward: dict[tuple[Leg, int], list[tuple[Leg, int]]] = {}
+        self._stacked: dict[tuple[Road, Road], bool] = {}
 
     def road(self, name: str | None) -> Road:
         """None is the first road."""
@@ -264,6 +340,11 @@ class Network:
 
     def onward(self, leg: Leg, lane: int) -> list[tuple[Leg, int]]:
         """Each way on from the end of `leg` with the lane it leads to, the likeliest first."""
+        if (leg, lane) not in self._onward:
+            self._onward[leg, lane] = self._find_onward(leg, lane)
+        return self._onward[leg, lane]
+
+    def _find_onward(self, leg: Leg, lane: int) -> list[tuple[Leg, int]]:
         road = leg.road
         link = road.description.successor if leg.direction > 0 else road.description.predecessor
         ways: list[tuple[str, str | None, int | None]] = []
@@ -274,6 +355,8 @@ class Network:
             for c in self.description.connections:
                 if c.junction == link.junction and c.incoming == road.id:
                     ways.append((c.connecting, c.end, dict(c.lanes).get(lane)))
+            ways = [way for way in ways if self._meets(leg, way[0], way[1])] or ways
+            ways = ways or self._ways_back(leg, link.junction, lane)
         ranked = []
         for name, end, linked in ways:
             if name in self.roads:
@@ -288,19 +371,70 @@ class Network:
             (following, entered) for _, following, entered in sorted(ranked, key=lambda r: r[0])
         ]
 
+    def _meets(self, leg: Leg, name: str, end: str | None) -> bool:
+        """A road with both ends at one junction has connections from each."""
+        if (road := self.roads.get(name)) is None:
+            return False
+        link = road.description.successor if end == "end" else road.description.predecessor
+        if link is None or link.road != leg.road.id:
+            return True
+        return link.end == ("end" if leg.direction > 0 else "start")
+
+    def _ways_back(
+        self, leg: Leg, junction: str | None, lane: int
+    ) -> list[tuple[str, str | None, int | None]]:
+        """A direct junction lists a connection once, for traffic in both directions."""
+        ways: list[tuple[str, str | None, int | None]] = []
+        for c in self.description.connections:
+            if c.junction == junction and c.connecting == leg.road.id and c.incoming in self.roads:
+                link = self.roads[c.incoming].description.successor
+                end = "end" if link is not None and link.junction == junction else "start"
+                ways.append((c.incoming, end, {to: start for start, to in c.lanes}.get(lane)))
+        return ways
+
+    def roads_near(self, x: float, y: float, radius_m: float) -> list[Road]:
+        """All that come within the radius, and perhaps a few more."""
+        return [road for road in self.roads.values() if road.least_distance(x, y) <= radius_m]
+
     def locate(
-        self, x: float, y: float, heading: float, roads: Sequence[Road] | None = None
+        self, x: float, y: float, heading: float, z: float | None = None
     ) -> tuple[Road, float, float] | None:
-        """The (road, s, t) nearest a point. Where roads overlap, the one best aligned with it."""
-        best, best_rank = None, (math.inf, math.inf)
-        for road in self.roads.values() if roads is None else roads:
+        """The (road, s, t) nearest a point. Where roads overlap, the one best aligned with it.
+
+        Of roads above one another, it is the one whose height is nearest `z`.
+        """
+        roads = list(self.roads.values())
+        if len(roads) > 1:
+            roads.sort(key=lambda road: road.least_distance(x, y))
+        best, best_rank = None, (math.inf, 0, math.inf)
+        for road in roads:
+            if best is not None and road.least_distance(x, y) > best_rank[0]:
+                break
             s, t, road_heading, _ = road.curve.project(x, y)
             skew = abs(wrap_angle(2 * (heading - road_heading)))
-            span = road.lane_at(s, t)
-            rank = round(road.outside_by(s, t), 3), skew + abs(t - (span.left_m + span.right_m) / 2)
+            levels = 0 if z is None else int(abs(road.height(s) - z) / LEVEL_M)
+            fit = skew + abs(t - road.lane_at(s, t).centre_m)
+            rank = round(road.outside_by(s, t), 3), levels, fit
             if rank < best_rank:
                 best, best_rank = (road, s, t), rank
         return best
+
+    def stacked(self, one: Road, other: Road) -> bool:
+        """Whether one of the two roads passes over the other."""
+        if not self.has_heights or one is other:
+            return False
+        if (one, other) not in self._stacked:
+            self._stacked[one, other] = any(_passes(other, s, one) for s in other.stations())
+        return self._stacked[one, other]
+
+
+def _passes(road: Road, s: float, other: Road) -> bool:
+    x, y = road.point(s, 0.0)
+    if other.least_distance(x, y):
+        return False
+    foot, t, _, _ = other.curve.project(x, y)
+    overlaps = other.outside_by(foot, t) <= _SAMPLE_M
+    return overlaps and abs(other.height(foot) - road.height(s)) > LEVEL_M
 
 
 @functools.lru_cache(maxsize=16)

@@ -9,6 +9,7 @@ from hermes_sim.world.roads.description import (
     Lane,
     LaneSection,
     Marking,
+    Patch,
     RoadDescription,
     RoadMap,
     Segment,
@@ -46,9 +47,14 @@ def expand(road: SimpleRoad) -> RoadMap:
         parts = zip(geometry, segments_of(road), strict=True)
         return tuple(Marking(g.s_m, style if segment.marking else "none") for g, segment in parts)
 
+    parts = [(g.s_m, segment) for g, segment in zip(geometry, segments_of(road), strict=True)]
+    surface = None
+    if any(segment.friction for _, segment in parts):
+        surface = tuple(Patch(s, segment.friction or 1.0) for s, segment in parts)
+
     def lane(number: int, use: str, width: float, style: str) -> Lane:
         widths = (Cubic(0.0, (width, 0.0, 0.0, 0.0)),)
-        return Lane(id=number, use=use, widths=widths, markings=markings(style))
+        return Lane(id=number, use=use, widths=widths, markings=markings(style), surface=surface)
 
     lanes = []
     for side, count in (-1, road.lanes), (1, road.oncoming_lanes):
@@ -61,6 +67,20 @@ def expand(road: SimpleRoad) -> RoadMap:
     centre = markings("broken" if road.oncoming_lanes else "solid")
     section = LaneSection(lanes=tuple(lanes), centre_markings=centre)
     only = RoadDescription(
-        id="0", length_m=curve.length, geometry=tuple(geometry), sections=(section,)
+        id="0",
+        length_m=curve.length,
+        geometry=tuple(geometry),
+        sections=(section,),
+        elevation=_elevation(parts),
+        objects=road.objects,
+        signals=road.signals,
     )
     return RoadMap(roads=(only,))
+
+
+def _elevation(parts: list[tuple[float, Segment]]) -> tuple[Cubic, ...] | None:
+    cubics, height = [], 0.0
+    for s, segment in parts:
+        cubics.append(Cubic(s, (height, segment.gradient or 0.0, 0.0, 0.0)))
+        height += segment.length_m * (segment.gradient or 0.0)
+    return tuple(cubics) if any(segment.gradient for _, segment in parts) else None
