@@ -23,6 +23,7 @@ from hermes_sim.world.observation import Observation
 from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion
 from hermes_sim.world.roads.locator import Locator, RoadPlace
 from hermes_sim.world.roads.simple import expand
+from hermes_sim.world.scene import PLAIN
 
 STRAIGHT = "[{length_m: 500}]"
 _EGO = {"x": 20, "y": -2, "heading": 0, "speed": 10, "yaw_rate": 0, "on_map": True, "lane": True}
@@ -143,6 +144,8 @@ def made(*others, steps=1, hit=False, road=STRAIGHT, **channels):
         action = Action(accel_mps2=now["accel"], steer_rad=now["steer"], warning=now["warning"])
         columns.executed.append(action)
         columns.placed.append(())
+        columns.scene.append(PLAIN)
+        columns.ground.append(None)
     speeds = dict.fromkeys(("ego_speed_mps", "relative_speed_mps", "closing_speed_mps"), 1.0)
     contact = Contact(step=number, time_s=number / 10, actor="car1", actor_speed_mps=0.0, **speeds)
     return Trace(

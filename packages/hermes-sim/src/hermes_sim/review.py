@@ -5,6 +5,7 @@ from __future__ import annotations
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Assessment, Gate
 from hermes_sim.runs.comparing import AXES
+from hermes_sim.runs.furnishing import furnishings
 from hermes_sim.runs.replay import replay
 from hermes_sim.runs.verifying import confirmed
 from hermes_sim.suites.evidence.opening import opened_case
@@ -24,6 +25,7 @@ __all__ = [
     "Trace",
     "case_gates",
     "case_rows",
+    "furnishings",
     "judged",
     "kept_cases",
     "trace_of",

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import asdict, frozen
 
 from hermes_sim.figures import Track, moments, tracks
-from hermes_sim.review import Step, Trace
+from hermes_sim.review import Step, Trace, furnishings
 from hermes_sim.world import Road, centre
 
 Json = dict[str, Any]
@@ -19,6 +19,7 @@ MAX_FRAMES = 6000
 MAX_POSES = 200_000
 _ROAD_STEP_M = 2.0
 _MAX_ROAD_POINTS = 10_000
+_MAX_SOLIDS = 30_000
 _TILE_M = 250.0
 
 
@@ -31,7 +32,7 @@ class Timeline:
 
 def timeline_of(trace: Trace, baseline: Trace | None = None) -> Timeline:
     runs = [trace] if baseline is None else [trace, baseline]
-    scene = {"runs": [_run(run) for run in runs], **_roads(runs)}
+    scene = {"runs": [_run(run) for run in runs], **_roads(runs), **_furnishings(trace)}
     return Timeline(scene, tracks(trace, baseline), moments(trace))
 
 
@@ -73,6 +74,36 @@ def _frame(trace: Trace, step: Step) -> Json:
         "ttc": round(lead.ttc_s, 3) if lead and lead.ttc_s < math.inf else None,
         "demand": (demand := acted.executed.accel_mps2) and round(demand, 3),
         "warning": acted.executed.warning,
+        **_surroundings(step),
+    }
+
+
+def _surroundings(step: Step) -> Json:
+    """Only what there is to say, since most runs have none of it and a page has many frames."""
+    scene, ground = step.scene, step.ground
+    signal = next(iter(step.observation.traffic_signals), None)
+    found = {
+        "lights": dict(scene.lights),
+        "apart": scene.apart,
+        "hidden": scene.hidden,
+        "signal": signal and [signal.kind, signal.state, round(signal.distance_m, 1)],
+        "ground": ground and _rounded(ground.gradient, ground.friction),
+    }
+    return {name: value for name, value in found.items() if value}
+
+
+def _furnishings(trace: Trace) -> Json:
+    solids, lines = furnishings(trace)
+    return {
+        "solids": [[*_rounded(*solid[1:6]), solid.overhead] for solid in solids[:_MAX_SOLIDS]],
+        "stops": [
+            {
+                "signal": line.signal,
+                "kind": line.kind,
+                "ends": [_rounded(*end) for end in line.ends],
+            }
+            for line in lines
+        ],
     }
 
 

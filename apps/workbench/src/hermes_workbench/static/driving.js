@@ -2,10 +2,12 @@
 "use strict";
 
 for (const root of document.querySelectorAll("[data-driving]")) {
-  const { runs, lanes, markings } = Hermes.embedded(root.querySelector("script"));
+  const { runs, lanes, markings, solids, stops } = Hermes.embedded(root.querySelector("script"));
   const [run, baseline] = runs;
   const canvas = root.querySelector("canvas");
   const [EGO, OTHER, PERSON, SEEN, WARNING, BRAKE] = ["#4b9bff", "#f2a33c", "#ee6fc0", "#3df0b4", "#ffd21f", "#ff4136"];
+  const LIGHTS = { red: BRAKE, red_yellow: "#ff8c2b", yellow: WARNING, green: "#2ecc71" };
+  const [SOLID, UNLIT] = ["#8d7b68", "#9aa4b2"];
   const BRAKING_MPS2 = -0.5;
 
   // A contact falls between two steps, and only the later one shows it.
@@ -57,6 +59,35 @@ for (const root of document.querySelectorAll("[data-driving]")) {
     pen.stroke(trail);
   }
 
+  function drawFurnishings(pen, frame, pixel) {
+    const [x, y] = frame.poses[0];
+    pen.fillStyle = SOLID;
+    for (const [atX, atY, heading, length, width, overhead] of solids) {
+      if (Math.hypot(atX - x, atY - y) > 1.5 * spanM + length + width) continue;
+      const [long, wide] = [Math.max(length, 2 * pixel), Math.max(width, 2 * pixel)];
+      pen.globalAlpha = overhead ? 0.3 : 1;
+      at(pen, [atX, atY, heading], () => pen.fillRect(-long / 2, -wide / 2, long, wide));
+    }
+    pen.globalAlpha = 1;
+    for (const { signal, kind, ends } of stops) {
+      const colour = kind === "light" ? (LIGHTS[frame.lights?.[signal]] ?? UNLIT) : "#f3f5f8";
+      Object.assign(pen, { strokeStyle: colour, fillStyle: kind === "light" ? colour : BRAKE, lineWidth: Math.max(0.45, 3 * pixel) });
+      pen.stroke(pathOf(ends));
+      const [corners, radius] = [kind === "light" ? 24 : 8, Math.max(0.7, 6 * pixel)];
+      const turns = Array.from({ length: corners }, (_, n) => ((2 * n + 1) * Math.PI) / corners);
+      pen.fill(pathOf(turns.map((turn) => [ends[1][0] + radius * Math.cos(turn), ends[1][1] + radius * Math.sin(turn)])));
+    }
+  }
+
+  function describeSignal([kind, state, distance]) {
+    return `${kind === "light" ? `Light ${state.replace("_", " and ")}` : "Stop sign"} in ${distance.toFixed(0)} m`;
+  }
+
+  function describeGround([gradient, friction]) {
+    const slope = Math.abs(gradient) < 0.0005 ? "Level" : `${Math.abs(100 * gradient).toFixed(1)}% ${gradient > 0 ? "uphill" : "downhill"}`;
+    return `${slope}, friction ${friction.toFixed(2)}`;
+  }
+
   function drawSensor(pen, frame) {
     const { x_m, y_m, yaw_rad, range_m, field_of_view_rad } = run.sensor;
     at(pen, [x_m, y_m, yaw_rad], () => {
@@ -96,10 +127,14 @@ for (const root of document.querySelectorAll("[data-driving]")) {
       ttc: frame.ttc == null ? "not closing" : `${frame.ttc.toFixed(2)} s`,
       warning: frame.warning ? `Warning ${frame.warning}` : "",
       braking: braking ? `Braking ${(-frame.demand).toFixed(1)} m/s²` : "",
+      signal: frame.signal ? describeSignal(frame.signal) : "",
+      ground: frame.ground ? describeGround(frame.ground) : "",
       contact: contact ? `Contact with ${run.contact.actor} at ${(run.contact.relative_speed_mps * 3.6).toFixed(1)} km/h` : "",
     };
     for (const item of root.querySelectorAll("[data-hud]")) item.hidden = !(item.textContent = texts[item.dataset.hud]);
   }
+
+  const remark = (frame, n) => (frame.apart?.includes(n) ? " (out of reach)" : frame.hidden?.includes(n) ? " (hidden)" : "");
 
   function draw(time) {
     const frame = frameAt(run, time);
@@ -118,13 +153,16 @@ for (const root of document.querySelectorAll("[data-driving]")) {
     const fromBumper = (paint) => at(pen, ego, () => at(pen, [run.actors[0].length / 2, 0, 0], paint));
 
     drawRoad(pen, 1 / scale);
+    drawFurnishings(pen, frame, 1 / scale);
     pen.lineWidth = 2 / scale;
     fromBumper(() => drawSensor(pen, frame));
     frame.poses.forEach((pose, n) => {
       const actor = run.actors[n];
       const colour = n === 0 ? EGO : ["pedestrian", "cyclist"].includes(actor.kind) ? PERSON : OTHER;
+      pen.globalAlpha = remark(frame, n) ? 0.4 : 1;
       if (pose) at(pen, pose, () => drawActor(pen, actor, colour, n === 0 && braking));
     });
+    pen.globalAlpha = 1;
     const outline = (pose, length, width) => at(pen, pose, () => (box(pen, length, width), pen.stroke()));
     pen.strokeStyle = baseline ? "#d9dee6" : SEEN;
     if (baseline) {
@@ -141,7 +179,7 @@ for (const root of document.querySelectorAll("[data-driving]")) {
     frame.poses.slice(0, 12).forEach((pose, n) => {
       if (!pose) return;
       const { x, y } = toScreen.transformPoint({ x: pose[0], y: pose[1] });
-      const label = [run.actors[n].name.slice(0, 24), x, y - (run.actors[n].width / 2) * scale - 9];
+      const label = [run.actors[n].name.slice(0, 24) + remark(frame, n), x, y - (run.actors[n].width / 2) * scale - 9];
       pen.strokeText(...label);
       pen.fillText(...label);
     });

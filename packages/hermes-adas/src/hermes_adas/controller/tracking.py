@@ -46,6 +46,8 @@ class Tracker:
             return None
         objects = []
         for seen in observation.objects:
+            if seen.kind == "roadside" and not seen.in_path:
+                continue
             sighting = self._seen.get(seen.id)
             if sighting is None or now - sighting.last_s > _FORGET_S:
                 self._seen[seen.id] = sighting = _Sighting(now)

@@ -14,7 +14,8 @@ def _surroundings(observation: Observation, vehicle: Vehicle) -> tuple[LaneState
     assert vehicle.box is not None
     speed = observation.ego.speed_mps
     lane = observation.lane or own_arc(observation.ego.yaw_rate_radps / max(speed, 1.0))
-    solid = [seen for seen in observation.objects if seen.height_m >= vehicle.ground_clearance_m]
+    on_road = (seen for seen in observation.objects if seen.in_path or seen.kind != "roadside")
+    solid = [seen for seen in on_road if seen.height_m >= vehicle.ground_clearance_m]
     return lane, in_lane_axes(solid, lane, speed, vehicle.box.outline)
 
 

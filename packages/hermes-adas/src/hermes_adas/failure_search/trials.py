@@ -92,24 +92,24 @@ def _margins(trace: Trace, hard: Sequence[Finding]) -> Iterator[tuple[str, float
 
 
 def _least_clearance_m(trace: Trace) -> float:
-    boxes, least = trace.stage.boxes, math.inf
-    reach = [boxes[0].reach_m + box.reach_m for box in boxes]
+    own, least = trace.outline_of(0), math.inf
     pairs = sorted(
         (
-            hypot(body.x_m - step.ego.x_m, body.y_m - step.ego.y_m) - reach[seen.id],
+            hypot(body.x_m - step.ego.x_m, body.y_m - step.ego.y_m)
+            - (own.reach_m + trace.outline_of(seen.id).reach_m),
             step.number,
             seen.id,
         )
         for step in trace.steps
         for seen in step.objects
-        if (body := step.bodies[seen.id])
+        if (body := trace.body_of(seen.id, step))
     )
     for at_least, number, actor in pairs:
         if at_least >= least:
             break
         step = trace.steps[number]
-        if body := step.bodies[actor]:
-            least = min(least, clearance(step.ego, boxes[0].outline, body, boxes[actor].outline))
+        if body := trace.body_of(actor, step):
+            least = min(least, clearance(step.ego, own, body, trace.outline_of(actor)))
     return least
 
 

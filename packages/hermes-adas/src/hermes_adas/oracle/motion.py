@@ -12,7 +12,7 @@ from mypy_extensions import mypyc_attr
 
 from hermes_evidence.portable import hypot, sincos
 from hermes_sim import Trace
-from hermes_sim.world import Actuators, Body, Outline, make_body, overlap_interval
+from hermes_sim.world import Actuators, Body, Ground, Outline, make_body, overlap_interval
 
 # Where an actor is at each step; None while it is absent.
 Track = Callable[[int], Body | None]
@@ -65,10 +65,25 @@ def carried_on(body: Body, time_s: float) -> Body:
     return _moved(body, sign * distance, curvature, sign * (speed - decel * time_s))
 
 
+def _road_objects(trace: Trace) -> list[int]:
+    """Those that stood in a lane near the ego, came into its path, or were hit."""
+    found = {trace.contact.id} if trace.contact else set()
+    if any(road.objects for road in trace.stage.network.description.roads):
+        found.update([seen.id for step in trace.steps for seen in step.objects])
+    return sorted([id for id in found if id >= len(trace.names)])
+
+
 @final
 class Counterfactuals:
     def __init__(self, trace: Trace) -> None:
         self._steps, self._stage = trace.steps, trace.stage
+        self._grounds = [step.ground for step in trace.steps]
+        self._is_even = self._grounds.count(None) == len(self._grounds)
+        self.outlines = {id: trace.outline_of(id) for id in range(len(trace.names))}
+        self._fixed: dict[int, Body | None] = {}
+        for id in _road_objects(trace):
+            self.outlines[id] = trace.outline_of(id)
+            self._fixed[id] = trace.body_of(id, trace.steps[0])
         self.step_s = step_s = trace.stage.scenario.step_s
         self._coarse = max(round(_COARSE_S / step_s), 1)
         self._egos = egos = [step.ego for step in trace.steps]
@@ -97,12 +112,19 @@ class Counterfactuals:
     def hindsight(self, actor: int) -> Track:
         """What the actor really did, carried on past the end of the run."""
         steps, later = self._steps, self.foresight(actor, len(self._steps) - 1)
-        return lambda step: steps[step].bodies[actor] if step < len(steps) else later(step)
+        return lambda step: self._body(actor, step) if step < len(steps) else later(step)
+
+    def _body(self, actor: int, number: int) -> Body | None:
+        step = self._steps[number]
+        if actor >= len(step.bodies):
+            return self._fixed[actor]
+        apart = step.scene.apart
+        return None if apart and actor in apart else step.bodies[actor]
 
     def foresight(self, actor: int, start: int) -> Track:
         """What could be expected of the actor from its true state at `start`."""
         start = min(start, len(self._steps) - 1)
-        body = self._steps[start].bodies[actor]
+        body = self._body(actor, start)
         return lambda step: None if body is None else carried_on(body, (step - start) * self.step_s)
 
     def unassisted(self, start: int, steps: int) -> Drive:
@@ -114,7 +136,7 @@ class Counterfactuals:
 
     def braking(self, drive: Drive, onset: int) -> Iterator[State]:
         """Full braking from `onset`, and then standing, since something may still drive into it."""
-        full = itertools.repeat(-self._stage.vehicle.max_decel_mps2, self.steps_in(_MAX_STOP_S))
+        full = itertools.repeat(-math.inf, self.steps_in(_MAX_STOP_S))
         for state in self._roll(drive, onset, full):
             yield state
             if not state.speed_mps:
@@ -127,17 +149,30 @@ class Counterfactuals:
 
     def _roll(self, drive: Drive, start: int, demands: Iterable[float]) -> Iterator[State]:
         step_s, actuators = self.step_s, Actuators(self._stage.vehicle, self.step_s)
+        first = drive.states[start]
+        actuators.feel(self._ground_at(first.distance_m))
         for demand in drive.demands[max(start - self._memory, 0) : start]:
             actuators.accelerate(demand)
-        first = drive.states[start]
         step, distance, speed = first.step, first.distance_m, first.speed_mps
         yield first
         for demand in demands:
+            if not self._is_even:
+                actuators.feel(self._ground_at(distance))
             accel = actuators.accelerate(demand)
             after = max(speed + accel * step_s, 0.0)
             distance += 0.5 * (speed + after) * (step_s if after or not speed else speed / -accel)
             step, speed = step + 1, after
             yield State(step, distance, speed)
+
+    def _ground_at(self, distance_m: float) -> Ground | None:
+        """Past the end of the run, the ground is taken to stay as it was."""
+        return self._grounds[max(bisect.bisect_right(self._distances, distance_m) - 1, 0)]
+
+    def most_decel_mps2(self, step: int) -> float:
+        """What full braking gives on the ground of that step."""
+        actuators = Actuators(self._stage.vehicle, self.step_s)
+        actuators.feel(self._grounds[min(step, len(self._grounds) - 1)])
+        return actuators.most_decel_mps2
 
     def _ego_at(self, distance_m: float) -> Body:
         distances, egos = self._distances, self._egos
@@ -155,7 +190,7 @@ class Counterfactuals:
         self, states: Iterable[State], actor: int, track: Track, margin_m: float = 0.0
     ) -> Touch | None:
         """Boxes slide straight from one state to the next. The ego's is `margin_m` larger."""
-        own, box = self._stage.boxes[0].outline, self._stage.boxes[actor].outline
+        own, box = self.outlines[0], self.outlines[actor]
         own = _grown(own, margin_m) if margin_m else own
         reach = own.reach_m + box.reach_m
         sweeps, last_dx, last_dy = False, 0.0, 0.0

@@ -77,11 +77,9 @@ class Analysis:
         stage = trace.stage
         self._stage, self._contact = stage, trace.contact
         self._world = world = Counterfactuals(trace)
-        self._solid = [
-            index
-            for index, box in enumerate(stage.boxes)
-            if index and box.height_m >= stage.vehicle.ground_clearance_m
-        ]
+        lowest_m = stage.vehicle.ground_clearance_m
+        self._solid = [id for id, box in world.outlines.items() if id and box.height_m >= lowest_m]
+        self._names = {id: trace.name_of(id) for id in world.outlines}
         pause = world.steps_in(_PAUSE_S)
         self.warnings = spells((s.number for s in trace.steps if s.executed.warning), pause)
         braked = (
@@ -108,9 +106,10 @@ class Analysis:
         if contact := self._contact:
             recent = self.time_s(contact.step - last) <= _SAME_THREAT_S
             if not (threats and recent and threats[-1].actor == contact.actor):
-                actor = self._stage.names.index(contact.actor)
                 touch = Touch(contact.step, contact.relative_speed_mps)
-                threats.append(self._describe(self._unassisted(contact.step), actor, touch, None))
+                threats.append(
+                    self._describe(self._unassisted(contact.step), contact.id, touch, None)
+                )
             threats[-1] = attrs.evolve(threats[-1], contact=True)
         return tuple(threats)
 
@@ -123,7 +122,7 @@ class Analysis:
         return [s for s in self.warnings if not self._called_for(s, _WARNING_CAUTION_S)]
 
     def _horizon(self, drive: Drive, step: int) -> int:
-        stop_s = drive.states[step].speed_mps / self._stage.vehicle.max_decel_mps2
+        stop_s = drive.states[step].speed_mps / max(self._world.most_decel_mps2(step), 0.01)
         return self._world.steps_in(min(_ANTICIPATION_S + stop_s, _MAX_ANTICIPATION_S))
 
     def _unassisted(self, start: int) -> Drive:
@@ -184,7 +183,7 @@ class Analysis:
             softened = with_brakes_from(prompt) or touch
             brakes_help = softened.relative_speed_mps < touch.relative_speed_mps - _WORTHWHILE_MPS
         return Threat(
-            actor=self._stage.names[actor],
+            actor=self._names[actor],
             arose_s=self.time_s(arose),
             impact_s=self.time_s(touch.step),
             last_chance_s=None if last_chance is None else self.time_s(last_chance),

@@ -82,9 +82,9 @@ def _held_demand(conduct: Conduct) -> float:
 
 
 def _ttc(trace: Trace, step: Step) -> float | Unavailable:
-    boxes = [box.outline for box in trace.stage.boxes]
-    others = ((step.bodies[seen.id], boxes[seen.id]) for seen in step.objects)
-    times = [time_to_contact(step.ego, boxes[0], body, box) for body, box in others if body]
+    own = trace.outline_of(0)
+    others = ((trace.body_of(seen.id, step), trace.outline_of(seen.id)) for seen in step.objects)
+    times = [time_to_contact(step.ego, own, body, box) for body, box in others if body]
     known = [time for time in times if time is not None]
     return (
         min(known) if known else Unavailable("the warning came with nothing on a collision course")

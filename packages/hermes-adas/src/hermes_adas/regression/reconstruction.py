@@ -44,7 +44,7 @@ def reconstruct(trace: Trace, start: int, end: int, *, name: str, description: s
     )
     actors = {source.ego: ego}
     timeline: dict[int, list[ScenarioAction]] = {0: list(_ego_script(source.ego, steps, step_s))}
-    for offset, action in _handovers(steps):
+    for offset, action in (*_handovers(steps), *_scene_changes(trace, steps)):
         timeline.setdefault(offset, []).append(action)
     for index, actor in enumerate(stage.names[1:], 1):
         track = list(map(world.hindsight(index), range(start, last + 1)))
@@ -104,7 +104,29 @@ def _placed(spec: Actor, body: Body | None) -> Actor:
         gap_m=None,
         offset_m=None,
         heading_rad=None,
+        trailer=None,
+        reactive=None,
     )
+
+
+def _scene_changes(trace: Trace, steps: Sequence[Step]) -> Iterator[tuple[int, ScenarioAction]]:
+    """Lights, friction and hidden actors, as they were."""
+    roads = trace.stage.network.description.roads
+    on_map = {signal.id for road in roads for signal in road.signals or ()}
+    lights: dict[str, str] = {}
+    hidden: tuple[int, ...] = ()
+    friction = None
+    for offset, scene in enumerate(step.scene for step in steps):
+        for signal, colour in (dict.fromkeys(lights, "off") | dict(scene.lights)).items():
+            if lights.get(signal, "off") != colour and signal in on_map:
+                yield offset, actions.SetSignal(signal=signal, state=colour)
+        for id in sorted({*hidden} ^ {*scene.hidden}):
+            if any(step.bodies[id] and id not in step.scene.apart for step in steps):
+                yield offset, actions.SetVisibility(actor=trace.names[id], sensors=id in hidden)
+        if scene.friction_scale != friction:
+            scale = scene.friction_scale or trace.stage.scenario.friction_scale
+            yield offset, actions.SetEnvironment(friction_scale=scale)
+        lights, hidden, friction = dict(scene.lights), scene.hidden, scene.friction_scale
 
 
 def _stints(track: Sequence[Body | None], jumps: set[int]) -> list[_Stint]:

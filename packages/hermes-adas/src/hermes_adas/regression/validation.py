@@ -44,7 +44,7 @@ def situation_at(trace: Trace, finding: Finding) -> Situation:
     threats = {threat.actor for threat in analyse(trace).threats}
     actor = min(
         step.objects,
-        key=lambda seen: (trace.stage.names[seen.id] not in threats, hypot(seen.x_m, seen.y_m)),
+        key=lambda seen: (trace.name_of(seen.id) not in threats, hypot(seen.x_m, seen.y_m)),
         default=None,
     )
     ego_speed = round(step.ego.speed_mps, 2)

@@ -80,7 +80,7 @@ class Truth:
             relative_object(ego, box, f.id, "obstacle", f.body, f.box) for f in scenery.in_lane
         ]
         beside = [
-            relative_object(ego, box, f.id, "obstacle", f.body, f.box, may_be_in_path=strayed)
+            relative_object(ego, box, f.id, "roadside", f.body, f.box, may_be_in_path=strayed)
             for f in scenery.roadside(ego)
         ]
         self.around = (*self.around, *in_lane, *beside)

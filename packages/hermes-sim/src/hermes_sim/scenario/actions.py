@@ -196,7 +196,7 @@ class ChangeLane(_Sideways):
 
 @frozen(kw_only=True)
 class SetLaneOffset(_Sideways):
-    """Move to `offset_m` from the lane's centre, or from where `relative_to` is."""
+    """Move to `offset_m` from the lane's centre, or to the left of `relative_to`."""
 
     type: Literal["lane_offset"] = "lane_offset"
     continuous: bool = False

@@ -29,6 +29,11 @@ class Actuators:
         self._max_angle = vehicle.steering.max_angle_rad
         self._max_turn = vehicle.steering.max_rate_radps * step_s
 
+    @property
+    def most_decel_mps2(self) -> float:
+        """On the present ground. It is negative on a slope that the car cannot stop on."""
+        return -self._least
+
     def feel(self, ground: Ground | None) -> None:
         """A demand stays the acceleration over the ground. The ground moves its limits."""
         ground = self._usual if ground is None else ground

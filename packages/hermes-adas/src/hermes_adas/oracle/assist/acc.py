@@ -254,11 +254,11 @@ def _nearest_limit(rule: Rule, samples: list[tuple[float, float, int]], what: st
 
 def _in_emergency(trace: Trace, step: Step) -> bool:
     """A contact is near, or keeping clear of the lead needs more than ACC can be asked for."""
-    boxes, speed = trace.stage.boxes, step.ego.speed_mps
+    own, speed = trace.outline_of(0), step.ego.speed_mps
     for seen in step.objects:
-        body = step.bodies[seen.id]
+        body = trace.body_of(seen.id, step)
         assert body is not None
-        meets_s = time_to_contact(step.ego, boxes[0].outline, body, boxes[seen.id].outline)
+        meets_s = time_to_contact(step.ego, own, body, trace.outline_of(seen.id))
         if meets_s is not None and meets_s < _EMERGENCY_TTC_S:
             return True
     if (lead := true_road(trace).lead(step.number)) is None:

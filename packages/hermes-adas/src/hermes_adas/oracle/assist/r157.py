@@ -11,7 +11,7 @@ from hermes_adas.oracle.assist.following import Following, following
 from hermes_adas.oracle.assist.road import true_road
 from hermes_evidence.portable import sincos
 from hermes_sim import Trace
-from hermes_sim.world import Actuators, Box, make_body, overlap_interval
+from hermes_sim.world import Actuators, Outline, make_body, overlap_interval
 
 # Clause 5.2.3.3.
 _SPEEDS_KPH = (7.2, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0)
@@ -66,7 +66,7 @@ class CutIn(NamedTuple):
 def _history(trace: Trace) -> list[tuple[int, Neighbour]]:
     """Where the actor that the ego hit was, at each step shortly before that."""
     assert trace.contact is not None
-    road, actor = true_road(trace), trace.stage.names.index(trace.contact.actor)
+    road, actor = true_road(trace), trace.contact.id
     first = max(trace.contact.step - round(_LOOK_BACK_S / trace.stage.scenario.step_s), 0)
     steps = range(first, trace.contact.step + 1)
     return [(n, other) for n in steps for other in road.neighbours(n) if other.id == actor]
@@ -79,7 +79,7 @@ def cut_in_before_contact(trace: Trace) -> CutIn | None:
     history, outside = _history(trace), False
     moving_since: float | None = None
     for index, (n, other) in enumerate(history):
-        step, box = trace.steps[n], trace.stage.boxes[other.id]
+        step, box = trace.steps[n], trace.outline_of(other.id)
         if (lane := true_road(trace).lanes[n]) is None:
             continue
         if other.inward_mps <= _DRIFT_MPS:
@@ -121,13 +121,14 @@ def careful_driver_avoids(trace: Trace) -> bool:
     for n in range(start, last + round(_LOOK_ON_S / step_s)):
         if n <= last:
             others, lane = road.neighbours(n), road.lanes[n]
+            brakes.feel(steps[n].ground)
             lane_width = lane.width_m if lane else lane_width
         else:
             others = [_carried_on(other, step_s) for other in others]
         seen = [other.nearer_by(gained_m) for other in others]
         for other in seen:
             slide = (other.pace_mps - speed) * step_s, other.drift_mps * step_s
-            if _touched(other, stage.boxes[other.id], stage.boxes[0], slide):
+            if _touched(other, trace.outline_of(other.id), trace.outline_of(0), slide):
                 return False
         accel = brakes.accelerate(-(driver.decel(n * step_s, speed, lane_width, seen) or 0.0))
         before, speed = speed, max(speed + accel * step_s, 0.0)
@@ -149,13 +150,13 @@ def _carried_on(other: Neighbour, step_s: float) -> Neighbour:
     )
 
 
-def _touched(other: Neighbour, box: Box, ego: Box, slide: tuple[float, float]) -> bool:
+def _touched(other: Neighbour, box: Outline, ego: Outline, slide: tuple[float, float]) -> bool:
     """At any time in the last step, as the engine finds contacts: a graze can be shorter."""
     if other.gap_m > 0 or other.beside_m(ego.width_m) > 0:
         return False
-    centred = Box(length_m=box.length_m, width_m=box.width_m, height_m=box.height_m)
+    centred = Outline(box.length_m, box.width_m, box.height_m)
     x = ego.front_m + other.gap_m + 0.5 * other.length_m
     own = make_body(0.0, -ego.center_y_m, 0.0, 0.0)
     body = make_body(x, other.offset_m, other.skew_rad, 0.0)
-    times = overlap_interval(own, ego.outline, body, centred.outline, slide)
+    times = overlap_interval(own, ego, body, centred, slide)
     return times is not None and times[0] <= 0.0 and times[1] >= -1.0

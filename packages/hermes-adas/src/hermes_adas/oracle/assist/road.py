@@ -27,6 +27,7 @@ class TrueRoad:
 
     def __init__(self, trace: Trace) -> None:
         self._steps, self._network = trace.steps, trace.stage.network
+        self._trace = weakref.ref(trace)
         self.boxes = [box.outline for box in trace.stage.boxes]
         self._wheelbase_m, ego = trace.stage.wheelbase_m, trace.stage.names[0]
         self._neighbours: list[list[Neighbour] | None] = [None] * len(trace.steps)
@@ -94,7 +95,12 @@ class TrueRoad:
         way, lane = _way(step, heading), self.lanes[step.number]
         middle, found = t - way * lane.offset_m if lane else t, []
         for seen in near:
-            body, box = step.bodies[seen.id], boxes[seen.id]
+            if seen.id < len(boxes):
+                body, box = step.bodies[seen.id], boxes[seen.id]
+            else:
+                trace = self._trace()
+                assert trace is not None
+                body, box = trace.body_of(seen.id, step), trace.outline_of(seen.id)
             assert body is not None
             x, y = centre(body, box)
             at, left, heading, there = curve.project(x, y, s + way * seen.gap_m)

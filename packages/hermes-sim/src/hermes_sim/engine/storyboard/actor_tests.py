@@ -155,7 +155,7 @@ class _Between(_ActorTest):
     def _place(self) -> Body:
         if self._spot is None or self._moves:
             assert self._position is not None
-            spot = locate(self.world, self._position, self.actor)
+            spot = locate(self.world, self._position, self.actor, on_map=False)
             self._spot = make_body(spot.x, spot.y, spot.heading, 0.0)
         return self._spot
 
@@ -208,7 +208,10 @@ class _HasBeen(_ActorTest):
         if (place := self.actor.on_road(self.world.network)) is None:
             return self._state == "off_road"
         road, s, t = place
-        return road.outside_by(s, t) > 0 if self._state == "off_road" else not 0 <= s <= road.length
+        if self._state != "off_road":
+            return not 0 <= s <= road.length
+        drives = self.actor.spec.kind != "pedestrian"
+        return road.outside_by(s, t) > 0 or (drives and not road.lane_at(s, t).drivable)
 
     def of_those_present(self) -> bool:
         now_s = self.world.time_s

@@ -70,7 +70,7 @@ class Following(Motion):
         self._timetable: Timetable | None = None
         self._headings, self._start_s, self._lap_s = track.headings, 0.0, 0.0
         self._path = path = CurvePath(track.curve, action.start_m, backwards=actor.speed < 0)
-        path.lap_m, speed = self._lap_m, 0.0
+        path.lap_m, path.sampled, speed = self._lap_m, track.sampled, 0.0
         if action.timing:
             times = [time * action.time_scale + action.time_offset_s for time in track.times]
             self._timetable = Timetable(times, track.knots)
@@ -81,6 +81,9 @@ class Following(Motion):
             path.s, speed = self._turned_at(world.time_s)
         elif track.headings:
             path.turn_through(track.knots, track.headings)
+            # One that faces along the trajectory, and reverses, goes back towards its start.
+            facing = abs(wrap_angle(track.headings[0] - track.curve.at(0.0)[2]))
+            path.backwards = path.backwards and (facing > 0.5 * pi or not action.start_m)
         pose = path.advance(0.0)
         away = hypot(pose[0] - actor.body.x_m, pose[1] - actor.body.y_m)
         if actor is not world.ego or not world.step or away > _EGO_STEERS_WITHIN_M:
@@ -130,7 +133,9 @@ class Following(Motion):
             self.done = self._world.time_s >= end_s - _EPSILON_S
         else:
             self.done = self._path.s >= self._path.curve.length
-        if self.done:
+        if self.done and not self._world.network.roads:
+            self._actor.speed = 0.0  # With no road, there is nothing left to follow.
+        elif self.done:
             self._world.join_lane(self._actor)
 
 

@@ -69,6 +69,9 @@ class _Node(HasState):
 
     def _step(self) -> None:
         if self._until is not None and self._until.test():
+            if self.state == "running" and self.event.level == "act":
+                # A stop trigger is the usual way to end an act, and authors wait for it as its end.
+                self._mark("ended", "running")
             self.stop()
             return
         # A repeating event's trigger is tested while it runs too, so that its edges stay true.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import final
 
-from hermes_evidence.portable import sqrt
+from hermes_evidence.portable import pi, sqrt, wrap_angle
 from hermes_sim.engine.storyboard import shapes
 from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.engine.storyboard.placement import lanes_over
@@ -50,7 +50,8 @@ class Sidestep(Motion):
             return path.direction * action.offset_m
         other = self._world.present(action.relative_to).body
         left = path.distance_to(other.x_m, other.y_m, along_lane=False)[1]
-        return left + path.direction * (path.offset + action.offset_m)
+        same_way = abs(wrap_angle(other.heading_rad - path.heading)) <= 0.5 * pi
+        return left + path.direction * path.offset + (1 if same_way else -1) * action.offset_m
 
     def _plan(self, size: float) -> float:
         action = self._action

@@ -181,9 +181,13 @@ class Rendezvous(Motion):
             time, distance = time - steady / final, distance - steady
         if time <= _EPSILON_S or (distance <= 1e-6 and speed):
             return [(0.0, final)]
-        middle = 2 * distance / time - 0.5 * (speed + final)
-        if middle >= 0:
-            return [(0.0, speed), (0.5 * time, middle), (time, final)]
+        # One rate up and the same rate down is the gentlest way to cover the distance.
+        extra, change = distance - 0.5 * (speed + final) * time, final - speed
+        rate = 2 * abs(extra) + sqrt(4 * extra * extra + change * change * time * time)
+        rate = math.copysign(rate, extra) / (time * time)
+        turn_s = min(max(0.5 * (time + change / rate), 0.0), time) if rate else 0.0
+        if (middle := speed + rate * turn_s) >= 0:
+            return [(0.0, speed), (turn_s, middle), (time, final)]
         # Too early even so: stop, wait, and pull away, at one rate.
         per_speed = 2 * distance / (speed * speed + final * final)
         return [

@@ -17,6 +17,7 @@ Tracking = tuple[float, float, float]
 
 _MAX_ROADS_AHEAD: Final = 64
 _NEAR_ROAD_M: Final = 10.0
+_CHORD_M: Final = 2.0
 
 
 @final
@@ -190,7 +191,7 @@ class CurvePath:
 
     def __init__(self, curve: Curve, s: float = 0.0, *, backwards: bool = False) -> None:
         self.curve, self.s, self.backwards = curve, s, backwards
-        self.lap_m = 0.0
+        self.lap_m, self.sampled = 0.0, False
         self.heading: float | None = None
         self._knots: list[float] = []
         self._headings: list[float] = []
@@ -215,10 +216,21 @@ class CurvePath:
         slip = wrap_angle(course - wrap_angle(heading))
         return x, y, wrap_angle(heading), slip if abs(slip) > 1e-9 else 0.0
 
+    def _bend(self) -> tuple[float, float]:
+        """The heading and curvature of the curve that the short lines around here stand for."""
+        (x0, y0), (x1, y1), (x2, y2) = [
+            self.curve.at(self.s + n * _CHORD_M)[:2] for n in (-1, 0, 1)
+        ]
+        before, after = atan2(y1 - y0, x1 - x0), atan2(y2 - y1, x2 - x1)
+        turn = wrap_angle(after - before)
+        return before + 0.5 * turn, turn / _CHORD_M
+
     def track(self, x: float, y: float) -> Tracking:
         if self.lap_m and self.s > self.lap_m:
             self.s -= self.lap_m
         self.s, left, heading, curvature = self.curve.project(x, y, self.s)
+        if self.sampled:
+            heading, curvature = self._bend()
         return (-left, heading + pi, -curvature) if self.backwards else (left, heading, curvature)
 
     def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:

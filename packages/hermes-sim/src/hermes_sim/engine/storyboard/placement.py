@@ -39,13 +39,15 @@ class Spot(NamedTuple):
 class Track(NamedTuple):
     """`knots` are the distances of the vertices or segment ends.
 
-    `headings` and `times` have a value for each knot, or are empty.
+    `headings` and `times` have a value for each knot, or are empty. A `sampled` one is many short
+    lines that stand for a smooth curve.
     """
 
     curve: Curve
     knots: list[float]
     headings: list[float]
     times: list[float]
+    sampled: bool = False
 
 
 def lanes_over(lane: int, count: int) -> int:
@@ -55,18 +57,25 @@ def lanes_over(lane: int, count: int) -> int:
 
 
 def on_road(road: Road, s: float, t: float, direction: int, lane: int | None = None) -> Spot:
-    if not -_PAST_END_M <= s <= road.length + _PAST_END_M:
-        why = f"s = {s:g} m is off road {road.id}, which is {road.length:g} m long"
-        raise scenario_error(why, "move the position, or lengthen the road")
     x, y, heading, cos, sin, _ = road.curve.at(s)
     return Spot(
         x - sin * t, y + cos * t, heading + (pi if direction < 0 else 0.0), (road, s, t), lane
     )
 
 
-def locate(world: World, position: Position, actor: LiveActor | None = None) -> Spot:
-    """`actor` is the one that a trajectory without a start begins at."""
+def locate(
+    world: World, position: Position, actor: LiveActor | None = None, *, on_map: bool = True
+) -> Spot:
+    """`actor` is the one that a trajectory without a start begins at.
+
+    A place that nobody is put at or sent to need not be `on_map`: its road then goes straight on.
+    """
     spot = _unturned(world, position, actor)
+    if on_map and spot.place:
+        road, s, _ = spot.place
+        if not -_PAST_END_M <= s <= road.length + _PAST_END_M:
+            why = f"s = {s:g} m is off road {road.id}, which is {road.length:g} m long"
+            raise scenario_error(why, "move the position, or lengthen the road")
     if position.heading_rad is None:
         return spot
     zero = 0.0 if position.absolute else spot.heading
@@ -120,6 +129,8 @@ def _unturned(world: World, position: Position, actor: LiveActor | None) -> Spot
 def _beside(world: World, position: positions.RelativeLanePosition) -> Spot:
     path = world.lane_under(world.present(position.actor))
     facing = path.direction
+    # Beside an actor that drives against its lane, as in mirrored traffic, so does this one.
+    with_traffic = facing * path.road.driving_direction(path.lane)
     path.offset = 0.0
     if position.along_lane:
         path.advance_far(position.ds_m)
@@ -127,8 +138,10 @@ def _beside(world: World, position: positions.RelativeLanePosition) -> Spot:
         path.move_to(path.s + position.ds_m)
     flip = facing * path.direction
     road, lane = path.road, lanes_over(path.lane, flip * position.lanes)
+    same_side = lane * path.lane > 0 and path.road.lanes(path.s)[path.lane].for_traffic
     t = road.centre(lane, path.s) + flip * position.offset_m
-    return on_road(road, path.s, t, road.driving_direction(lane), lane)
+    way = road.driving_direction(lane) * (with_traffic if same_side else 1)
+    return on_road(road, path.s, t, way, lane)
 
 
 def build_track(
@@ -152,19 +165,21 @@ def build_track(
     knots = curve.add_polyline(points, spots[0].heading)
     if recorded and not headings:
         headings = smoothing.courses(points, knots, spots[0].heading)
-    return _finished(Track(curve, knots, headings, times), trajectory)
+    sampled = recorded or isinstance(trajectory, Nurbs)
+    return _finished(Track(curve, knots, headings, times, sampled), trajectory)
 
 
 def _finished(track: Track, trajectory: Trajectory) -> Track:
     """The way back of a closed trajectory is taken at its mean speed."""
-    curve, knots, headings, times = track
+    curve, knots, headings, times, _ = track
     if trajectory.closed and (length := curve.length):
         x, y, heading = curve.at(length)[:3]
         knots.append(curve.add_polyline([(x, y), curve.at(0.0)[:2]], heading)[-1])
         headings += headings[:1]
         if times:
             times.append(times[-1] + (times[-1] - times[0]) * (curve.length - length) / length)
-    return Track(curve.close(), knots, headings, times)
+    curve.close()
+    return track
 
 
 def _along_nurbs(
@@ -219,7 +234,7 @@ def build_route(
         path = world.lane_under(start)
         points.append(Waypoint(path.road, path.lane, path.s))
     for position in waypoints:
-        spot = locate(world, position)
+        spot = locate(world, position, on_map=False)
         place = spot.place or world.network.locate(spot.x, spot.y, spot.heading, spot.z)
         if place is None:
             raise scenario_error("a route needs roads, but there are none", "add a road")

@@ -18,6 +18,7 @@ _UNLIMITED_MPS2: Final = 10.0
 _ALIGNED: Final = 0.7
 _ARRIVED_M: Final = 0.05
 _EGO_SIDEWAYS_MPS2: Final = 2.0
+_SUDDEN_MPS2: Final = 100.0
 
 
 def _approach_mps(shortfall: float, accel_mps2: float, gain: float = 1.0) -> float:
@@ -115,10 +116,9 @@ class Spacing(Motion):
         if not self._drives:
             return lead, lead * step_s
         shortfall = self._shortfall()
-        up, down = (
-            action.max_accel_mps2 or _UNLIMITED_MPS2,
-            action.max_decel_mps2 or _UNLIMITED_MPS2,
-        )
+        own = self._actor.spec
+        up = min(action.max_accel_mps2 or _UNLIMITED_MPS2, own.max_accel_mps2 or math.inf)
+        down = min(action.max_decel_mps2 or _UNLIMITED_MPS2, own.max_decel_mps2 or math.inf)
         # An acceleration that takes time to build must be asked for more gently, or it swings.
         gain = min(self._jerk_mps3 / min(up, down, 3.0), 1.0)
         approach = _approach_mps(shortfall, min(up, down), gain)
@@ -196,11 +196,12 @@ class Flanking(Motion):
         if not self._steers:
             path.offset += path.direction * shortfall
             return
-        usual = _EGO_SIDEWAYS_MPS2 if self._actor is self._world.ego else _UNLIMITED_MPS2
-        up, down = action.max_accel_mps2 or usual, action.max_decel_mps2 or usual
+        usual = _EGO_SIDEWAYS_MPS2 if self._actor is self._world.ego else _SUDDEN_MPS2
+        up = action.max_accel_mps2 or action.max_decel_mps2 or usual
+        down = action.max_decel_mps2 or up
         speed, top = self._speed_mps, action.max_speed_mps or math.inf
         drift = 0.0 if math.isnan(self._was_m) else (shortfall - self._was_m) / step_s + speed
-        wanted = min(max(drift + _approach_mps(shortfall, down, 2.0), -top), top)
+        wanted = min(max(drift + _approach_mps(shortfall, 1.6 * down, 10.0), -top), top)
         change = (up if (wanted - speed) * speed >= 0 else down) * step_s
         self._speed_mps = min(max(wanted, speed - change), speed + change)
         self._was_m = shortfall

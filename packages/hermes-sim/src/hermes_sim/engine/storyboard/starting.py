@@ -23,6 +23,7 @@ from hermes_sim.scenario.references import actors_named
 
 _EGO_START_M = 20.0
 _MAX_PEDAL_MPS2 = 10.0
+_Pacing = actions.SetSpeed | actions.SpeedProfile
 _Placing = actions.Teleport | actions.FollowTrajectory
 
 
@@ -184,6 +185,9 @@ def initialise(world: World) -> None:
             speeds.append(action)
         elif isinstance(action, _Placing):
             places.append(action)
+            if isinstance(action, actions.FollowTrajectory) and action.timing:
+                # It takes over from an earlier change of speed, which would now start after it.
+                rest = [a for a in rest if not (isinstance(a, _Pacing) and a.actor == action.actor)]
         else:
             rest.append(action)
     places.sort(key=lambda action: isinstance(action, actions.FollowTrajectory))

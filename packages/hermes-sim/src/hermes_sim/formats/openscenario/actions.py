@@ -294,8 +294,11 @@ class ActionReader:
         sensors, traffic = e.flag("sensors", True), e.flag("traffic", True)
         return actions.SetVisibility(actor=actor, sensors=sensors, traffic=traffic)
 
-    def _hitch(self, e: Element, actor: str) -> ScenarioAction:
+    def _hitch(self, e: Element, actor: str) -> ScenarioAction | None:
         trailer = e.text("trailerRef") if e.tag == "ConnectTrailerAction" else None
+        if trailer == self._ego:
+            e.report.waived.add(f"the towing of the ego by {actor}")
+            return None
         return actions.Hitch(actor=actor, trailer=trailer or None)
 
     def _entity(self, e: Element, _: str) -> ScenarioAction:

@@ -131,6 +131,8 @@ def kinds_of(by_type: Element) -> tuple[str, ...]:
 
 def choose_ego(holder: Element, entities: dict[str, Entity], named: str | None) -> str:
     """By the first convention that singles one out."""
+    if not entities:
+        raise holder.wrong("there is none, so nothing can be driven", "add a ScenarioObject")
     if named is not None:
         if named not in entities:
             why = f"--ego names {named}, which is not one of them"
