@@ -5,7 +5,7 @@ from lab import scenario
 
 from hermes_sim.evaluation.inspection import describe
 from hermes_sim.formats.openscenario import parse_xml
-from hermes_sim.formats.openscenario.opendrive import read_roads
+from hermes_sim.formats.openscenario.opendrive import read_map
 
 ROAD = """<OpenDRIVE><road id="0" length="10">
 <planView><geometry s="0" x="0" y="0" hdg="0" length="{length}">{shape}</geometry></planView>

@@ -7,7 +7,7 @@ from scipy.integrate import quad
 from scipy.optimize import brentq
 
 from hermes_sim.formats.openscenario import parse_xml
-from hermes_sim.formats.openscenario.opendrive import read_roads
+from hermes_sim.formats.openscenario.opendrive import read_map
 from hermes_sim.world.roads import Curve, Network
 
 curvatures = st.integers(-1000, 1000).map(lambda n: n / 10_000)
@@ -45,7 +45,7 @@ def road(shape="<line/>", length=100, lanes=None):
     xml = f"""<OpenDRIVE><road id="7" length="{length}" junction="-1"><planView>
       <geometry s="0" x="0" y="0" hdg="0" length="{length}">{shape}</geometry>
       </planView><lanes>{lanes}</lanes></road></OpenDRIVE>"""
-    roads, _, refusals = read_roads(parse_xml(xml.encode(), "road.xodr"))
+    roads = read_map(parse_xml(xml.encode(), "road.xodr")).roads
     return refusals or Network(roads).road("7")
 
 

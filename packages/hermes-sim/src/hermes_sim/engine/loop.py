@@ -87,6 +87,8 @@ def _loop(
         executed = step.executed
         if executed.accel_mps2 is not None:
             driver.yield_pedals()
+        if executed.steer_rad is not None:
+            driver.wheel_was_taken = True
         if step.ground is not ground:
             ground = step.ground
             _feel(simulator, ground)

@@ -34,6 +34,7 @@ class Driver:
     def __init__(self, world: World, wheelbase_m: float) -> None:
         self._world, self._wheelbase_m = world, wheelbase_m
         self._yielded = self._shared = self._handed_over = False
+        self.wheel_was_taken = False
         self._braking_mps2 = 0.0
         self._motion: Motion | None = None
         self._scripted_mps = 0.0
@@ -74,6 +75,7 @@ class Driver:
         steer = self._steer()
         steer = 0.0 if world.steering == "released" else steer
         held = ego.overrides.get("wheel") if ego.overrides else None
+        self.wheel_was_taken = self.wheel_was_taken or held is not None
         return DriverInputs(
             accel,
             steer if held is None else held,
@@ -88,7 +90,8 @@ class Driver:
         ego, step_s = self._world.ego, self._world.step_s
         body, path = ego.body, ego.path
         error, heading, curvature = path.track(body.x_m, body.y_m)
-        if abs(error) > _STRAYED_M and not self._world.step % _REBIND_EVERY_STEPS:
+        strayed = self.wheel_was_taken and abs(error) > _STRAYED_M
+        if strayed and not self._world.step % _REBIND_EVERY_STEPS:
             self._world.rebind(ego)
             path = ego.path
             error, heading, curvature = path.track(body.x_m, body.y_m)

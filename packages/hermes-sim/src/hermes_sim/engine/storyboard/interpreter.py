@@ -7,6 +7,7 @@ from typing import Final, final
 
 from hermes_sim.engine.storyboard.diverting import Diverter
 from hermes_sim.engine.storyboard.driver import Driver
+from hermes_sim.engine.storyboard.lateral import keep_to_route
 from hermes_sim.engine.storyboard.reacting import reacted
 from hermes_sim.engine.storyboard.starting import initialise, start_action
 from hermes_sim.engine.storyboard.towing import pull
@@ -19,6 +20,7 @@ from hermes_sim.world.bodies import Body
 from hermes_sim.world.clock import time_at
 
 VERSION: Final = 3
+_ROUTE_EVERY_STEPS: Final = 10
 
 
 @final
@@ -263,3 +265,5 @@ class Storyboard:
                 actor.settle(actor.longitudinal)
             if actor.lateral is not None:
                 actor.settle(actor.lateral)
+            if actor.route and not world.step % _ROUTE_EVERY_STEPS:
+                keep_to_route(world, actor)

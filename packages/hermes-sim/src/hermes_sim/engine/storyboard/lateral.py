@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import final
+from typing import Final, final
 
 from hermes_evidence.portable import pi, sqrt, wrap_angle
 from hermes_sim.engine.storyboard import shapes
@@ -10,6 +10,10 @@ from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.engine.storyboard.placement import lanes_over
 from hermes_sim.engine.storyboard.world import LiveActor, Motion, World
 from hermes_sim.scenario.actions import ChangeLane, SetLaneOffset
+from hermes_sim.world.roads.network import Leg
+
+_MOVES_OVER_S: Final = 4.0
+_MOVES_OVER_M: Final = 20.0
 
 
 @final
@@ -77,3 +81,20 @@ class Sidestep(Motion):
         reached = self._start + (self._target - self._start) * shapes.share(self._shape, progress)
         self._path.offset = self._path.direction * reached
         self.done = progress >= 1.0 and not self._continuous
+
+
+def keep_to_route(world: World, actor: LiveActor) -> None:
+    """Shortly before a junction, move over to a lane from which the route goes on."""
+    path = actor.path
+    if actor.lateral is not None or not isinstance(path, LanePath):
+        return
+    leg, route = Leg(path.road, path.direction), path.route
+    left_m, speed = abs(leg.exit_s - path.s), abs(actor.body.speed_mps)
+    if left_m > max(_MOVES_OVER_S * speed, _MOVES_OVER_M) or leg not in route[:-1]:
+        return
+    last = path.road.carry_lane(path.lane, path.s, leg.exit_s)
+    wanted = world.network.lane_towards(leg, last, route[route.index(leg) + 1])
+    lane = path.road.carry_lane(wanted, leg.exit_s, path.s)
+    if wanted != last and lane != path.lane:
+        change = ChangeLane(actor=actor.name, lane=lane, distance_m=max(left_m, _MOVES_OVER_M))
+        actor.take_axes(Sidestep(world, actor, change), lateral=True)

@@ -392,6 +392,17 @@ class Network:
                 ways.append((c.incoming, end, {to: start for start, to in c.lanes}.get(lane)))
         return ways
 
+    def lane_towards(self, leg: Leg, lane: int, following: Leg) -> int:
+        """The lane nearest to `lane`, at the end of `leg`, that a junction links to `following`."""
+        starts = [
+            start
+            for c in self.description.connections
+            if c.incoming == leg.road.id and c.connecting == following.road.id
+            for start, _ in c.lanes
+            if start * lane > 0 and start in leg.road.lanes(leg.exit_s)
+        ]
+        return nearest_lane(starts, lane) if starts else lane
+
     def roads_near(self, x: float, y: float, radius_m: float) -> list[Road]:
         """All that come within the radius, and perhaps a few more."""
         return [road for road in self.roads.values() if road.least_distance(x, y) <= radius_m]
