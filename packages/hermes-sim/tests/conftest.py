@@ -11,12 +11,24 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def public():
-    """The folder with the public NCAP and ALKS sets."""
+    """The folder with the public scenario sets."""
     checkout = Path(__file__).resolve().parents[3]
     data = checkout / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data")
     if not data.is_dir():
         pytest.skip("set HERMES_PUBLIC_DATA to the public scenario sets; see docs/openscenario.md")
     return data.resolve() / "driving"
+
+
+@pytest.fixture(scope="session")
+def recorded(public):
+    """Reads the lines of a file of esmini's results, which no clone of the sets holds."""
+
+    def lines(name):
+        if not (public / name).is_file():
+            pytest.skip(f"{name} is not beside the public sets; see docs/openscenario.md")
+        return (public / name).read_text().splitlines()
+
+    return lines
 
 
 @pytest.fixture

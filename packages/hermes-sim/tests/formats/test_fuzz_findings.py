@@ -15,17 +15,17 @@ ROAD = """<OpenDRIVE><road id="0" length="10">
 
 def read(length=10, shape="<line/>", lane=-1):
     text = ROAD.format(length=length, shape=shape, lane=lane)
-    return read_roads(parse_xml(text.encode(), "roads.xodr"))
+    return read_map(parse_xml(text.encode(), "roads.xodr"))
 
 
 def test_a_section_whose_only_lane_is_the_centre_is_refused():
-    (refusal,) = read(lane=0)[2]
+    (refusal,) = read(lane=0).refusals
     assert "no lane beside the centre line" in str(refusal)
 
 
 @pytest.mark.parametrize("length", [1e-320, 10])
 def test_a_cubic_is_measured_however_short_it_is(length):
-    (road,) = read(length, '<poly3 a="0" b="0.75"/>')[0].roads
+    (road,) = read(length, '<poly3 a="0" b="0.75"/>').roads.roads
     assert road.geometry[0].u[1] == pytest.approx(0.8 * length)  # The triangle of 3, 4 and 5.
 
 

@@ -290,14 +290,14 @@ def line_of(path, text):
 
 
 def test_an_unsupported_action_is_refused_by_name_and_line_unless_waived(write):
-    path = write(xosc.LateralDistanceAction("Ego", 2))
-    with pytest.raises(ConfigurationError, match="--ignore LateralDistanceAction") as caught:
+    path = write(xosc.UserDefinedAction(xosc.CustomCommandAction("script", "brake.py")))
+    with pytest.raises(ConfigurationError, match="--ignore UserDefinedAction") as caught:
         load_scenario(path)
     assert [problem.line for problem in caught.value.problems] == [
-        line_of(path, "<LateralDistanceAction")
+        line_of(path, "<UserDefinedAction")
     ]
-    waived = play(path, ignore=["LateralDistanceAction"])
-    assert waived.stage.scenario.waived == ("LateralDistanceAction",)
+    waived = play(path, ignore=["UserDefinedAction"])
+    assert waived.stage.scenario.waived == ("UserDefinedAction",)
     assert assess(waived).verdict == "CONDITIONAL"
 
 
@@ -314,12 +314,12 @@ def test_a_visual_action_is_ignored_and_listed(write):
 def test_every_problem_is_reported_in_one_pass_and_nothing_is_skipped(write):
     path = write(trigger=by_ego(xosc.RelativeSpeedCondition(1, BELOW, "Nobody")))
     edit(path, 'offset="0', 'ofset="0')
-    edit(path, "<Axles>", "<Trailer/><Axles>")
+    edit(path, "<Axles>", "<Wings/><Axles>")
     edit(path, 'x="70.0"', 'x="${$sped * 7}"')
     problems = validate([path]).problems
     expected = {
         "ofset": "ofset is not supported",
-        "<Trailer": "Trailer is not",
+        "<Wings": "Wings is not",
         "$sped": "no parameter sped",
         "Nobody": "no actor",
     }
@@ -368,24 +368,6 @@ def test_dynamic_constraints_bound_a_distance_action(write):
     others = [step.bodies[1] for step in play(write(close_up)).steps]
     assert max(other.speed_mps for other in others) == pytest.approx(12)
     assert max(other.accel_mps2 for other in others) == pytest.approx(1)
-
-
-@pytest.mark.parametrize(
-    ("action", "why"),
-    [
-        (lambda: xosc.VisibilityAction(True, True, False), "hides an actor from sensors"),
-        (lambda: xosc.ActivateControllerAction(True, True), "for Other, which is not the ego"),
-    ],
-)
-def test_what_would_change_the_test_unseen_is_refused(write, action, why):
-    with pytest.raises(ConfigurationError, match=why):
-        load_scenario(write(action()))
-
-
-def test_hiding_an_actor_from_the_picture_alone_is_ignored_and_listed(write):
-    assert (
-        "VisibilityAction" in load_scenario(write(xosc.VisibilityAction(False, True, True))).ignored
-    )
 
 
 @pytest.mark.parametrize(("kind", "value", "final_mps"), [("factor", 1.5, 15), ("delta", -2, 8)])

@@ -17,8 +17,8 @@ NCAP = "ncap/OpenSCENARIO/NCAP"
 CCRS, CCR_2023 = f"{NCAP}/CA-FC_2026/CCRs.xosc", f"{NCAP}/AEB_C2C_2023/NCAP_AEB_C2C_CCR_2023.xosc"
 
 
-def rows(public, name):
-    return [json.loads(line) for line in (public / f"esmini-{name}.jsonl").read_text().splitlines()]
+def rows(recorded, name):
+    return [json.loads(line) for line in recorded(f"esmini-{name}.jsonl")]
 
 
 def play_row(public, name, row):
@@ -99,8 +99,8 @@ def test_every_file_is_valid_and_ncap_expands_to_1183(public):
     assert count_cases(public / "ncap").cases == 1183
 
 
-def test_one_esmini_row_of_each_ncap_base(public):
-    samples = {row["scenario"]: row for row in rows(public, "ncap")}
+def test_one_esmini_row_of_each_ncap_base(public, recorded):
+    samples = {row["scenario"]: row for row in rows(recorded, "ncap")}
     assert len(samples) == 23
     for row in samples.values():
         check_ncap_row(public, row, 0.06)
@@ -121,17 +121,17 @@ def check_alks_row(public, row):
         assert all(math.dist(end[name][:2], pose[:2]) < 1.5 for name, pose in row["end"].items())
 
 
-def test_the_shortest_esmini_row_of_each_alks_base(public):
-    by_length = sorted(rows(public, "alks"), key=lambda row: -row["end_time_s"])
+def test_the_shortest_esmini_row_of_each_alks_base(public, recorded):
+    by_length = sorted(rows(recorded, "alks"), key=lambda row: -row["end_time_s"])
     for row in {row["scenario"]: row for row in by_length if row["end_time_s"] < 100}.values():
         check_alks_row(public, row)
 
 
 @pytest.mark.full
-def test_every_esmini_row(public):
-    for row in rows(public, "ncap"):
+def test_every_esmini_row(public, recorded):
+    for row in rows(recorded, "ncap"):
         check_ncap_row(public, row, 0.06)
-    for row in rows(public, "alks"):
+    for row in rows(recorded, "alks"):
         check_alks_row(public, row)
 
 

@@ -90,7 +90,7 @@ def test_a_run_that_is_cut_short_names_what_it_left_untested():
 def test_waived_elements_a_domain_and_monitors_add_their_findings():
     run = played("domain: {max_speed_mps: 5}", "monitors: {ok: true}")
     waived, domain, monitor = complete(with_scenario(run, waived=("Fog", "Rain")))[2:]
-    message = "unsupported elements were waived: Fog, Rain"
+    message = "not simulated, and so waived: Fog; Rain"
     assert waived == finding("scenario.waived", "soft", "fail", message)
     assert (domain.id, domain.status, monitor.id) == ("scenario.domain", "fail", "monitor.ok")
 

@@ -45,8 +45,8 @@ def road(shape="<line/>", length=100, lanes=None):
     xml = f"""<OpenDRIVE><road id="7" length="{length}" junction="-1"><planView>
       <geometry s="0" x="0" y="0" hdg="0" length="{length}">{shape}</geometry>
       </planView><lanes>{lanes}</lanes></road></OpenDRIVE>"""
-    roads = read_map(parse_xml(xml.encode(), "road.xodr")).roads
-    return refusals or Network(roads).road("7")
+    found = read_map(parse_xml(xml.encode(), "road.xodr"))
+    return found.refusals or Network(found.roads).road("7")
 
 
 def arc_length(u):

@@ -12,7 +12,7 @@ from hermes_evidence.portable import sqrt
 Knots = list[tuple[float, float]]
 
 _ROUNDS: Final = 200
-_PIECES_IN_A_CORNER: Final = 64
+_PIECES_IN_A_CORNER: Final = 256
 
 
 def follow(knots: Knots, start: float, end: float) -> tuple[float, float]:

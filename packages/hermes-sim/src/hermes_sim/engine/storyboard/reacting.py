@@ -98,7 +98,7 @@ def _from_the_road(world: World, actor: LiveActor) -> float:
         for distance, stop in ahead:
             gap_m, colour = distance - actor.box.front_m, world.lights.colour(stop.signal)
             bearable = _MAX_DECEL_MPS2 if colour in RED else _FIRM_MPS2
-            if colour in (*RED, "yellow") and speed * speed < 2.0 * bearable * gap_m:
+            if (colour in RED or colour == "yellow") and speed * speed < 2.0 * bearable * gap_m:
                 worst = max(worst, _crowding(speed, gap_m + 0.5 * _STANDSTILL_M, 0.0))
     fixtures = fixtures_of(world.network)
     if fixtures.all and not world.step % math.ceil(1.0 / world.step_s):
