@@ -29,7 +29,7 @@ def replayed(place, noise_m, rate_hz=25, seconds=12, seed=1, offset=(0, 0)):
 
 
 def stop_and_go(time_s):
-    """From 12 m/s it brakes at 4 m/s² from 2 s, stands from 5 s to 8 s, and pulls away at 2 m/s²."""
+    """From 12 m/s it brakes at 4 m/s² from 2 s, stands until 8 s, and pulls away at 2 m/s²."""
     braking, pulling = min(max(time_s - 2, 0), 3), max(time_s - 8, 0)
     return 12 * (min(time_s, 2) + braking) - 2 * braking**2 + pulling**2
 

@@ -1,4 +1,4 @@
-"""What an OpenDRIVE map holds besides its lanes: objects, heights, friction, signals and junctions."""
+"""What a map holds besides its lanes: objects, heights, friction, signals and junctions."""
 
 import math
 

@@ -1,5 +1,6 @@
 """What the standard's text says an element means, by version and by the tool it was written for."""
 
+import itertools
 import math
 
 import pytest
@@ -149,7 +150,7 @@ def test_a_profile_keeps_to_its_jerk_limits(tmp_path, time):
     limits = {"maxAcceleration": 2, "maxAccelerationRate": 1, "maxDecelerationRate": 2}
     rising = profile("follow", {"speed": 20, **time}, **limits)
     others = [s.bodies[1] for s in trace(load(tmp_path, BESIDE, act("Other", rising))).steps]
-    jerks = [(b.accel_mps2 - a.accel_mps2) / 0.02 for a, b in zip(others, others[1:], strict=False)]
+    jerks = [(b.accel_mps2 - a.accel_mps2) / 0.02 for a, b in itertools.pairwise(others)]
     assert (min(jerks), max(jerks)) == pytest.approx((-2, 1), abs=0.1)
     # At 2 m/s² it takes 5 s, and half of each ramp more: 1 s and 0.5 s.
     reached_s = next(n for n, other in enumerate(others) if other.speed_mps == 20) * 0.02
@@ -176,9 +177,7 @@ def test_a_distance_is_taken_up_within_a_jerk_limit(tmp_path):
     thirds = [
         s.bodies[2] for s in trace(load(tmp_path, init, others=("Other", "Third"), end=30)).steps
     ]
-    jerks = [
-        abs(b.accel_mps2 - a.accel_mps2) / 0.02 for a, b in zip(thirds, thirds[1:], strict=False)
-    ]
+    jerks = [abs(b.accel_mps2 - a.accel_mps2) / 0.02 for a, b in itertools.pairwise(thirds)]
     assert max(jerks) == pytest.approx(1)
     assert (thirds[-1].x_m, thirds[-1].speed_mps) == pytest.approx((350, 10), abs=0.1)
 

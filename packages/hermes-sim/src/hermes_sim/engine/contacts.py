@@ -115,7 +115,7 @@ class ContactFinder:
         moving = abs(ego.speed_mps) > _CLOSING_MPS
         for seen in objects:
             if seen.id >= FIRST_FIXTURE_ID:
-                if seen.in_path and seen.closing_mps > _CLOSING_MPS:
+                if seen.ttc_s < _LOOKAHEAD_S:
                     return self._name(seen.id)
                 continue
             other = bodies[seen.id]

@@ -14,7 +14,7 @@ def hitch(world: World, tractor: LiveActor, trailer: LiveActor | None) -> None:
             world.set_speed(old, 0.0)
             world.join_lane(old)
     if trailer is not None:
-        if trailer is world.ego or tractor in [trailer, *trailer.train()]:
+        if trailer is world.ego or tractor is trailer or tractor in trailer.train():
             why = "it is the ego" if trailer is world.ego else "it would tow itself"
             raise scenario_error(f"{trailer.name} cannot be towed: {why}", "name another")
         if trailer.tractor is not None:
