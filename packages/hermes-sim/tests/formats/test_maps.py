@@ -361,3 +361,19 @@ def test_a_closed_route_takes_its_turn_on_every_lap(tmp_path):
         init = start("Ego", in_lane(400, road=3), 0) + start("Other", in_lane(5), 30, way)
         other = body(trace(load(tmp_path, init, roads=roads, end=14)), "Other", 14)
         assert (math.dist(other[:2], (0, 20)) == pytest.approx(22)) == on_ring
+
+
+@pytest.mark.parametrize(("speed_mps", "least_mps"), [(12, 12), (25, math.sqrt(3.5 * 22))])
+def test_the_driver_slows_only_for_a_bend_that_the_tyres_cannot_take(
+    tmp_path, speed_mps, least_mps
+):
+    roads = (
+        road(tag("link", link("successor", 2, "start")), length=200)
+        + road(tag("link", link("successor", 3, "start")), id=2, at=(200, 0, 0), length=10 * math.pi,
+               shape='<arc curvature="0.05"/>')
+        + road(id=3, at=(220, 20, math.pi / 2))
+    )  # fmt: skip
+    played = trace(alone(tmp_path, init=start("Ego", in_lane(5), speed_mps), roads=roads, end=30))
+    speeds = [step.ego.speed_mps for step in played.steps]
+    assert (min(speeds), speeds[-1]) == pytest.approx((least_mps, speed_mps), abs=0.4)
+    assert "boundary.road_edge" not in failed(played)

@@ -166,6 +166,7 @@ class Scenario:
     goal_distance_m: float | None = field(default=None, validator=limits(gt=0))
     ego: str = "ego"
     engaged: bool = True
+    slow_for_bends: bool | None = None
     synchronize: Literal["unbraked", "live"] = "unbraked"
     friction_scale: float = field(default=1.0, validator=limits(ge=0.01, le=2))
     actors: dict[str, Actor]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Final, final
 
 from hermes_evidence.portable import atan, wrap_angle
+from hermes_sim.engine.storyboard.bends import Bends
 from hermes_sim.engine.storyboard.longitudinal import Pedals
 from hermes_sim.engine.storyboard.paths import LanePath
 from hermes_sim.engine.storyboard.world import Motion, World
@@ -31,7 +32,9 @@ class Driver:
     only lowers the set speed, which is a controller's to follow if it has the pedals.
     """
 
-    def __init__(self, world: World, wheelbase_m: float) -> None:
+    def __init__(self, world: World, wheelbase_m: float, grip_mps2: float) -> None:
+        self._bends = Bends(world, grip_mps2) if world.scenario.slow_for_bends else None
+        self._held_back_from_mps = 0.0
         self._world, self._wheelbase_m = world, wheelbase_m
         self._yielded = self._shared = self._handed_over = False
         self.wheel_was_taken = False
@@ -52,9 +55,16 @@ class Driver:
         new_motion = motion is not None and motion is not self._motion
         if overriding or before != self._scripted_mps or new_motion:
             self._yielded = False
+        if self._held_back_from_mps and before == self._scripted_mps and not new_motion:
+            ego.speed = self._held_back_from_mps
         distance = before * step_s
         if motion is not None:
             ego.speed, distance = motion.advance(step_s)
+        if self._bends is not None:
+            scripted, ego.speed = ego.speed, self._bends.capped(ego.speed)
+            self._held_back_from_mps = scripted if ego.speed < scripted else 0.0
+            if ego.speed < scripted:
+                distance = 0.5 * (before + ego.speed) * step_s
         self._motion, self._scripted_mps = motion, ego.speed
         ego.scripted_step = abs(distance)
         accel = (abs(ego.speed) - abs(before)) / step_s

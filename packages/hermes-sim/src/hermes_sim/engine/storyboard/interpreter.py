@@ -150,7 +150,7 @@ class Storyboard:
     def __init__(self, stage: Stage, seed: int = 0) -> None:
         scenario = stage.scenario
         self.world = world = World(scenario, stage.network, stage.boxes, seed)
-        self.driver = Driver(world, stage.wheelbase_m)
+        self.driver = Driver(world, stage.wheelbase_m, stage.vehicle.grip_mps2)
         self.started: list[str] = []
         self.stop_requested = False
         self.changed = True

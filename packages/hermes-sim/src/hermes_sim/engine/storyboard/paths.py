@@ -147,6 +147,25 @@ class LanePath:
         _, _, _, cos, sin, _ = road.curve.at(s)
         return ahead, way * (t - probe.t), way * cos, way * sin
 
+    def bends(self, far_m: float, least_per_m: float) -> list[tuple[float, float]]:
+        """The distance and curvature of each place ahead that is sharper than `least_per_m`."""
+        found: list[tuple[float, float]] = []
+        if self.network.sharpest_per_m() <= 0.5 * least_per_m:
+            return found
+        probe, covered = self._copy(), 0.0
+        while covered < far_m:
+            t = probe.t
+            for s, bend in probe.road.bends():
+                ahead, curvature = (s - probe.s) * probe.direction, bend / max(1.0 - bend * t, 0.2)
+                if 0.0 < ahead < far_m - covered and abs(curvature) > least_per_m:
+                    found.append((covered + ahead, abs(curvature)))
+            end = probe.road.length if probe.direction > 0 else 0.0
+            covered += max(abs(end - probe.s), 1.0)
+            probe.move_to(end)
+            if not probe._cross(probe.direction):
+                break
+        return found
+
     def distance_to(self, x: float, y: float, *, along_lane: bool = True) -> tuple[float, float]:
         """How far ahead a point is along the roads, and how far to the left of this path."""
         best = math.inf, 0.0, 0.0

@@ -16,11 +16,12 @@ from hermes_sim.scenario.actions import (
     SpeedProfile,
     Synchronize,
 )
-from hermes_sim.scenario.conditions import AllOf, AnyOf, Condition, StateIs
+from hermes_sim.scenario.conditions import AllOf, AnyOf, Condition, HasBeen, HasTravelled, StateIs
 from hermes_sim.scenario.model import Requirement, Scenario, all_events, named_events
 
 _TOWN_SPEED_MPS = 30 / 3.6
 _PULL_AWAY_MPS2 = 2.0
+_GIVES_UP_S = 10.0
 # Each must stay at zero.
 _COUNTS = {
     "collisiontest": "collision.count",
@@ -55,7 +56,14 @@ def requirement_of(condition: Element) -> Requirement:
 
 def completed(scenario: Scenario, report: Report) -> Scenario:
     """The run ends with its stories, and a driver sets off in an ego that has no speed."""
-    over = [StateIs(event=path, level="story") for path, _ in named_events(scenario.events)]
+    stories = named_events(scenario.events)
+    over: list[Condition] = [StateIs(event=path, level="story") for path, _ in stories]
+    for goal in scenario.requirements:
+        if over and goal.metric == "progress.distance_m":
+            # The ego gets its chance to drive the distance that it is judged by.
+            there = HasTravelled(actor=scenario.ego, value_m=goal.at_least or 0.0)
+            stuck = HasBeen(actor=scenario.ego, state="still", for_s=_GIVES_UP_S)
+            over.append(AnyOf(of=(there, stuck)))
     ends: list[Condition] = [scenario.stop] if scenario.stop else []
     ends += [AllOf(of=tuple(over))] if over else []
     init = scenario.init

@@ -173,6 +173,7 @@ class OpenScenarioSource:
             engaged=not any(
                 isinstance(a, Engage) and (a.longitudinal or a.lateral) for a in every_action
             ),
+            slow_for_bends=True,
             synchronize=self._options.synchronize or "unbraked",
             friction_scale=[1.0, *filter(None, frictions)][-1],
             actors=actors,

@@ -123,6 +123,7 @@ class Road:
         self._last: tuple[float, _CrossSection] | None = None
         self._curve: Curve | None = None
         self._bounds: tuple[float, float, float, float] | None = None
+        self._bends: list[tuple[float, float]] | None = None
         self._elevation, self._banking = description.elevation or (), description.banking or ()
         lanes = [lane for section in description.sections for lane in section.lanes]
         self.has_patches = any(lane.surface for lane in lanes)
@@ -257,6 +258,20 @@ class Road:
         count = min(math.ceil(self.length / _SAMPLE_M), 2000)
         return [self.length * n / count for n in range(count + 1)]
 
+    def bends(self) -> list[tuple[float, float]]:
+        """The middle and the mean curvature of each few metres that are not straight."""
+        if self._bends is None:
+            stations = self.stations()
+            headings = [self.curve.at(s)[2] for s in stations]
+            turns = [wrap_angle(headings[n] - headings[n - 1]) for n in range(1, len(stations))]
+            apart = stations[1]
+            self._bends = [
+                ((n + 0.5) * apart, turn / apart)
+                for n, turn in enumerate(turns)
+                if abs(turn) > 1e-3
+            ]
+        return self._bends
+
     def least_distance(self, x: float, y: float) -> float:
         """No part of the road's surface is nearer than this. It is quick to work out."""
         if self._bounds is None:
@@ -325,6 +340,7 @@ class Network:
             for road in self.roads.values()
         )
         self._onward: dict[tuple[Leg, int], list[tuple[Leg, int]]] = {}
+        self._sharpest = -1.0
         self._stacked: dict[tuple[Road, Road], bool] = {}
 
     def road(self, name: str | None) -> Road:
@@ -402,6 +418,12 @@ class Network:
             if start * lane > 0 and start in leg.road.lanes(leg.exit_s)
         ]
         return nearest_lane(starts, lane) if starts else lane
+
+    def sharpest_per_m(self) -> float:
+        if self._sharpest < 0.0:
+            bends = [abs(bend) for road in self.roads.values() for _, bend in road.bends()]
+            self._sharpest = max(bends, default=0.0)
+        return self._sharpest
 
     def roads_near(self, x: float, y: float, radius_m: float) -> list[Road]:
         """All that come within the radius, and perhaps a few more."""
