@@ -18,6 +18,7 @@ import attrs
 
 from hermes_evidence._kit.documents.schemas import Schema, SchemaWriter
 from hermes_evidence._kit.documents.units import units_for
+from hermes_evidence._kit.plugins import installed
 from tools.workspace import ROOT
 
 FOLDER = ROOT / "schemas"
@@ -66,6 +67,9 @@ class _ForEditors(SchemaWriter):
         return plain
 
     def of_class(self, cls: type) -> Schema:
+        if cls.__name__ == "ObjectSensor":
+            known = [self.of_class(point.load()) for point in installed("sensors").values()]
+            return {"anyOf": known}
         if cls not in self._names:
             taken = sum(other.__name__ == cls.__name__ for other in self._names)
             self._names[cls] = name = f"{cls.__name__}{taken + 1 if taken else ''}"

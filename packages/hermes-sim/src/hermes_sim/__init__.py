@@ -18,7 +18,7 @@ from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S
 from hermes_sim.world.action import Action
-from hermes_sim.world.observation import Observation
+from hermes_sim.world.observation import Observation, SensorReport
 from hermes_sim.world.readings import DetectedObject, DriverInputs, EgoMotion, LaneState
 from hermes_sim.world.vehicle import Vehicle
 
@@ -41,6 +41,7 @@ __all__ = [
     "RunChoices",
     "Runner",
     "Scenario",
+    "SensorReport",
     "ShieldConfig",
     "Step",
     "SuiteResult",

@@ -369,8 +369,8 @@ def test_the_driver_slows_only_for_a_bend_that_the_tyres_cannot_take(
 ):
     roads = (
         road(tag("link", link("successor", 2, "start")), length=200)
-        + road(tag("link", link("successor", 3, "start")), id=2, at=(200, 0, 0), length=10 * math.pi,
-               shape='<arc curvature="0.05"/>')
+        + road(tag("link", link("successor", 3, "start")), id=2, at=(200, 0, 0),
+               length=10 * math.pi, shape='<arc curvature="0.05"/>')
         + road(id=3, at=(220, 20, math.pi / 2))
     )  # fmt: skip
     played = trace(alone(tmp_path, init=start("Ego", in_lane(5), speed_mps), roads=roads, end=30))

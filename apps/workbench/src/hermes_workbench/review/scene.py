@@ -48,7 +48,10 @@ def _run(trace: Trace) -> Json:
             {"name": name, "kind": kind, "length": box.length_m, "width": box.width_m}
             for name, kind, box in zip(stage.names, stage.kinds, stage.boxes, strict=True)
         ],
-        "sensor": asdict(stage.vehicle.sensor),
+        "sensors": [
+            [s.x_m, s.y_m, s.yaw_rad, s.range_m, s.field_of_view_rad]
+            for s in stage.vehicle.all_sensors
+        ],
         "step_s": stage.scenario.step_s,
         "frame_s": stage.scenario.step_s * stride,
         "contact": asdict(trace.contact) if trace.contact else None,

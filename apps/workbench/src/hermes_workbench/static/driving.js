@@ -89,14 +89,15 @@ for (const root of document.querySelectorAll("[data-driving]")) {
   }
 
   function drawSensor(pen, frame) {
-    const { x_m, y_m, yaw_rad, range_m, field_of_view_rad } = run.sensor;
-    at(pen, [x_m, y_m, yaw_rad], () => {
-      pen.beginPath();
-      pen.moveTo(0, 0);
-      pen.arc(0, 0, range_m, -field_of_view_rad / 2, field_of_view_rad / 2);
-      pen.fillStyle = `${EGO}1c`;
-      pen.fill();
-    });
+    for (const [x, y, yaw, range, fieldOfView] of run.sensors) {
+      at(pen, [x, y, yaw], () => {
+        pen.beginPath();
+        pen.moveTo(0, 0);
+        pen.arc(0, 0, range, -fieldOfView / 2, fieldOfView / 2);
+        pen.fillStyle = `${EGO}1c`;
+        pen.fill();
+      });
+    }
     pen.strokeStyle = WARNING;
     for (let level = 1; level <= frame.warning; level++) {
       pen.beginPath();

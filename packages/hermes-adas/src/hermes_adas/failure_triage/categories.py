@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 
 from attrs import frozen
 
+from hermes_adas.failure_triage.sighting import Sighting, before_braking, before_warning
 from hermes_adas.oracle import verifiers
 from hermes_adas.oracle.threats import INTERVENTION_MPS2, REACTION_S, analyse
 from hermes_adas.protocols.cases import AVOIDABLE, FINDING_PREFIX, TWIN, CaseLimits
@@ -27,6 +28,8 @@ class Category(enum.StrEnum):
     NO_FAILURE = "NO_FAILURE"
     UNAVOIDABLE_CONTACT = "UNAVOIDABLE_CONTACT"
     STALE_OBSERVATION = "STALE_OBSERVATION"
+    NEVER_SEEN = "NEVER_SEEN"
+    SEEN_LATE = "SEEN_LATE"
     MISSED_INTERVENTION = "MISSED_INTERVENTION"
     INTERVENTION_TOO_LATE = "INTERVENTION_TOO_LATE"
     INTERVENTION_TOO_WEAK = "INTERVENTION_TOO_WEAK"
@@ -99,6 +102,7 @@ class Facts:
     avoidable: bool | None = None
     braked: bool | None = None
     in_time: bool | None = None
+    sighting: Sighting | None = None
     account: str = ""
     stale_step: int | None = None
     action_step: int | None = None
@@ -111,7 +115,11 @@ def facts_of_trace(trace: Trace, topics: Mapping[Topic, Finding]) -> Facts:
     moment = first.step if first else None
     if not threats or not topics.keys() & {Topic.CONTACT, Topic.ONSET, Topic.DEMAND}:
         stale_step = None if moment is None else _stale_step(trace, moment)
+        is_warning = bool(threats) and first is not None and first is topics.get(Topic.WARNING)
+        sighting = before_warning(trace, threats[0]) if is_warning else None
         return Facts(
+            sighting=sighting,
+            account=f"{first.message}; {sighting.account}" if first and sighting else "",
             contact=trace.contact is not None,
             stale=stale_step is not None,
             stale_step=stale_step,
@@ -121,7 +129,9 @@ def facts_of_trace(trace: Trace, topics: Mapping[Topic, Finding]) -> Facts:
     chance, braked = threat.last_chance_s, threat.braked_s
     due = analysis.step_at(threat.arose_s if chance is None else chance)
     stale_step = _stale_step(trace, due)
+    sighting = before_braking(trace, threat)
     account = [
+        *([sighting.account] if sighting else []),
         "it never braked" if braked is None else f"it braked at {braked:g} s",
         f"no braking could avoid {threat.actor}"
         if chance is None
@@ -135,6 +145,7 @@ def facts_of_trace(trace: Trace, topics: Mapping[Topic, Finding]) -> Facts:
         avoidable=threat.avoidable,
         braked=braked is not None,
         in_time=None if braked is None or chance is None else braked <= chance,
+        sighting=sighting,
         account="; ".join(account),
         stale_step=stale_step,
         action_step=due if braked is None else analysis.step_at(braked),
@@ -186,6 +197,10 @@ def _category(topic: Topic, facts: Facts) -> Category:
         return Category.COMFORT_VIOLATION
     if topic is Topic.LATENCY or (facts.stale and topic is not Topic.OTHER):
         return Category.STALE_OBSERVATION
+    if facts.sighting and facts.sighting.seen_s is None:
+        return Category.NEVER_SEEN
+    if facts.sighting and facts.sighting.late:
+        return Category.SEEN_LATE
     if topic in (Topic.CONTACT, Topic.ONSET, Topic.DEMAND) and facts.braked is False:
         return Category.MISSED_INTERVENTION
     if hit and facts.in_time is not None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator, Mapping
 from typing import Literal
 
@@ -18,6 +19,7 @@ from hermes_adas.failure_triage.categories import (
 )
 from hermes_adas.failure_triage.citations import EVENTS_FILE, ROWS_FILE, Citation, Sources
 from hermes_evidence import Finding, Review, Status, UsageError
+from hermes_evidence._kit.errors import IncompatibleEvidenceError
 from hermes_evidence._kit.layout import FINDINGS_FILE, METRICS_FILE, VERDICT_FILE
 from hermes_evidence.bundle import Bundle
 from hermes_evidence.judging import Gate
@@ -43,7 +45,7 @@ class TriageRecord:
 
     kind: Literal["hermes.triage"] = "hermes.triage"
     schema_version: Literal[1] = 1
-    rules_version: int = 1
+    rules_version: int = 2
     run: str
     bundle_sha256: str
     verdict: str
@@ -119,14 +121,21 @@ def _of_suite(bundle: Bundle, sources: Sources) -> Iterator[Diagnosis]:
         if row.case in kept:
             yield _of_run(bundle, sources, row)
         else:
-            yield _of_row(row, line, gates, sources)
+            yield _of_row(bundle, row, line, gates, sources)
 
 
-def _of_row(row: CaseRow, line: int, gates: Mapping[str, Gate], sources: Sources) -> Diagnosis:
-    facts = facts_of_metrics(row.metrics)
-    category, finding = classify(by_topic(row.failed_findings, gates[row.gate_sha256]), facts)
+def _of_row(
+    bundle: Bundle, row: CaseRow, line: int, gates: Mapping[str, Gate], sources: Sources
+) -> Diagnosis:
+    """A case that was not kept. Its trace is derived from its actions, where they are stored."""
+    topics = by_topic(row.failed_findings, gates[row.gate_sha256])
+    facts, caveat = facts_of_metrics(row.metrics), " (from its row: the trace was not kept)"
+    if row.error is None:
+        with contextlib.suppress(IncompatibleEvidenceError):
+            facts, caveat = facts_of_trace(judged(bundle, row.case)[0], topics), ""
+    category, finding = classify(topics, facts)
     citations = [sources.cite(ROWS_FILE, line, "verdict")]
-    explanation = f"{_explain(category, finding, facts)} (from its row: the trace was not kept)"
+    explanation = _explain(category, finding, facts) + caveat
     if row.error is not None:
         category, explanation = Category.RUN_ERROR, row.error
         citations.append(sources.cite(ROWS_FILE, line, "error"))

@@ -48,7 +48,7 @@ def _in_the_way(trace: Trace, step: Step) -> Iterator[Neighbour]:
 
 def is_hazard(trace: Trace, step: Step) -> bool:
     """Whether the sensor shows something in the way that brakes, or is below the set speed."""
-    seen = {o.id for o in step.raw.objects}
+    seen = step.sensed
     return bool(seen) and any(
         other.id in seen and (_slower(other, step) or other.accel_mps2 < -_BRAKING_MPS2)
         for other in _in_the_way(trace, step)

@@ -20,6 +20,15 @@ VERSION: Final = 1
 _Packet = tuple[int, Observation]
 
 
+def _lists(observation: Observation) -> list[list[DetectedObject]]:
+    return [list(observation.objects)] + [list(each.objects) for each in observation.sensors]
+
+
+def _with_lists(observation: Observation, lists: list[list[DetectedObject]]) -> Observation:
+    reports = [r._replace(objects=tuple(lists[n + 1])) for n, r in enumerate(observation.sensors)]
+    return observation._replace(objects=tuple(lists[0]), sensors=tuple(reports))
+
+
 @final
 class ObservationFaults:
     """Missed and ghost objects, then delay, freeze, dropout with hold-last, and noise."""
@@ -36,10 +45,15 @@ class ObservationFaults:
         self._held: _Packet | None = None
         self._ghost_gaps = [ghost.gap_m for ghost in faults.ghost_objects or ()]
 
-    def apply(self, step: int, raw: Observation, fired: list[str]) -> Observation:
-        """The observation to deliver. The names of faults that acted are added to `fired`."""
+    def apply(
+        self, step: int, raw: Observation, origins: dict[int, int] | None, fired: list[str]
+    ) -> Observation:
+        """The observation to deliver. The names of faults that acted are added to `fired`.
+
+        `origins` gives the true object behind each track. A fault acts on every sensor's list.
+        """
         now = raw.time_s
-        self._delayed.append((step, self._misperceive(step, raw, fired)))
+        self._delayed.append((step, self._misperceive(step, raw, origins or {}, fired)))
         packet = self._delayed[0]
         if packet[0] != step:
             fired.append("observation_delay_s")
@@ -48,27 +62,35 @@ class ObservationFaults:
         source, observation = self._drop(step, packet, now, fired)
         age_from = age_from if hide_age else observation.time_s
         observation = self._add_noise(source, observation, fired)
-        return observation._replace(time_s=now, age_s=round(observation.age_s + now - age_from, 9))
+        reports = [
+            report._replace(age_s=round(report.age_s + now - age_from, 9))
+            for report in observation.sensors
+        ]
+        age_s = round(observation.age_s + now - age_from, 9)
+        return observation._replace(time_s=now, age_s=age_s, sensors=tuple(reports))
 
-    def _misperceive(self, step: int, raw: Observation, fired: list[str]) -> Observation:
-        objects = list(raw.objects)
+    def _misperceive(
+        self, step: int, raw: Observation, origins: dict[int, int], fired: list[str]
+    ) -> Observation:
+        lists = _lists(raw)
         for index, missed in enumerate(self._faults.missed_objects or ()):
             if missed.holds(raw.time_s):
-                kept = [
-                    seen
-                    for seen in objects
-                    if (missed.actor is not None and seen.id != self._actors.index(missed.actor))
-                    or Draws(self._seed, "missed", index, step, seen.id).uniform()
-                    >= missed.probability
-                ]
-                if len(kept) < len(objects):
+                lost = {
+                    id
+                    for id in {origins.get(o.id, o.id) for objects in lists for o in objects}
+                    if (missed.actor is None or id == self._actors.index(missed.actor))
+                    and Draws(self._seed, "missed", index, step, id).uniform() < missed.probability
+                }
+                if lost:
                     fired.append(f"missed_objects[{index}]")
-                objects = kept
+                lists = [[o for o in each if origins.get(o.id, o.id) not in lost] for each in lists]
         for index, ghost in enumerate(self._faults.ghost_objects or ()):
             if ghost.holds(raw.time_s) and self._ghost_gaps[index] >= 0:
-                objects.append(self._ghost(index, ghost, raw.ego.speed_mps))
+                seen = self._ghost(index, ghost, raw.ego.speed_mps)
+                for objects in lists:
+                    objects.append(seen)
                 fired.append(f"ghost_objects[{index}]")
-        return raw._replace(objects=tuple(objects))
+        return _with_lists(raw, lists)
 
     def _ghost(self, index: int, ghost: GhostObject, ego_speed_mps: float) -> DetectedObject:
         box, gap = DEFAULT_BOXES[ghost.kind], self._ghost_gaps[index]
@@ -130,12 +152,15 @@ class ObservationFaults:
             if (ego, lane) != (observation.ego, observation.lane):
                 fired.append("noise")
             observation = observation._replace(ego=ego, lane=lane)
-        if (bound := self._faults.range_noise_m) and observation.objects:
-            shifted = [(o, self._error(source, bound, "range", o.id)) for o in observation.objects]
-            objects = tuple(o._replace(x_m=o.x_m + e, gap_m=o.gap_m + e) for o, e in shifted)
-            observation = observation._replace(objects=objects)
+        if (bound := self._faults.range_noise_m) and any(lists := _lists(observation)):
+            shifted = [[self._shifted(source, bound, seen) for seen in each] for each in lists]
+            observation = _with_lists(observation, shifted)
             fired.append("range_noise_m")
         return observation
+
+    def _shifted(self, source: int, bound: float, seen: DetectedObject) -> DetectedObject:
+        error = self._error(source, bound, "range", seen.id)
+        return seen._replace(x_m=seen.x_m + error, gap_m=seen.gap_m + error)
 
     def _error(self, source: int, bound: float, *key: str | int) -> float:
         return Draws(self._seed, "noise", source, *key).uniform(-bound, bound)

@@ -7,6 +7,7 @@ from typing import NamedTuple, final
 
 from hermes_sim.engine import faults as injection
 from hermes_sim.engine import sensing, shield
+from hermes_sim.engine.perception.rig import Rig
 from hermes_sim.engine.truth import Truth
 from hermes_sim.scenario.faults import combine
 from hermes_sim.scenario.model import all_events
@@ -62,8 +63,9 @@ class Pipeline:
         self.truth = truth = Truth(stage, self.columns)
         self._stage, self._max_time_s = stage, setup.max_time_s
         self._step_s = step_s = stage.scenario.step_s
-        self._range_m = stage.vehicle.sensor.range_m
+        self._range_m = max([sensor.range_m for sensor in stage.vehicle.all_sensors])
         self._sensor = sensing.SensorModel(stage.vehicle.sensor, truth.boxes, step_s, truth.scenery)
+        self._rig = Rig(stage, setup.seed, truth.scenery) if stage.vehicle.sensors else None
         self._shield = shield.Shield(setup.shield, stage.vehicle) if setup.shield else None
         self._action_faults: injection.ActionFaults | None = None
         self._observation_faults: injection.ObservationFaults | None = None
@@ -92,10 +94,14 @@ class Pipeline:
         truth.add(bodies, scene, placed)
         contact, objects = truth.contact, columns.objects[-1]
         signals = truth.signals_ahead(route, self._range_m)
-        raw = self._sensor.observe(columns, truth.around, signals, driver)
+        if self._rig is None:
+            raw, origins = self._sensor.observe(columns, truth.around, signals, driver), None
+        else:
+            raw = self._rig.observe(columns, truth.around, signals, driver)
+            origins = columns.origins[-1]
         fired: list[str] = []
         faults = self._observation_faults
-        delivered = faults.apply(number, raw, fired) if faults else raw
+        delivered = faults.apply(number, raw, origins, fired) if faults else raw
 
         end: EndReason | None
         end = "contact" if contact else self._end_reason(time_s, bodies, objects, may_stop)

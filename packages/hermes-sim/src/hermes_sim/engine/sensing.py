@@ -23,7 +23,7 @@ from hermes_sim.world.readings import (
 )
 from hermes_sim.world.roads.fixtures import FIRST_FIXTURE_ID, Fixture
 from hermes_sim.world.scene import PLAIN
-from hermes_sim.world.vehicle import Sensor
+from hermes_sim.world.sensors import Sensor
 
 VERSION: Final = 1
 
@@ -133,7 +133,7 @@ class SensorModel:
             age_s = round(time_s - measured_s, 9)
         motion = EgoMotion(ego.speed_mps, ego.accel_mps2, ego.yaw_rate_radps, ego.steer_rad)
         # A named tuple's own constructor is Python code, which is slow for every step.
-        fields = time_s, age_s, motion, driver, lane, seen, signals, columns.ground[-1]
+        fields = time_s, age_s, motion, driver, lane, seen, signals, columns.ground[-1], ()
         return _NEW(Observation, fields)
 
     def _seen(self, ego: Body, bodies: Bodies, objects: Objects) -> Objects:

@@ -8,6 +8,7 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_sim.scenario.positions import Position, Trajectory, times_of
+from hermes_sim.world.weather import CLEAR_M, MAX_LIGHT_LUX, MAX_RAIN_MMPH, Weather
 
 __all__ = [
     "AssignRoute",
@@ -347,6 +348,16 @@ class SetEnvironment:
 
     type: Literal["environment"] = "environment"
     friction_scale: float | None = field(default=None, validator=limits(ge=0.01, le=2))
+    light_lux: float | None = field(default=None, validator=limits(ge=0, le=MAX_LIGHT_LUX))
+    visibility_m: float | None = field(default=None, validator=limits(ge=1, le=CLEAR_M))
+    rain_mmph: float | None = field(default=None, validator=limits(ge=0, le=MAX_RAIN_MMPH))
+
+    def weather_after(self, old: Weather) -> Weather:
+        return Weather(
+            light_lux=old.light_lux if self.light_lux is None else self.light_lux,
+            visibility_m=self.visibility_m or old.visibility_m,
+            rain_mmph=old.rain_mmph if self.rain_mmph is None else self.rain_mmph,
+        )
 
 
 @frozen(kw_only=True)

@@ -16,6 +16,7 @@ from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.positions import Position
 from hermes_sim.world.boxes import Box
 from hermes_sim.world.roads import RoadMap, SimpleRoad
+from hermes_sim.world.weather import Weather
 
 MAX_ACTORS = 500
 
@@ -169,6 +170,7 @@ class Scenario:
     slow_for_bends: bool | None = None
     synchronize: Literal["unbraked", "live"] = "unbraked"
     friction_scale: float = field(default=1.0, validator=limits(ge=0.01, le=2))
+    weather: Weather | None = None
     actors: dict[str, Actor]
     variables: dict[str, Scalar] = field(factory=dict)
     monitors: dict[str, bool] | None = None

@@ -24,7 +24,8 @@ class Columns:
     """Each list has one entry for each step. `Step` explains them.
 
     `moved` is the ego as the simulator left it, for the steps at which the scenario then put it
-    somewhere else.
+    somewhere else. If the vehicle lists its sensors, `origins` gives for each step the true object
+    behind each track, or -1.
     """
 
     def __init__(self) -> None:
@@ -43,10 +44,23 @@ class Columns:
         self.placed: list[tuple[str, ...]] = []
         self.scene: list[Scene] = []
         self.ground: list[Ground | None] = []
+        self.origins: list[dict[int, int]] = []
         self.moved: dict[int, Body] = {}
 
     def __len__(self) -> int:
         return len(self.time_s)
+
+    def true_ids(self, step: int, observation: Observation) -> set[int]:
+        """The objects behind an observation of this step, which a fault may have held back."""
+        if not observation.sensors:
+            return {seen.id for seen in observation.objects}
+        wanted, found = {seen.id for seen in observation.objects}, set()
+        since_s = self.time_s[step] - observation.age_s
+        while wanted and 0 <= step < len(self.origins) and self.time_s[step] >= since_s - 1e-9:
+            origins = self.origins[step]
+            found.update([origins[id] for id in wanted if id in origins])
+            wanted, step = {id for id in wanted if id not in origins}, step - 1
+        return found - {-1}
 
     def steps(self) -> tuple[Step, ...]:
         return tuple(Step(self, number) for number in range(len(self)))
@@ -126,6 +140,16 @@ class Step:
     def observation(self) -> Observation:
         """What the policy was given."""
         return self._columns.observation[self.number]
+
+    @property
+    def sensed(self) -> set[int]:
+        """The ids of those in `objects`, or beside the road, that `raw` reports."""
+        return self._columns.true_ids(self.number, self.raw)
+
+    @property
+    def perceived(self) -> set[int]:
+        """The same for what the policy was given."""
+        return self._columns.true_ids(self.number, self.observation)
 
     @property
     def candidate(self) -> Action:

@@ -11,7 +11,7 @@ from hermes_sim.trace.recording import MAX_MAGNITUDE, Recording, checked_body
 from hermes_sim.trace.setup import SimulatorIdentity
 from hermes_sim.world.action import NO_ACTION, Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import Observation
+from hermes_sim.world.observation import Observation, SensorReport
 from hermes_sim.world.readings import (
     DetectedObject,
     DriverInputs,
@@ -21,6 +21,7 @@ from hermes_sim.world.readings import (
     TrafficSignal,
 )
 from hermes_sim.world.scene import Scene
+from hermes_sim.world.weather import Weather
 
 MALFORMED = (LookupError, TypeError, ValueError, AttributeError, ArithmeticError)
 _NUMBERS = ("_m", "_s", "_mps", "_mps2", "_rad", "_radps")
@@ -48,6 +49,7 @@ def scene_of(event: Json, last: Scene) -> Scene:
         tuple((str(id), str(colour)) for id, colour in stored.get("lights", {}).items()),
         None if scale is None else _number(scale),
         stored.get("ego_road"),
+        Weather(**stored["weather"]) if "weather" in stored else None,
     )
 
 
@@ -100,19 +102,27 @@ def _fields(stored: Json) -> Json:
     return {k: _number(value) if k.endswith(_NUMBERS) else value for k, value in stored.items()}
 
 
-def _observation(stored: Json, time_s: float) -> Observation:
+def _objects(stored: Json) -> tuple[DetectedObject, ...]:
     objects = tuple(DetectedObject(**_fields(seen)) for seen in stored["objects"])
     if not all(isinstance(seen.id, int) and isinstance(seen.kind, str) for seen in objects):
         raise TypeError("an object has no id or no kind")
+    return objects
+
+
+def _observation(stored: Json, time_s: float) -> Observation:
     return Observation(
         time_s,
         _number(stored["age_s"]),
         EgoMotion(**_fields(stored["ego"])),
         DriverInputs(**_fields(stored["driver"])),
         LaneState(**_fields(stored["lane"])) if "lane" in stored else None,
-        objects,
+        _objects(stored),
         tuple(TrafficSignal(**_fields(each)) for each in stored.get("traffic_signals", ())),
         Ground(*(_number(stored["ground"][n]) for n in Ground._fields))
         if "ground" in stored
         else None,
+        tuple(
+            SensorReport(str(r["name"]), str(r["type"]), _number(r["age_s"]), _objects(r))
+            for r in stored.get("sensors", ())
+        ),
     )

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from hermes_evidence._kit.documents import to_plain
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
 from hermes_sim.world.action import Action
 from hermes_sim.world.bodies import Body
-from hermes_sim.world.observation import Observation
+from hermes_sim.world.observation import Observation, SensorReport
 from hermes_sim.world.readings import DetectedObject
 from hermes_sim.world.scene import PLAIN, Scene
 
@@ -52,7 +53,8 @@ def _object(o: DetectedObject) -> Json:
 
 
 def _observation(observation: Observation) -> Json:
-    _, age_s, (speed, accel, yaw_rate, steer), driver, lane, objects, signals, ground = observation
+    _, age_s, ego, driver, lane, objects, signals, ground, sensors = observation
+    speed, accel, yaw_rate, steer = ego
     stored: Json = {
         "age_s": age_s,
         "ego": {
@@ -89,12 +91,19 @@ def _observation(observation: Observation) -> Json:
         stored["traffic_signals"] = [signal._asdict() for signal in signals]
     if ground is not None:
         stored["ground"] = ground._asdict()
+    if sensors:
+        stored["sensors"] = reports_to_json(sensors)
     return stored
+
+
+def reports_to_json(reports: Sequence[SensorReport]) -> list[Json]:
+    return [each._asdict() | {"objects": list(map(_object, each.objects))} for each in reports]
 
 
 def _scene(scene: Scene) -> Json:
     lists = {"apart": list(scene.apart), "hidden": list(scene.hidden), "lights": dict(scene.lights)}
-    return {name: value for name, value in (scene._asdict() | lists).items() if value}
+    stored = scene._asdict() | lists | {"weather": to_plain(scene.weather)}
+    return {name: value for name, value in stored.items() if value}
 
 
 def action_to_json(action: Action) -> Json:

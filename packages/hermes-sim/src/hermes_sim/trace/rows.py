@@ -19,6 +19,7 @@ def _observed(prefix: str, observation: Observation) -> dict[str, Any]:
         "speed_mps": observation.ego.speed_mps,
         "objects": len(observation.objects),
     }
+    row |= {f"{report.name}.objects": len(report.objects) for report in observation.sensors}
     if lead := observation.lead:
         row["gap_m"] = lead.gap_m
     if observation.lane:

@@ -18,11 +18,21 @@ from hermes_sim.world.readings import (
 )
 
 
+class SensorReport(NamedTuple):
+    """The tracks of one sensor's latest frame, which is `age_s` old."""
+
+    name: str
+    type: str
+    age_s: float
+    objects: Sequence[DetectedObject]
+
+
 class Observation(NamedTuple):
     """`age_s` is how old the objects and lane are. `lane` is None in a junction or off the map.
 
     `traffic_signals` are nearest first. `ground` is None where the road is level, and has the
-    friction that the policy's context gave.
+    friction that the policy's context gave. If the vehicle lists `sensors`, each has a report here,
+    and `objects` is their fused list.
     """
 
     time_s: float
@@ -33,6 +43,7 @@ class Observation(NamedTuple):
     objects: Sequence[DetectedObject]
     traffic_signals: Sequence[TrafficSignal] = ()
     ground: Ground | None = None
+    sensors: Sequence[SensorReport] = ()
 
     @property
     def lead(self) -> DetectedObject | None:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from hermes_sim.world.weather import Weather
+
 
 class Scene(NamedTuple):
     """Actors are given by their place in a step's `bodies`.
@@ -15,6 +17,7 @@ class Scene(NamedTuple):
         lights: The id and colour of each traffic light that is not off.
         friction_scale: The road's friction, if it is no longer the scenario's first.
         ego_road: On a map with heights, the road that the ego was last put on.
+        weather: The weather, if it is no longer the scenario's first.
     """
 
     apart: tuple[int, ...] = ()
@@ -22,6 +25,7 @@ class Scene(NamedTuple):
     lights: tuple[tuple[str, str], ...] = ()
     friction_scale: float | None = None
     ego_road: str | None = None
+    weather: Weather | None = None
 
 
 PLAIN = Scene()

@@ -6,9 +6,9 @@ from typing import Literal
 
 from attrs import field, frozen
 
-from hermes_evidence._kit.documents import limits
-from hermes_evidence.portable import pi
+from hermes_evidence._kit.documents import FieldError, limits
 from hermes_sim.world.boxes import Box
+from hermes_sim.world.sensors import MAX_SENSORS, IdealSensor, ObjectSensor, Sensor
 
 __all__ = ["GRAVITY_MPS2", "Brakes", "Sensor", "Steering"]
 
@@ -31,19 +31,6 @@ class Steering:
 
 
 @frozen(kw_only=True)
-class Sensor:
-    """Mounted at (`x_m`, `y_m`) from the middle of the front bumper, `z_m` above the ground."""
-
-    range_m: float = field(default=200.0, validator=limits(gt=0, le=10_000))
-    field_of_view_rad: float = field(default=pi, validator=limits(gt=0, le=2 * pi + 1e-9))
-    x_m: float = field(default=0.0, validator=limits(ge=-50, le=50))
-    y_m: float = field(default=0.0, validator=limits(ge=-50, le=50))
-    z_m: float = field(default=0.6, validator=limits(ge=0, le=50))
-    yaw_rad: float = field(default=0.0, validator=limits(ge=-2 * pi, le=2 * pi))
-    latency_s: float = field(default=0.0, validator=limits(ge=0, le=5))
-
-
-@frozen(kw_only=True)
 class Vehicle:
     """`box` and `wheelbase_m` default to the scenario's ego. A policy's context has both set."""
 
@@ -57,7 +44,33 @@ class Vehicle:
     friction: float = field(default=1.0, validator=limits(gt=0, le=2))
     brakes: Brakes = Brakes()
     steering: Steering = Steering()
-    sensor: Sensor = Sensor()
+    sensor: Sensor = field(factory=Sensor)
+    sensors: tuple[ObjectSensor, ...] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.sensors is None:
+            return
+        if self.sensor != Sensor():
+            fix = "move it into sensors, with type: ideal"
+            raise FieldError("it cannot stand beside sensors", "sensor", fix=fix)
+        if not 1 <= len(self.sensors) <= MAX_SENSORS:
+            raise FieldError(f"it must list from 1 to {MAX_SENSORS} sensors", "sensors")
+        names = [sensor.label for sensor in self.sensors]
+        for index, name in enumerate(names):
+            if name in names[:index]:
+                why = f"two sensors are named {name}"
+                raise FieldError(why, "sensors", index, fix="give each its own name")
+
+    @property
+    def all_sensors(self) -> tuple[Sensor, ...]:
+        return self.sensors or (self.sensor,)
+
+    @property
+    def senses_light(self) -> bool:
+        """Whether darkness changes what it reports. An ideal sensor would make up for the rest."""
+        sensors = self.sensors or ()
+        is_ideal = any(isinstance(sensor, IdealSensor) for sensor in sensors)
+        return not is_ideal and any(sensor.senses_light for sensor in sensors)
 
     @property
     def grip_mps2(self) -> float:

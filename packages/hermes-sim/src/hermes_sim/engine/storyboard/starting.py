@@ -106,6 +106,7 @@ def _change_world(world: World, action: _OfTheWorld) -> None:
             world.variables[action.name] = _changed(world.variables[action.name], action)
         case actions.SetEnvironment():
             world.friction_scale = action.friction_scale or world.friction_scale
+            world.weather = action.weather_after(world.weather)
             world.scene_changed = True
         case actions.SetSignal():
             world.lights.set(action.signal, action.state)

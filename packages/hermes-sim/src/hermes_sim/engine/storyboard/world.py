@@ -17,6 +17,7 @@ from hermes_sim.world.roads import Curve, Network, Road
 from hermes_sim.world.roads.fixtures import Fixture
 from hermes_sim.world.roads.network import STEEPEST, Leg
 from hermes_sim.world.scene import PLAIN, Scene
+from hermes_sim.world.weather import FAIR
 
 # Turned farther than this from its lane, an actor goes straight on instead of following it.
 _FOLLOWS_LANE_RAD: Final = 0.35
@@ -165,6 +166,7 @@ class World:
         self.tractors: list[LiveActor] = []
         self.lights = Lights(scenario.signal_controllers or {})
         self.friction_scale = scenario.friction_scale
+        self.weather = scenario.weather or FAIR
         self.scene_changed = True
         self._scene = PLAIN
 
@@ -184,6 +186,7 @@ class World:
                 self.lights.lit() if self.lights.changed else old.lights,
                 None if scale == self.scenario.friction_scale else scale,
                 ego_road,
+                None if self.weather == (self.scenario.weather or FAIR) else self.weather,
             )
             self._scene = old if new == old else PLAIN if new == PLAIN else new
             self.scene_changed = self.lights.changed = False

@@ -25,14 +25,9 @@ _METADATA = {"FileHeader", "Properties", "License", "Annotations", "RearAxle", "
 _VISUAL = {
     "AnimationAction",
     "AppearanceAction",
-    "Fog",
     "LightStateAction",
-    "Precipitation",
     "SceneGraphFile",
-    "Sun",
-    "TimeOfDay",
     "UsedArea",
-    "Weather",
 }
 _HARMLESS_ATTRIBUTES = {
     "animation",

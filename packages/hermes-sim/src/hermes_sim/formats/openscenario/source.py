@@ -39,6 +39,7 @@ from hermes_sim.formats.reading import ReadOptions, Values
 from hermes_sim.scenario.actions import Engage, Remove, SetEnvironment
 from hermes_sim.scenario.model import Actor, Requirement, Scenario, all_events
 from hermes_sim.scenario.references import NEVER_PLACED, mistakes
+from hermes_sim.world.weather import FAIR
 
 _NO_MAP = MapFile()
 _OF_ACTORS = ("actors", "ego")
@@ -150,7 +151,9 @@ class OpenScenarioSource:
         context = ego, types, tuple(selections.items()), _reads_map(self._root) and map_file
         stories = StoryReader(
             catalogs,
-            ActionReader(positions, WorldActionReader(catalogs, variables, signals), dialect, ego),
+            ActionReader(
+                positions, WorldActionReader(catalogs, variables, signals, dialect), dialect, ego
+            ),
             ConditionReader(positions, variables, signals, dialect, selections),
             _optional_events(self._root),
             lambda element, read, actors: readings.read(element, read, actors, context),
@@ -163,7 +166,11 @@ class OpenScenarioSource:
             report.account_for(node)
 
         every_action = (*init, *(a for _, event in all_events(events) for a in event.actions))
-        frictions = [a.friction_scale for a in init if isinstance(a, SetEnvironment)]
+        friction_scale, weather = 1.0, FAIR
+        for action in init:
+            if isinstance(action, SetEnvironment):
+                friction_scale = action.friction_scale or friction_scale
+                weather = action.weather_after(weather)
         scenario = Scenario(
             name=as_unicode(PurePath(self._root.file).stem),
             description=self._header.get("description") or None,
@@ -175,7 +182,8 @@ class OpenScenarioSource:
             ),
             slow_for_bends=True,
             synchronize=self._options.synchronize or "unbraked",
-            friction_scale=[1.0, *filter(None, frictions)][-1],
+            friction_scale=friction_scale,
+            weather=None if weather == FAIR else weather,
             actors=actors,
             variables=variables.values
             | {n: value for n, value in report.parameters.items() if n not in variables.values},

@@ -6,16 +6,20 @@ from typing import Any
 
 from hermes_evidence._kit.documents import Scalar
 from hermes_sim.formats.openscenario.catalogs import Catalogs
+from hermes_sim.formats.openscenario.dialects import Dialect
 from hermes_sim.formats.openscenario.elements import Element
+from hermes_sim.formats.openscenario.environment import read_environment
 from hermes_sim.formats.openscenario.signals import SignalReader
 from hermes_sim.formats.openscenario.variables import Variables
 from hermes_sim.scenario import actions
 from hermes_sim.scenario.actions import ScenarioAction
-from hermes_sim.scenario.stage import MAX_FRICTION, MIN_FRICTION
 
 
 class WorldActionReader:
-    def __init__(self, catalogs: Catalogs, variables: Variables, signals: SignalReader) -> None:
+    def __init__(
+        self, catalogs: Catalogs, variables: Variables, signals: SignalReader, dialect: Dialect
+    ) -> None:
+        self._dialect = dialect
         self._catalogs, self._variables, self._signals = catalogs, variables, signals
         self.readers = {
             "VariableAction": self._variable,
@@ -42,10 +46,7 @@ class WorldActionReader:
     def _environment(self, e: Element) -> ScenarioAction | None:
         given = e.child("Environment", "CatalogReference")
         with self._catalogs.resolved(given, "Environment") as environment:
-            if (road := environment.optional("RoadCondition")) is None:
-                return None
-            scale = min(max(road.number("frictionScaleFactor"), MIN_FRICTION), MAX_FRICTION)
-            return actions.SetEnvironment(friction_scale=scale)
+            return read_environment(environment, self._dialect)
 
     def _signal(self, e: Element) -> ScenarioAction | None:
         return actions.SetSignal(signal=self._signals.named(e, "name"), state=e.text("state"))

@@ -21,6 +21,7 @@ from hermes_sim.policies.external.neighbours import code_named_by
 from hermes_sim.policies.external.process import ControllerError
 from hermes_sim.policies.external.settings import Settings, read_settings
 from hermes_sim.policies.interface import PolicyContext
+from hermes_sim.trace.events import reports_to_json
 from hermes_sim.world.action import FIELDS, Action
 from hermes_sim.world.observation import Observation
 
@@ -88,7 +89,7 @@ class Command(External):
             raise ControllerError(f"its first reply is {str(reply)[:200]}", fix)
 
     def question(self, cycle: int, observation: Observation) -> Json:
-        time_s, age_s, ego, driver, lane, objects, signals, ground = observation
+        time_s, age_s, ego, driver, lane, objects, signals, ground, sensors = observation
         lead = observation.lead
         return {
             "type": "step",
@@ -101,6 +102,7 @@ class Command(External):
             "objects": [seen._asdict() for seen in objects],
             "traffic_signals": [signal._asdict() for signal in signals],
             "ground": ground._asdict() if ground else None,
+            "sensors": reports_to_json(sensors),
             "lead": objects.index(lead) if lead else None,
         }
 

@@ -1,0 +1,1 @@
+"""From the true state to the tracks of a vehicle's sensors, and their fused list."""
