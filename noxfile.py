@@ -58,6 +58,9 @@ MEMBERS = {
 }
 BENCHMARKED = [name for name, folder in MEMBERS.items() if (folder / "benchmarks").is_dir()]
 EVERYTHING = ("--all-packages", "--all-extras")
+PUBLIC_DATA = ROOT / ".public-data"
+if (PUBLIC_DATA / "driving").is_dir():
+    os.environ.setdefault("HERMES_PUBLIC_DATA", str(PUBLIC_DATA))
 
 
 def each(names: list[str]) -> list[nox.param]:
@@ -91,6 +94,12 @@ def demo(session: nox.Session) -> None:
     """Install Hermes, assess the reference controller against UN R152, and write its report."""
     install(session, "--no-default-groups")
     session.run("hermes", "adas", "assess", "--protocol", "un-r152", *session.posargs)
+
+
+@nox.session(name="public-sets", venv_backend="none", allow_parallel=False)
+def public_sets(session: nox.Session) -> None:
+    """Clone the public scenario sets at their pinned commits. Later sessions test with them."""
+    session.run(sys.executable, "-m", "tools.public_sets", str(PUBLIC_DATA), external=True)
 
 
 @nox.session

@@ -19,4 +19,5 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: python3 noxfile.py -s public-sets
       - run: bash .ci/run

@@ -13,8 +13,9 @@ from hermes_adas.shipped import CONFIG, TWINS
 from hermes_evidence import InvalidEvidenceError, UsageError
 from hermes_evidence._kit.documents import FieldError, dump_yaml
 from hermes_sim import Action, Faults
-from hermes_sim.scenario.faults import Freeze
+from hermes_sim.scenario.faults import Freeze, MissedObjects
 from hermes_sim.suites import Entry, Suite
+from hermes_sim.world.sensors import Camera, Reach, Sensor
 
 STANDING = TWINS / "stationary_in_lane.yaml"
 NO_AEB = CONFIG / "defect_no_aeb.yaml"
@@ -219,3 +220,25 @@ def test_a_protocols_case_is_triaged_outside_the_suites_seal(tmp_path):
     case = triage(path / "cases" / "000000")
     assert (case.category, case.folder.is_relative_to(path)) == ("WARNING_FAILURE", False)
     assert hermes_evidence.verify(path).valid
+
+
+def camera(reach_m):
+    return hermes_sim.Vehicle(sensors=(Camera(reach=Reach(car_m=reach_m)),))
+
+
+@pytest.mark.parametrize(
+    ("choices", "category"),
+    [
+        ({"vehicle": camera(0.5)}, "NEVER_SEEN"),
+        ({"faults": Faults(missed_objects=(MissedObjects(),))}, "NEVER_SEEN"),
+        ({"vehicle": camera(14)}, "SEEN_LATE"),
+        ({"vehicle": hermes_sim.Vehicle(sensor=Sensor(range_m=8))}, "SEEN_LATE"),
+        ({"vehicle": camera(130), "policy_config": NO_AEB}, "MISSED_INTERVENTION"),
+    ],
+)
+def test_a_threat_that_was_not_shown_in_time_is_told_from_one_that_was_ignored(
+    run, choices, category
+):
+    (diagnosis,) = triage(run(**choices)).record.diagnoses
+    assert diagnosis.category == category
+    assert ("never shown" in diagnosis.explanation) == (category == "NEVER_SEEN")

@@ -139,8 +139,11 @@ def _gate_text(entry: Entry) -> bytes:
 def _vehicle(vehicle: Vehicle | None) -> str | None:
     if vehicle is None:
         return None
-    changed = _settings(vehicle, attrs.evolve(Vehicle(), name=vehicle.name))
-    return f"{vehicle.name} ({changed or 'with the default figures'})"
+    parts = [_settings(attrs.evolve(vehicle, sensors=None), Vehicle(name=vehicle.name))]
+    for sensor in vehicle.sensors or ():
+        own = _settings(sensor, type(sensor)(type=sensor.type))
+        parts.append(f"{sensor.type} with {own or 'its default figures'}")
+    return f"{vehicle.name} ({'; '.join(filter(None, parts)) or 'with the default figures'})"
 
 
 def _settings(value: object, default: object = None) -> str:

@@ -57,7 +57,7 @@ class View:
                 right_x, right_y = at_x, at_y
         covered = clear = 0
         for number in range(_POINTS):
-            share = (number + 0.5) / _POINTS
+            share = number / (_POINTS - 1)
             dx, dy = left_x + share * (right_x - left_x), left_y + share * (right_y - left_y)
             if self.covers(dx, dy):
                 covered += 1
