@@ -52,7 +52,7 @@ def test_the_casebook_page_runs_and_names_every_preset(tmp_path):
 @pytest.mark.full
 def test_three_cities_go_from_their_downloads_to_a_record(tmp_path, monkeypatch):
     data = ROOT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data")
-    if not data.is_dir():
+    if not (data / "fleet").is_dir():
         pytest.skip("set HERMES_PUBLIC_DATA to the public maps and trips; see docs/fleet-cities.md")
     for path in (data / "fleet").iterdir():
         (tmp_path / path.name).symlink_to(path.resolve())

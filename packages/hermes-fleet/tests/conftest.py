@@ -20,6 +20,6 @@ def public():
     data = Path(__file__).resolve().parents[3] / os.environ.get(
         "HERMES_PUBLIC_DATA", "../shared/data"
     )
-    if not data.is_dir():
+    if not (data / "fleet").is_dir():
         pytest.skip("set HERMES_PUBLIC_DATA to the public maps and trips; see docs/fleet-cities.md")
     return data.resolve() / "fleet"

@@ -98,8 +98,13 @@ def test_frames_come_at_their_rate_after_their_latency_and_in_steps():
 
 @pytest.mark.parametrize(
     ("kind", "centre_m", "share"),
-    [("pedestrian", 10, 0.8), ("pedestrian", 50, 0.4), ("pedestrian", 60, 0.151), ("obstacle", 60, 0.8)],
-)  # fmt: skip
+    [
+        ("pedestrian", 10, 0.8),
+        ("pedestrian", 50, 0.4),
+        ("pedestrian", 60, 0.151),
+        ("obstacle", 60, 0.8),
+    ],
+)
 def test_detection_goes_by_range_and_kind(kind, centre_m, share):
     sensor = ideal(detection_probability=0.8, reach={"pedestrian_m": 50})
     assert_share(lists(watch(f"a: {{kind: {kind}, gap_m: {centre_m - 0.25}}}", sensor)), share)
@@ -118,7 +123,8 @@ def test_a_track_is_confirmed_and_dropped_after_its_frames():
         init: [{type: visibility, actor: a, sensors: false}]
         events:
           - {when: {type: time, value_s: 1}, actions: [{type: visibility, actor: a}]}
-          - {when: {type: time, value_s: 2}, actions: [{type: visibility, actor: a, sensors: false}]}
+          - when: {type: time, value_s: 2}
+            actions: [{type: visibility, actor: a, sensors: false}]
         duration_s: 3
         step_s: 0.1
     """

@@ -30,6 +30,7 @@ from xml_files import (
 
 from hermes_evidence import ConfigurationError
 from hermes_sim import load_scenario
+from hermes_sim.world.weather import Weather
 
 BESIDE = EGO + start("Other", in_lane(70, -2), 10)
 ESMINI, CARLA = {"author": "esmini team"}, {"revMinor": 0, "description": "CARLA:Test"}
@@ -309,6 +310,27 @@ def test_friction_can_change_during_the_run(tmp_path):
     played = trace(loaded, policy(lambda o: {"accel_mps2": -4}))
     slowing = [body(played, "Ego", time_s).accel_mps2 for time_s in (0.4, 0.6)]
     assert slowing == pytest.approx([-4, -0.2 * 9.80665])
+
+
+@pytest.mark.parametrize(
+    ("inside", "weather"),
+    [
+        (nest("Weather/Sun", illuminance=0.1, elevation=1, azimuth=0), Weather(light_lux=0.1)),
+        (nest("Weather/Sun", intensity=9e4, elevation=-1, azimuth=0), Weather(light_lux=0.1)),
+        (nest("Weather/Fog", visualRange=50), Weather(visibility_m=50)),
+        (
+            nest("Weather/Precipitation", precipitationType="rain", precipitationIntensity=8),
+            Weather(rain_mmph=8),
+        ),
+        (nest("Weather/Precipitation", precipitationType="dry", intensity=1), None),
+        (tag("TimeOfDay", dateTime="2020-01-01T01:00:00"), Weather(light_lux=0.1)),
+    ],
+)
+def test_an_environment_sets_the_weather_at_the_start_or_later(tmp_path, inside, weather):
+    action = nest("GlobalAction/EnvironmentAction/Environment", inside)
+    assert load(tmp_path, action + BESIDE).weather == weather
+    steps = trace(load(tmp_path, BESIDE, act("Other", action, after(0.5)), end=1)).steps
+    assert (steps[0].scene.weather, steps[-1].scene.weather) == (None, weather)
 
 
 def test_a_selection_stands_for_its_members(tmp_path):
