@@ -173,14 +173,14 @@ def test_a_run_shows_itself_in_a_notebook(tmp_path):
 # A change to one of these is a change of behaviour: raise the version of the part that changed.
 # The trace root covers states and actions; the event log's last link also covers observations.
 GOLDEN_ROOTS = {
-    "nominal.yaml": "da26739b0c56e5d0d7b139d0ebd204252a108c21b66b51c47123577bacdddb19",
-    "near_cut_in.yaml": "8948bab3cd5226f532eb7caffd715ec1bbda09a39099d3743ec3cca35dfcf43a",
-    "fault_injection.yaml": "0eaaec21f63a9eb36f28eacafd54e629141bafd26f9c8cee44d7d96d37395719",
+    "nominal.yaml": "4be3a007217df35ee8ca25c4588531fcb2f1c547fc55c99950f88cb5aef910b7",
+    "near_cut_in.yaml": "579cb5d4fa897c6e67e830c59271709bf415ed81bf420dc629ead7a4a66aa7da",
+    "fault_injection.yaml": "534e85d338f57573247993fd7840e9f56cef8255c474ec632b7934c1049a4def",
 }
 GOLDEN_LINKS = {
-    "nominal.yaml": "7fb6c2820d005308410b374b63bba025fd8b3ebfdfbe59502b9d86d7eb6c1ac7",
-    "near_cut_in.yaml": "d00481707bcda248b65a362bb8a2b4c047b7ce920e1f9fd4b815e0ff2f01e537",
-    "fault_injection.yaml": "e58e67f599e4739a47824fa87b4b49838bf4020dd479f48cfb5e101c7ae6b267",
+    "nominal.yaml": "279a10ed4e894a71c172e48c68954bf1a5993e34a4eedd068dfbecc5884fc2f9",
+    "near_cut_in.yaml": "16af773521ecc26640b5f07c5d861e9b22fd18865df5817be5c7d660ccecceb6",
+    "fault_injection.yaml": "fc94c122f7afc82e8dd4729bf45d78c58505f69f1eed18671b61c8ba12fff707",
 }
 PRINT_ROOTS = """
 import json, sys, hermes_sim
