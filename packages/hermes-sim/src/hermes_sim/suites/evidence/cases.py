@@ -70,6 +70,10 @@ class StoredCase:
             return "it was stored in format 1, which has no actions for a case that was not kept"
         return f"{self.origin}, and today's engine gives other states for the stored actions"
 
+    @property
+    def _seeded(self) -> Setup:
+        return attrs.evolve(self.setup, seed=self.inputs.seed(self.setup.seed))
+
     def _refuse(self, why: str) -> InvalidEvidenceError:
         return invalid(why, file=ROWS_FILE, line=self.index + 1)
 
@@ -89,7 +93,7 @@ class StoredCase:
             return None
         row, recording = self.row, Recording.unpack(self.recording, file_of(self.index))
         simulator = attrs.evolve(self.setup.simulator, settings=recording.settings)
-        setup = attrs.evolve(self.setup, simulator=simulator)
+        setup = attrs.evolve(self._seeded, simulator=simulator)
         try:
             if not self.origin and sha256(stage.resolved) != row.scenario_sha256:
                 raise Underivable("its scenario is not the one that the suite's sources give")
@@ -115,7 +119,7 @@ class StoredCase:
         # A simulator's settings depend on the scenario, so the suite's setup has none.
         simulator = attrs.evolve(stored.trace.setup.simulator, settings={})
         setup = attrs.evolve(stored.trace.setup, simulator=simulator)
-        if (setup, kept.digest(GATE_FILE)) != (self.setup, row.gate_sha256):
+        if (setup, kept.digest(GATE_FILE)) != (self._seeded, row.gate_sha256):
             raise invalid("it was not run with the suite's options and gate", file=folder)
         digests = kept.digest(SCENARIO_FILE), stored.trace.sha256
         if digests != (row.scenario_sha256, row.trace_sha256):

@@ -57,4 +57,8 @@ def run_case(job: CaseJob) -> CaseOutcome:
 def jobs_for(
     plan: Plan, cases: Iterable[Case], runner: Runner, gates: Mapping[str, bytes]
 ) -> Iterator[CaseJob]:
-    return (CaseJob(inputs=i, runner=runner) for i in map(inputs_from(plan, gates), cases))
+    for inputs in map(inputs_from(plan, gates), cases):
+        seed = inputs.seed(runner.setup.seed)
+        yield CaseJob(
+            inputs=inputs, runner=runner.changed(seed=seed) if inputs.seed_offset else runner
+        )

@@ -54,7 +54,8 @@ class Entry:
     """A scenario, variation file, suite or folder, run for every combination of the rest.
 
     `labels` are copied to its rows. `gate` is a file, a shipped gate's name, or a gate itself.
-    With a `diversion`, its cases are their scenario's harmless twins.
+    With a `diversion`, its cases are their scenario's harmless twins. They run under the suite's
+    seed plus `seed_offset`.
     """
 
     path: str
@@ -66,6 +67,7 @@ class Entry:
     labels: dict[str, Scalar] = field(factory=dict)
     gate: str | GateFile | None = None
     diversion: Diversion | None = None
+    seed_offset: int | None = field(default=None, validator=limits(ge=0, lt=2**63))
 
 
 @frozen(kw_only=True)

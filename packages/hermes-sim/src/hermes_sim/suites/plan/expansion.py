@@ -60,6 +60,7 @@ class Group:
     additions: Additions = field(factory=Additions)
     labels: dict[str, Scalar] = field(factory=dict)
     gate: GateChoice | None = None
+    seed_offset: int = 0
 
 
 class Case(NamedTuple):
@@ -137,6 +138,7 @@ class Expansion:
                         ),
                         labels=group.labels | entry.labels,
                         gate=group.gate or (GateChoice(gate, origin) if gate else None),
+                        seed_offset=group.seed_offset + (entry.seed_offset or 0),
                     )
                 )
             if len(groups) > MAX_GROUPS:

@@ -32,6 +32,10 @@ class CaseInputs:
     reading: ReadOptions
     additions: Additions
     gate: bytes
+    seed_offset: int = 0
+
+    def seed(self, of_suite: int) -> int:
+        return (of_suite + self.seed_offset) % 2**63
 
     def scenario(self) -> Scenario:
         row = self.row
@@ -57,6 +61,7 @@ def inputs_from(plan: Plan, gates: Mapping[str, bytes]) -> Callable[[Case], Case
             reading=plan.record.reading,
             additions=group.additions,
             gate=gates[digest],
+            seed_offset=group.seed_offset,
         )
 
     return inputs
