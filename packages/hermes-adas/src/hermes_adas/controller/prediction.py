@@ -142,6 +142,6 @@ def _while_turning(
             while free_m > 0 and covered(free_m):
                 free_m -= _EDGE_SAMPLE_M
             # Once inside the strip, only what lies ahead of the bumper is worth braking for.
-            return Conflict(time_s, max(free_m, 0.0)) if seen.x_m > 0 else None
+            return Conflict(time_s, max(free_m, 0.0)) if free_m > 0 or seen.x_m > 0 else None
         time_s += max(_TURN_SAMPLE_S, (apart - reach) / (speed + pace + 1e-9))
     return None
