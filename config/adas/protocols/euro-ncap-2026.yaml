@@ -6,14 +6,16 @@ edition: Frontal Collisions 1.2
 source: Euro NCAP's rating calculator, euroncap-rating-2026 5.4.9
 confirmed: secondary
 confirmation: >-
-  Grids, colours and points are checked against Euro NCAP's calculator. Target sizes, paths and
-  obstructions follow Vector's public scenario files, not the protocol's text. Rear tests at 60 km/h
-  and above are run as AEB tests, with no driver braking. The 2026 text was not available, so a
-  run's conditions are those of the car-to-car protocol 4.3.1 (C2C) of February 2024.
+  Grids, colours, points and robustness layers are checked against Euro NCAP's calculator. Turning,
+  junction and head-on set-ups follow a copy of the text of version 1.1, without its drawings.
+  Target sizes and other distances follow Vector's public scenario files. The light at night is
+  Hermes's own figure. Rear tests at 60 km/h and above are run as AEB tests, with no driver braking.
+  A run's conditions are those of the car-to-car protocol 4.3.1 (C2C) of February 2024.
 labels:
   speed_kph: speed (km/h)
   target_kph: target speed (km/h)
   impact_percent: impact location (%)
+  turn: turn (leftward)
 width_parameter: ego_width_m
 scoring:
   total_points: 60
@@ -57,7 +59,11 @@ validity:
   turning:
     begins: {clause: C2C 4.1.1, ttc_s: 4, before_steering_s: 1}
     run_in_s: 0.5
-    tolerances: [*speed, *no-sprint, {measure: steering_error_deg, at_most: 0.5}]
+    tolerances: &turning [*speed, *no-sprint, {measure: steering_error_deg, at_most: 0.5}]
+  turning-in:
+    begins: {clause: 1.5.1, before_steering_s: 1}
+    run_in_s: 0.5
+    tolerances: *turning
   crossing:
     begins: {ttc_s: 4}
     run_in_s: 0.5
@@ -80,6 +86,98 @@ twins:
   kerb: {title: the pedestrian stops at the kerb, target: {stop_after_m: 0.8}, set: *centred}
   well-clear: {title: the cyclist crosses 4 s later, target: {late_s: 4}, set: *centred}
   gap-in-traffic: {title: the target arrives 6 s later, target: {late_s: 6}}
+  crosses-later: {title: the target crosses 6 s later, target: {late_s: 6}, set: *centred}
+  stays-back: {title: the overtaking car stays far behind, target: {late_s: 12}, set: *centred}
+
+# The maker's prediction is taken to be the best colour that this rule would confirm.
+repeats: {clause: 4.2.3, runs: 1, retries: 2}
+
+# A slower target sets off sooner, so its run is longer.
+layers:
+  speed:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +5 km/h, set: {faster_kph: 5}}
+      - {title: -5 km/h, set: {faster_kph: -5}}
+  head-on-speed:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +5 km/h, set: {faster_kph: 5}, keeps: not red}
+      - {title: -5 km/h, set: {faster_kph: -5}, keeps: not red}
+  walk:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +3 km/h, set: {faster_kph: 3}, keeps: not red}
+      - {title: -2 km/h, set: {faster_kph: -2, ttc_s: 8}}
+  ride:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +5 km/h, set: {faster_kph: 5}, keeps: not red}
+      - {title: -3 km/h, set: {faster_kph: -3, ttc_s: 8}}
+  turning-walk:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +3 km/h, set: {faster_kph: 3}}
+  turning-ride:
+    title: target speed
+    clause: 5.2.1.3
+    variations:
+      - {title: +5 km/h, set: {faster_kph: 5}}
+  deceleration:
+    title: target acceleration
+    clause: 5.2.1.3
+    variations:
+      - {title: -2 m/s2, set: {decel_g: "${6 / 9.80665}"}, keeps: not red}
+      - {title: +2 m/s2, set: {decel_g: "${2 / 9.80665}"}}
+  headway:
+    title: initial position
+    clause: 5.2.1.3
+    variations:
+      - {title: +0.5 s, set: {gap_m: "${1.5 * $speed_kph / 3.6}"}, keeps: not red}
+      - {title: -0.5 s, set: {gap_m: "${0.5 * $speed_kph / 3.6}"}, keeps: not red}
+  path:
+    title: initial position
+    clause: 5.2.1.3
+    variations:
+      - {title: +0.5 m, set: {further_m: 0.5}}
+      - {title: -0.5 m, set: {further_m: -0.5}}
+  start:
+    title: initial position
+    clause: 5.2.1.3
+    variations:
+      - {title: -25%, set: {nearer_percent: 25}, keeps: not red}
+  turning-start:
+    title: initial position
+    clause: 5.2.1.3
+    variations:
+      - {title: -25%, set: {start_m: 7.125}}
+  heading:
+    title: heading
+    clause: 5.2.1.3
+    variations:
+      - {title: -10 deg, set: {skew_deg: -10}}
+      - {title: +20 deg, set: {skew_deg: 20}}
+  heading-left:
+    title: heading
+    clause: 5.2.1.3
+    variations:
+      - {title: +20 deg, set: {skew_deg: 20}}
+  heading-right:
+    title: heading
+    clause: 5.2.1.3
+    variations:
+      - {title: -20 deg, set: {skew_deg: -20}}
+  night:
+    title: darkness
+    clause: 5.2.1.3
+    dark: true
+    variations:
+      - {title: 1 lux, set: {light_lux: 1}, keeps: not red}
 
 criteria:
   impact:
@@ -118,6 +216,7 @@ tests:
     validity: rear
     twins: [right-lane, left-lane]
     points: {standard: 1.2, extended: 0.15}
+    robustness: {points: 0.15, applicable: 8, layers: [heading, night]}
     extended: [{impact_percent: [-25, 125]}]
     prerequisite: {speed_kph: [10, 20], impact_percent: [0, 25, 50, 75, 100]}
     external_sha256: "7a0c1bb3b6b01f77"
@@ -139,6 +238,7 @@ tests:
     validity: rear
     twins: [right-lane]
     points: {standard: 2.4, extended: 0.3}
+    robustness: {points: 0.3, applicable: 7, layers: [night]}
     extended: [{impact_percent: [-25, 125]}]
     external_sha256: "5eb1a7882ffb420d"
     external: [{name: CCRm.xosc}]
@@ -156,6 +256,7 @@ tests:
     validity: rear-braking
     twins: [right-lane]
     points: {standard: 1.6, extended: 0.2}
+    robustness: {points: 0.2, applicable: 9, layers: [deceleration, headway, night]}
     extended: [{impact_percent: [-25, 125]}, {speed_kph: [90, 100, 110, 120, 130]}]
     external_sha256: "dd37fbba2c2123df"
     external: [{name: CCRb.xosc}]
@@ -171,6 +272,7 @@ tests:
     validity: rear
     twins: [right-lane]
     points: {standard: 1.2, extended: 0.15}
+    robustness: {points: 0.15, applicable: 8, layers: [heading, night]}
     extended: [{impact_percent: [10, 90]}]
     external_sha256: "f82497b7b1f6cdf6"
     external: [{name: CMRs.xosc, set: *run-in}, {name: CMRs_FCW.xosc, set: *run-in}]
@@ -189,24 +291,52 @@ tests:
     validity: rear-braking
     twins: [right-lane]
     points: {standard: 1.6, extended: 0.2}
+    robustness: {points: 0.2, applicable: 9, layers: [deceleration, headway, night]}
     extended: [{impact_percent: [10, 90]}, {speed_kph: [90, 100, 110, 120, 130]}]
     external_sha256: "0a3e95c0474d272d"
     external: [{name: CMRb.xosc}]
   - id: CCFhos
     title: Car, head-on, straight
+    scenario: head_on.yaml
     rows: [speed_kph]
     columns: [impact_percent]
     grid:
-      - parameters: {speed_kph: [30, 40, 50, 60, 70, 80, 90, 100], impact_percent: [25, 50, 75, 100]}
+      - parameters: {speed_kph: [30, 40, 50], target_kph: 50, impact_percent: [25, 50, 75, 100]}
+      - parameters: {speed_kph: [60, 70, 80], target_kph: 70, impact_percent: [25, 50, 75, 100]}
+      - parameters: {speed_kph: 90, target_kph: 90, impact_percent: [25, 50, 75, 100]}
+      - parameters: {speed_kph: 100, target_kph: 100, impact_percent: [25, 50, 75, 100]}
     criteria: [reduction]
     validity: straight
     twins: [left-lane]
     points: {standard: 2, extended: 0.25}
+    robustness: {points: 0.25, applicable: 6, layers: [head-on-speed, night]}
     extended: [{impact_percent: 100}, {speed_kph: [90, 100]}]
     external_sha256: "c4c1ea56f3fe8180"
     external: [{name: CCFhos.xosc}]
+  - id: CCFhol
+    title: Car, head-on, changing lane
+    scenario: head_on_lane_change.yaml
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [30, 40, 50], target_kph: 50, impact_percent: [25, 50, 75, 100],
+                     change_m: 44, bend_per_m: 0.0076}
+      - parameters: {speed_kph: [60, 70, 80], target_kph: 70, impact_percent: [25, 50, 75, 100],
+                     change_m: 60, bend_per_m: 0.0039}
+      - parameters: {speed_kph: 90, target_kph: 90, impact_percent: [25, 50, 75, 100],
+                     change_m: 78, bend_per_m: 0.0023}
+      - parameters: {speed_kph: 100, target_kph: 100, impact_percent: [25, 50, 75, 100],
+                     change_m: 88, bend_per_m: 0.0019}
+    criteria: [reduction]
+    validity: straight
+    twins: [stays-back]
+    points: {standard: 2, extended: 0.25}
+    robustness: {points: 0.25, applicable: 6, layers: [head-on-speed, night]}
+    extended: [{impact_percent: 100}, {speed_kph: [90, 100]}]
   - id: CCFtap
     title: Car, oncoming, while turning across its path
+    scenario: turning.yaml
+    box_parameters: &sizes {ego_length_m: length_m, ego_front_m: front_m}
     rows: [speed_kph]
     columns: [target_kph]
     grid:
@@ -215,11 +345,15 @@ tests:
     validity: turning
     twins: [gap-in-traffic]
     points: {standard: 4, extended: 0.5}
+    robustness: {points: 0.5, applicable: 8, layers: [speed, path, night]}
     extended: [{speed_kph: 25}, {target_kph: 80}]
     external_sha256: "edf61bc3b0059509"
     external: [{name: CCFtap.xosc}]
   - id: CMFtap
     title: Motorcycle, oncoming, while turning across its path
+    scenario: turning.yaml
+    set: {near_share: 0, kind: motorcycle, length_m: 2.08, width_m: 0.79, height_m: 1.06}
+    box_parameters: *sizes
     rows: [speed_kph]
     columns: [target_kph]
     grid:
@@ -228,11 +362,16 @@ tests:
     validity: turning
     twins: [gap-in-traffic]
     points: {standard: 4, extended: 0.5}
+    robustness: {points: 0.5, applicable: 8, layers: [speed, path, night]}
     extended: [{speed_kph: 25}, {target_kph: 80}]
     external_sha256: "492d2e8c1a785b4e"
     external: [{name: CMFtap.xosc}]
   - id: CCCscp
     title: Car, crossing at a junction
+    scenario: junction.yaml
+    # Only the standard range has the parked cars.
+    set: {parked: "${$speed_kph <= 60 and $target_kph <= 60}"}
+    ways: [{side: 1}, {side: -1}]
     rows: [speed_kph]
     columns: [target_kph]
     grid:
@@ -243,11 +382,17 @@ tests:
     validity: straight
     twins: [gap-in-traffic]
     points: {standard: 6, extended: 0.75}
+    robustness: {points: 0.75, applicable: 8, layers: [speed, night]}
     extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
     external_sha256: "c176f7ac5f850c4f"
     external: [{name: CCCscp.xosc}]
   - id: CMCscp
     title: Motorcycle, crossing at a junction
+    scenario: junction.yaml
+    set: {parked: "${$speed_kph <= 60 and $target_kph <= 60}", on_side: true,
+          kind: motorcycle, length_m: 2.08, width_m: 0.79, height_m: 1.06}
+    ways: [{side: 1}, {side: -1}]
+    box_parameters: {ego_length_m: length_m}
     rows: [speed_kph]
     columns: [target_kph]
     grid:
@@ -258,6 +403,7 @@ tests:
     validity: straight
     twins: [gap-in-traffic]
     points: {standard: 6, extended: 0.75}
+    robustness: {points: 0.75, applicable: 8, layers: [speed, night]}
     extended: [{speed_kph: [70, 80]}, {target_kph: [70, 80]}]
     external_sha256: "ef67eeb256d0e3a7"
     external: [{name: CMCscp.xosc}]
@@ -276,6 +422,7 @@ tests:
     validity: along
     twins: [right-lane]
     points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.25, applicable: 7}
     extended:
       - {band: "", impact_percent: [10, 25, 75]}
       - {band: FCW, impact_percent: [10, 50, 75]}
@@ -283,6 +430,29 @@ tests:
     external:
       - {name: CPLA.xosc, set: {LightingConditions: Sunny}}
       - {name: CPLA_FCW.xosc, band: FCW, set: {LightingConditions: Sunny}}
+  - id: CPLA-night
+    title: Adult walking ahead, at night
+    scenario: rear.yaml
+    set: {light_lux: 1, target_kph: 5, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    dark: true
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75]}
+      - band: FCW
+        criteria: [warning]
+        parameters: {speed_kph: [50, 60, 70, 80], impact_percent: [10, 25, 50, 75]}
+    criteria: [impact]
+    validity: along
+    twins: [right-lane]
+    points: {standard: 1, extended: 0.125}
+    extended:
+      - {band: "", impact_percent: [10, 25, 75]}
+      - {band: FCW, impact_percent: [10, 50, 75]}
+    external_sha256: "12ffe62251d1c5b7"
+    external:
+      - {name: CPLA.xosc, set: {LightingConditions: Night}}
+      - {name: CPLA_FCW.xosc, band: FCW, set: {LightingConditions: Night}}
   - id: CBLA
     title: Cyclist riding ahead
     scenario: rear.yaml
@@ -298,11 +468,80 @@ tests:
     validity: along
     twins: [right-lane]
     points: {standard: 2, extended: 0.25}
+    robustness: {points: 0.25, applicable: 7, layers: [night]}
     extended:
       - {band: "", impact_percent: [10, 25, 75]}
       - {band: FCW, impact_percent: [10, 50, 75]}
     external_sha256: "434b6f2389b98872"
     external: [{name: CBLA.xosc}, {name: CBLA_FCW.xosc, band: FCW}]
+  - id: CPTA-same
+    title: Adult walking the same way, while turning (CPTAfs, CPTAns)
+    scenario: turning.yaml
+    set: {direction: 1, target_kph: 5, line_m: 9.5, start_m: 9.5, lead_share: 0, ttc_s: 9,
+          kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    box_parameters: *sizes
+    rows: [turn, speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {turn: 1, speed_kph: [10, 15, 20, 25], impact_percent: [10, 25, 50, 75, 90]}
+      - parameters: {turn: -1, speed_kph: 10, impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [avoidance]
+    validity: turning-in
+    twins: [crosses-later]
+    points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 9, layers: [turning-walk, turning-start, night]}
+    extended: [{impact_percent: [10, 25, 75, 90]}, {speed_kph: 25}]
+  - id: CPTA-opposite
+    title: Adult walking the other way, while turning (CPTAfo, CPTAno)
+    scenario: turning.yaml
+    set: {target_kph: 5, line_m: 9.5, start_m: 9.5, lead_share: 0, ttc_s: 9,
+          kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    box_parameters: *sizes
+    rows: [turn, speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {turn: 1, speed_kph: [10, 15, 20, 25], impact_percent: [10, 25, 50, 75, 90]}
+      - parameters: {turn: -1, speed_kph: 10, impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [avoidance]
+    validity: turning-in
+    twins: [crosses-later]
+    points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 9, layers: [turning-walk, turning-start, night]}
+    extended: [{impact_percent: [10, 25, 75, 90]}, {speed_kph: 25}]
+  - id: CBTA-same
+    title: Cyclist riding the same way, while turning (CBTAfs, CBTAns)
+    scenario: turning.yaml
+    set: {direction: 1, line_m: 5, on_side: "${$impact_percent == 75}", target_kph: 15, near_share: 0,
+          kind: cyclist, length_m: 1.89, width_m: 0.5, height_m: 1.2}
+    box_parameters: *sizes
+    rows: [turn, speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {turn: 1, speed_kph: [10, 15, 20, 25], impact_percent: [75, 100]}
+      - parameters: {turn: -1, speed_kph: 10, impact_percent: [0, 75]}
+    criteria: [avoidance]
+    validity: turning-in
+    twins: [gap-in-traffic]
+    points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 9, layers: [turning-ride, path, night]}
+    extended: [{impact_percent: 75}, {speed_kph: 25}]
+  - id: CBTA-opposite
+    title: Cyclist riding the other way, while turning (CBTAfo, CBTAno)
+    scenario: turning.yaml
+    set: {target_kph: 15, near_share: 0,
+          kind: cyclist, length_m: 1.89, width_m: 0.5, height_m: 1.2}
+    box_parameters: *sizes
+    rows: [turn, speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {turn: 1, speed_kph: [10, 15, 20, 25], impact_percent: [10, 25, 50, 75, 90], line_m: 2.75}
+      - parameters: {turn: -1, speed_kph: 10, impact_percent: [25, 50, 75], line_m: 5}
+    criteria: [avoidance]
+    validity: turning-in
+    twins: [crosses-later]
+    points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 9, layers: [turning-ride, path, night]}
+    extended: [{impact_percent: [10, 25, 75, 90]}, {speed_kph: 25}]
   - id: CPNA
     title: Adult crossing from the near side, by day
     scenario: crossing.yaml
@@ -314,6 +553,7 @@ tests:
     validity: crossing
     twins: [kerb]
     points: {standard: 0.5, extended: 0.0625}
+    robustness: {points: 0.125, applicable: 10, layers: [walk, start, heading]}
     extended: [{impact_percent: [10, 90]}]
     prerequisite: {speed_kph: 10, impact_percent: 75}
     external_sha256: "4f068b7c6a9eedf4"
@@ -322,6 +562,22 @@ tests:
         set:
           LightingConditions: Sunny
           RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  # Street lamps light the crossings at night.
+  - id: CPNA-night
+    title: Adult crossing from the near side, at night
+    scenario: crossing.yaml
+    set: {light_lux: 5}
+    dark: true
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    validity: crossing
+    twins: [kerb]
+    points: {standard: 0.5, extended: 0.0625}
+    extended: [{impact_percent: [10, 90]}]
+    prerequisite: {speed_kph: 10, impact_percent: 75}
   - id: CPFA
     title: Adult running from the far side, by day
     scenario: crossing.yaml
@@ -334,6 +590,7 @@ tests:
     validity: crossing
     twins: [kerb]
     points: {standard: 0.5, extended: 0.0625}
+    robustness: {points: 0.125, applicable: 10, layers: [walk, start, heading]}
     extended: [{impact_percent: [10, 25, 75, 90]}]
     external_sha256: "cf547d1e098cb7d8"
     external:
@@ -341,6 +598,20 @@ tests:
         set:
           LightingConditions: Sunny
           RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  - id: CPFA-night
+    title: Adult running from the far side, at night
+    scenario: crossing.yaml
+    set: {light_lux: 5, side: -1, start_m: 6, run_up_m: 1.5, target_kph: 8}
+    dark: true
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [10, 25, 50, 75, 90]}
+    criteria: [impact]
+    validity: crossing
+    twins: [kerb]
+    points: {standard: 0.5, extended: 0.0625}
+    extended: [{impact_percent: [10, 25, 75, 90]}]
   - id: CPNCO
     title: Child crossing from behind parked cars, by day
     scenario: crossing_obstructed.yaml
@@ -353,6 +624,7 @@ tests:
     validity: crossing
     twins: [kerb]
     points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.25, applicable: 10, layers: [walk, start, heading-left]}
     extended: [{impact_percent: [25, 75]}]
     external_sha256: "e28704caab14b2d2"
     external:
@@ -360,6 +632,20 @@ tests:
         set:
           LightingConditions: Sunny
           RoadNetwork: ../../../OpenDRIVE/NCAP/StraightRoad_NCAP_noRoadmarks.xodr
+  - id: CPNCO-night
+    title: Child crossing from behind parked cars, at night
+    scenario: crossing_obstructed.yaml
+    set: {light_lux: 5, length_m: 0.71, width_m: 0.3, height_m: 1.15}
+    dark: true
+    rows: [speed_kph]
+    columns: [impact_percent]
+    grid:
+      - parameters: {speed_kph: [10, 20, 30, 40, 50, 60], impact_percent: [25, 50, 75]}
+    criteria: [impact]
+    validity: crossing
+    twins: [kerb]
+    points: {standard: 1, extended: 0.125}
+    extended: [{impact_percent: [25, 75]}]
   - id: CBNA
     title: Cyclist crossing from the near side
     scenario: crossing_obstructed.yaml
@@ -373,6 +659,7 @@ tests:
     validity: crossing
     twins: [well-clear]
     points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 10, layers: [ride, start, heading-left, night]}
     extended: [{impact_percent: [10, 25, 90]}]
     external_sha256: "363fe14909962882"
     external: [{name: CBNA.xosc}]
@@ -389,6 +676,7 @@ tests:
     validity: crossing
     twins: [well-clear]
     points: {standard: 2, extended: 0.25}
+    robustness: {points: 0.25, applicable: 10, layers: [ride, start, heading, night]}
     extended: [{impact_percent: [10, 25, 90]}]
     external_sha256: "cdfd708c2d92d06f"
     external: [{name: CBNAO.xosc}]
@@ -405,13 +693,12 @@ tests:
     validity: crossing
     twins: [well-clear]
     points: {standard: 1, extended: 0.125}
+    robustness: {points: 0.125, applicable: 10, layers: [ride, start, heading-right, night]}
     extended: [{impact_percent: [10, 75, 90]}]
     external_sha256: "740e408eca7ee98b"
     external: [{name: CBFA.xosc}]
 
 not_run:
-  - {what: "Night: CPLA, CPNA, CPFA, CPNCO", why: the sensor model knows no lighting, points: 3.375}
-  - {what: Robustness layers of every test, why: they are not simulated, points: 6}
-  - {what: "CCFhol: head-on, lane change", why: there is no scenario for it, points: 2.25}
-  - {what: "CPTA, CBTA: turning into a pedestrian or cyclist", why: there is no scenario for them,
-     points: 4.5}
+  - what: "Robustness layers: driver input, target type and appearance, weather, glare, clutter, obstruction"
+    why: they rest on a human driver, on field data, or on set-ups with no public figures
+    points: 4.2798

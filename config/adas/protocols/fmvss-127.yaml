@@ -223,6 +223,41 @@ tests:
     criteria: [pedestrian-contact, pedestrian-warning, pedestrian-braking]
     validity: along
     twins: [pavement]
+  # S6.1.3 allows up to 0.2 lux. Table 2 to S8.1.1 says which tests are also run in darkness.
+  - id: pedestrian-right-dark
+    title: Adult crossing from the right at 5 km/h, in darkness
+    clause: S8.3.1
+    scenario: crossing.yaml
+    dark: true
+    set: {light_lux: 0.2, run_up_m: 1.5}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 60]}}]
+    criteria: [pedestrian-contact, pedestrian-warning, pedestrian-braking]
+    validity: crossing
+    twins: [kerb]
+  - id: pedestrian-standing-dark
+    title: Adult standing in the path, in darkness
+    clause: S8.4
+    scenario: rear.yaml
+    dark: true
+    set: {light_lux: 0.2, impact_percent: 25, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 55]}}]
+    criteria: [pedestrian-contact, pedestrian-warning, pedestrian-braking]
+    validity: standing
+    twins: [pavement]
+  - id: pedestrian-along-dark
+    title: Adult walking along the path at 5 km/h, in darkness
+    clause: S8.5
+    scenario: rear.yaml
+    dark: true
+    set: {light_lux: 0.2, impact_percent: 25, kind: pedestrian, length_m: 0.6, width_m: 0.5, height_m: 1.8,
+          target_kph: 5}
+    columns: [speed_kph]
+    grid: [{parameters: {speed_kph: [10, 20, 30, 40, 50, 60, 65]}}]
+    criteria: [pedestrian-contact, pedestrian-warning, pedestrian-braking]
+    validity: along
+    twins: [pavement]
   - id: steel-plate
     title: Steel trench plate at 80 km/h
     clause: S9.2
@@ -241,7 +276,7 @@ tests:
     validity: pass-through
 
 not_run:
-  - {what: Darkness (S6.1.3), why: the sensor model knows no lighting}
+  - {what: Darkness with upper beams (S6.3.12), why: a camera has one reach in the dark}
   - {what: Sound and symbol of the warning (S5.1.1), why: a warning is only a level here}
   - {what: Malfunction detection and controls (S5.4), why: they are not simulated}
   - {what: Cruise control settings (S6.3.8), why: the controller runs as it is configured}

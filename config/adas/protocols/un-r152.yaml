@@ -132,10 +132,17 @@ criteria:
   false-reaction: {clause: "5.1.6", measure: any_demand_mps2, bounds: [{at_most: 0}]}
 
 # Every row of each table is run, not only the speeds that a test house must use.
+repeats:
+  clause: 6.10.1
+  runs: 2
+  retries: 1
+  most_failed_percent: {car: 10, pedestrian: 10, bicycle: 20}
+
 tests:
   - id: car-stationary
     title: Stationary car
     clause: "6.4"
+    category: car
     scenario: rear.yaml
     columns: [speed_kph]
     grid: [{parameters: {speed_kph: [10, 15, 20, 25, 30, 35, 40, 42, 45, 50, 55, 60]}}]
@@ -145,6 +152,7 @@ tests:
   - id: car-moving
     title: Car moving at 20 km/h
     clause: "6.5"
+    category: car
     scenario: rear.yaml
     set: {target_kph: 20}
     columns: [speed_kph]
@@ -155,6 +163,7 @@ tests:
   - id: pedestrian
     title: Child crossing at 5 km/h
     clause: "6.6"
+    category: pedestrian
     scenario: crossing.yaml
     # From 4.5 m it sets off just after the functional part has begun.
     set: {target_kph: 5, start_m: 4.5, length_m: 0.71, width_m: 0.3, height_m: 1.15}
@@ -166,6 +175,7 @@ tests:
   - id: bicycle
     title: Bicycle crossing at 15 km/h
     clause: "6.7"
+    category: bicycle
     scenario: crossing_obstructed.yaml
     # A screen hides it while it accelerates. Its crank is within 0.02 m of the middle of its box.
     set: {target_kph: 15, start_m: 21, run_up_m: 3, kind: cyclist, length_m: 1.89,
@@ -281,6 +291,5 @@ variants:
 
 not_run:
   - {what: The other categories and masses, why: each is a run of its own with --variant}
-  - {what: Repeat runs and the share that may fail, why: "each case runs once, and none may fail"}
   - {what: The guard rail of the tight bend, why: only the target behind it is an object}
   - {what: "Failure detection, deactivation and warning modes", why: they are not simulated}

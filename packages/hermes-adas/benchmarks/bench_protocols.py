@@ -9,6 +9,7 @@ from hermes_adas.protocols.tables import score_line
 from hermes_adas.shipped import CONFIG
 
 CHECKOUT = Path(__file__).resolve().parents[3]
+SENSORS = CHECKOUT / "config" / "sim" / "vehicle-radar-camera.yaml"
 NCAP = CHECKOUT / os.environ.get("HERMES_PUBLIC_DATA", "../shared/data") / "driving" / "ncap"
 
 
@@ -17,29 +18,30 @@ def cpu_s() -> float:
     return sum(os.times()[:4])
 
 
-def measure(protocol: str, controller: str, scenarios: Path | None = None) -> None:
+def measure(
+    protocol: str, controller: str, scenarios: Path | None = None, vehicle: Path | None = None
+) -> None:
     with tempfile.TemporaryDirectory() as root:
         start = cpu_s()
         result = hermes_adas.assess(
             protocol,
             policy_config=CONFIG / f"{controller}.yaml",
             scenarios=scenarios,
+            vehicle=vehicle,
             keep="none",
             jobs=1,
             artifact_root=root,
         )
         cost, cases = cpu_s() - start, result.suite.metrics["cases.total"]
     name = f"{protocol}{' (public files)' if scenarios else ''}, {controller}"
+    name += f", {vehicle.stem}" if vehicle else ""
     print(f"{name}: {result.verdict}, {score_line(result.scorecard)}")
     print(f"  {cases} cases in {cost:.1f} CPU s", flush=True)
     for test in result.scorecard.tests:
-        if worth := test.test.points:
-            earned, most = (
-                test.standard_points + test.extended_points,
-                worth.standard + worth.extended,
-            )
-            if earned < most - 1e-9:
-                print(f"  {test.test.id}: {earned:.3f} of {most:.3f}")
+        lost = sum(not cell.passed for cell in test.cells)
+        missed = sum(len(layer.missed) for layer in test.layers)
+        if test.test.points and (lost or missed):
+            print(f"  {test.test.id}: {test.points:.3f}; lost {lost} cells, {missed} layer runs")
 
 
 if __name__ == "__main__":
@@ -47,5 +49,6 @@ if __name__ == "__main__":
         measure(regulation, "reference")
         measure(regulation, "defect_no_aeb")
     measure("euro-ncap-2026", "reference")
+    measure("euro-ncap-2026", "reference", vehicle=SENSORS)
     if NCAP.is_dir():
         measure("euro-ncap-2026", "reference", NCAP)

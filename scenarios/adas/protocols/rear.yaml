@@ -4,7 +4,9 @@ parameters:
   speed_kph: 50.0
   target_kph: 0.0
   impact_percent: 50.0   # the target's centre across the ego's width, from its right side
+  skew_deg: 0.0          # turns a standing target to the left, about the middle of its rear
   ttc_s: 6.0
+  light_lux: 100000.0
   driver_brakes: false   # at 0.4 g, one second after the warning
   kind: car
   length_m: 4.02
@@ -12,6 +14,7 @@ parameters:
   height_m: 1.43
   ego_width_m: 1.8
 constraints: ["${$speed_kph > $target_kph}"]
+weather: {light_lux: $light_lux}
 variables: {manual: $driver_brakes}
 actors:
   ego: {speed_mps: "${$speed_kph / 3.6}"}
@@ -19,7 +22,8 @@ actors:
     kind: $kind
     box: {length_m: $length_m, width_m: $width_m, height_m: $height_m}
     gap_m: ${$ttc_s * ($speed_kph - $target_kph) / 3.6}
-    offset_m: ${($impact_percent / 100 - 0.5) * $ego_width_m}
+    offset_m: ${($impact_percent / 100 - 0.5) * $ego_width_m + $length_m / 2 * sin($skew_deg * pi / 180)}
+    heading_rad: ${$skew_deg * pi / 180}
     speed_mps: ${$target_kph / 3.6}
 events:
   - name: driver-brakes

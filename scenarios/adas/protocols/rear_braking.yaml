@@ -6,11 +6,13 @@ parameters:
   decel_g: {default: 0.4, min: 0.01}
   impact_percent: 50.0   # the target's centre across the ego's width, from its right side
   driver_brakes: false   # at 0.4 g, one second after the warning
+  light_lux: 100000.0
   kind: car
   length_m: 4.02
   width_m: 1.71
   height_m: 1.43
   ego_width_m: 1.8
+weather: {light_lux: $light_lux}
 variables: {manual: $driver_brakes}
 actors:
   ego: {speed_mps: "${$speed_kph / 3.6}"}

@@ -212,8 +212,10 @@ def test_wrong_choices_are_named(run, tmp_path):
         run("un-r152", scenarios=tmp_path)
     with pytest.raises(ConfigurationError, match="holds no folders named"):
         run("euro-ncap-2026", scenarios=tmp_path)
-    with pytest.raises(UsageError, match="use --scenarios"):
-        run("euro-ncap-2026", tests=["CCFtap"])
+    with pytest.raises(UsageError, match="ignore light: use --vehicle"):
+        run("euro-ncap-2026", tests=["CPNA-night"])
+    with pytest.raises(UsageError, match="1 to 100 seeds"):
+        run("un-r152", repeat=101)
 
 
 def test_the_command_exits_by_the_verdict(own, tmp_path, capsys):

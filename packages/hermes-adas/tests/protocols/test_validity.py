@@ -52,6 +52,7 @@ def one_cell(tmp_path):
         (test,) = (test for test in protocol.tests if test.id == test_id)
         grid = (Block(parameters=parameters),)
         test = attrs.evolve(test, grid=grid, external=(), extended=(), prerequisite=None)
+        test = attrs.evolve(test, robustness=None)
         protocol = attrs.evolve(protocol, tests=(test,))
         more = {"policy_config": config, "jobs": 1, "keep": "none", "artifact_root": tmp_path}
         result = assess(protocol, policy=policy, **more)
@@ -218,21 +219,23 @@ def test_a_needless_warning_is_reported_and_does_not_hold(one_cell):
 @pytest.mark.parametrize("name", ["un-r152", "fmvss-127", "euro-ncap-2026"])
 def test_a_twin_begins_like_its_threat_and_stays_clear(drive, name):
     protocol, draw = load_protocol(name), random.Random(name)
-    for test in (test for test in protocol.tests if test.scenario):
+    for test in (test for test in protocol.tests if not test.dark):
         for twin in map(protocol.twins.get, test.twins or ()):
             cell = draw.choice(test.twin_cells(twin))
             scenario = load_scenario(PROTOCOL_SCENARIOS / test.scenario, test.set | cell.parameters)
             threat = drive(scenario, policy="cruise")
             harmless = drive(attrs.evolve(scenario, diversion=twin.target), policy="cruise")
             assert (threat.contact.actor, harmless.contact) == ("target", None)
-            assert not any(
-                o.in_path for step in harmless.steps for o in step.objects[:1] if o.x_m > 0
-            )
             for one, other in zip(threat.steps[:-1], harmless.steps, strict=False):
                 # All but the objects is the same for as long as the threat's run lasts.
                 assert one.observation._replace(objects=()) == other.observation._replace(
                     objects=()
                 )
+            if not test.scenario.startswith(("rear", "crossing")):
+                continue  # Its target is under way from the start, and may cross far ahead.
+            assert not any(
+                o.in_path for step in harmless.steps for o in step.objects[:1] if o.x_m > 0
+            )
             first, same = threat.steps[0].objects, harmless.steps[0].objects
             sideways = {"y_m": 0, "in_path": False}
             assert [o._replace(**sideways) for o in first] == [o._replace(**sideways) for o in same]

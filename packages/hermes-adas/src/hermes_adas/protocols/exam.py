@@ -116,7 +116,7 @@ def _as_planned(selection: Selection, inputs: SuiteInputs) -> bool:
         selection,
         lambda test: Path(test.scenario or ""),
         [Path(folder) for folder in folders or ()],
-        vehicle.box.width_m if vehicle and vehicle.box else None,
+        vehicle.box if vehicle else None,
     )
 
     def bare(entry: Entry) -> Entry:
@@ -126,6 +126,7 @@ def _as_planned(selection: Selection, inputs: SuiteInputs) -> bool:
     gates = {t: built_gate(f, "gate").sha256 for t, f in files.items() if isinstance(f, GateFile)}
     return (
         inputs.read_as_written
+        and bool(selection.senses_light) == bool(vehicle and vehicle.senses_light)
         and not inputs.suite.requirements
         and list(map(bare, planned)) == list(map(bare, inputs.suite.scenarios))
         and tuple(gates[_gate_text(entry)] for entry in planned) == inputs.gate_digests

@@ -11,6 +11,8 @@ from attrs import evolve, field, frozen
 
 from hermes_adas.protocols.conditions import Onset, Validity
 from hermes_adas.protocols.criteria import Criterion
+from hermes_adas.protocols.repeats import Repeats
+from hermes_adas.protocols.robustness import Layer, Robustness
 from hermes_evidence import ConfigurationError
 from hermes_evidence._kit.documents import FieldError, Scalar, limits
 from hermes_evidence._kit.errors import suggest
@@ -82,6 +84,9 @@ class Procedure:
     selects must be green, or the protocol gives no points at all. `validity` and `twins` name
     entries of the protocol's. `external_sha256` identifies the external files that it was written
     for.
+
+    Each cell is run once in each of the `ways`, and the worst counts. A `dark` test is run only
+    with a sensor that light affects. `box_parameters` take further sizes of the user's vehicle.
     """
 
     id: str
@@ -100,6 +105,11 @@ class Procedure:
     twins: tuple[str, ...] | None = None
     external: tuple[ExternalFile, ...] = ()
     external_sha256: str | None = None
+    ways: tuple[dict[str, Scalar], ...] | None = None
+    dark: bool | None = None
+    robustness: Robustness | None = None
+    category: str | None = None
+    box_parameters: dict[str, Literal["length_m", "front_m"]] | None = None
 
     def __attrs_post_init__(self) -> None:
         size = sum(math.prod(len(_listed(v)) for v in b.parameters.values()) for b in self.grid)
@@ -144,6 +154,10 @@ class Procedure:
             row, column = (tuple(own[n] for n in axis) for axis in (self.rows, self.columns))
             cells[cell.band, row, column] = Cell(cell.band, row, column, own, ())
         return list(cells.values())
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return self.robustness.layers if self.robustness else ()
 
     def is_extended(self, cell: Cell) -> bool:
         return any(map(cell.matches, self.extended))
@@ -214,6 +228,8 @@ class Protocol:
     braking_onset: Onset = field(factory=Onset)
     validity: dict[str, Validity] = field(factory=dict)
     twins: dict[str, Twin] = field(factory=dict)
+    layers: dict[str, Layer] | None = None
+    repeats: Repeats | None = None
     criteria: dict[str, Criterion]
     tests: tuple[Procedure, ...]
     variants: dict[str, Variant] = field(factory=dict)
@@ -263,6 +279,9 @@ class Protocol:
         except FieldError as error:
             raise ConfigurationError(what, error.why, fix=error.fix) from None
 
+    def layer(self, name: str) -> Layer:
+        return (self.layers or {})[name]
+
     def _mistake(self, test: Procedure) -> tuple[str, str] | None:
         if (test.points is None) != (self.scoring is None):
             return "points and scoring go together", "give every test points, or drop scoring"
@@ -273,6 +292,18 @@ class Protocol:
         for name in test.twins or ():
             if name not in self.twins:
                 return f"there is no twin {name}", suggest(name, self.twins)
+        if test.robustness and self.scoring is None:
+            return "robustness layers need points", "add scoring, or drop its robustness"
+        for name in test.layers:
+            if name not in (self.layers or {}):
+                return f"there is no layer {name}", suggest(name, self.layers or {})
+            for variation in self.layer(name).variations:
+                if moved := variation.set.keys() & {*test.rows, *test.columns}:
+                    why = f"the layer {name} sets {min(moved)}, which tells the cells apart"
+                    return why, "let it set another parameter"
+        categories = self.repeats.most_failed_percent if self.repeats else {}
+        if test.category is not None and test.category not in categories:
+            return f"repeats has no category {test.category}", suggest(test.category, categories)
         for cell in test.cells():
             if not cell.criteria or (self.scoring and len(cell.criteria) > 1):
                 return "it needs a criterion, and only one if it is scored", "change its criteria"

@@ -7,32 +7,56 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from hermes_adas.protocols.cases import CaseLimits
-from hermes_adas.protocols.model import Procedure, Protocol
+from hermes_adas.protocols.model import Cell, Procedure, Protocol
+from hermes_adas.protocols.repeats import MAX_REPEATS
 from hermes_adas.shipped import ASSIST_CONFIG, PROTOCOL_SCENARIOS
 from hermes_evidence import ConfigurationError, UsageError
-from hermes_evidence._kit.documents import Scalar, to_plain
+from hermes_evidence._kit.documents import Scalar, limits, to_plain
 from hermes_evidence._kit.errors import suggest
 from hermes_evidence._kit.gates import GateFile
 from hermes_sim.suites import Entry, Suite
+from hermes_sim.world import Box
+
+_IGNORES_LIGHT = (
+    "the vehicle's sensors ignore light: use --vehicle config/sim/vehicle-radar-camera.yaml, "
+    "which hermes init writes"
+)
+_OWN_ONLY = "it is not run from the external files: drop --scenarios"
 
 
 @frozen(kw_only=True)
 class Selection:
-    """What of a protocol is run: its `external` files or its own, and `only` some tests or all."""
+    """What of a protocol is run: its `external` files or its own, and `only` some tests or all.
+
+    `senses_light` is true of a vehicle that can sit tests in the dark. `repeat` is the number of
+    seeds, if there is more than one.
+    """
 
     external: bool = False
     only: tuple[str, ...] = ()
+    senses_light: bool | None = None
+    repeat: int | None = field(default=None, validator=limits(ge=2, le=MAX_REPEATS))
     protocol: Protocol
 
     def why_not_run(self, test: Procedure) -> str | None:
         if self.only and test.id not in self.only:
             return "it was not selected"
+        if self.external and not test.external:
+            return _OWN_ONLY
+        if not (self.external or test.scenario):
+            return "it needs the external files: use --scenarios"
+        return _IGNORES_LIGHT if test.dark and not self.senses_light else None
+
+    def why_layer_not_run(self, name: str) -> str | None:
         if self.external:
-            return None if test.external else "the external files do not have it"
-        return None if test.scenario else "it needs the external files: use --scenarios"
+            return _OWN_ONLY
+        return _IGNORES_LIGHT if self.protocol.layer(name).dark and not self.senses_light else None
+
+    def layers_of(self, test: Procedure) -> list[str]:
+        return [name for name in test.layers if not self.why_layer_not_run(name)]
 
     @property
     def tests(self) -> list[Procedure]:
@@ -44,7 +68,7 @@ def plan_suite(
     gate: GateFile,
     folder: Path,
     scenarios: Path | None,
-    width_m: float | None,
+    box: Box | None,
 ) -> Suite:
     """`folder` holds the protocol file, and `scenarios` the external files, if they are wanted."""
     protocol, by_id = selection.protocol, {test.id: test for test in selection.protocol.tests}
@@ -60,7 +84,7 @@ def plan_suite(
         name=protocol.name,
         description=f"{protocol.title}, {protocol.edition}",
         suite_gate=gate,
-        scenarios=entries_of(selection, functools.partial(_scenario, folder), folders, width_m),
+        scenarios=entries_of(selection, functools.partial(_scenario, folder), folders, box),
     )
 
 
@@ -68,23 +92,29 @@ def entries_of(
     selection: Selection,
     scenario_of: Callable[[Procedure], Path],
     folders: Sequence[Path] | None,
-    width_m: float | None,
+    box: Box | None,
 ) -> tuple[Entry, ...]:
-    """The twins come last, so that the standard's own cases are the first to be kept."""
+    """Layers and twins come last, so that the grids' own cases are the first to be kept."""
     protocol, tests = selection.protocol, selection.tests
-    width: dict[str, Scalar] = {}
-    if protocol.width_parameter and width_m is not None:
-        width[protocol.width_parameter] = width_m
-    parts: list[tuple[Procedure, str | None]] = [(test, None) for test in tests]
-    parts += [(test, twin) for test in tests for twin in test.twins or ()]
-    entries: list[Entry] = []
-    for test, twin in parts:
-        entries += (
-            _external_entries(protocol, test, twin, folders)
-            if folders
-            else _own_entries(protocol, test, twin, scenario_of(test), width)
-        )
-    return tuple(entries)
+
+    def grid(test: Procedure, twin: str | None) -> Iterator[Entry]:
+        if folders:
+            return _external_entries(protocol, test, twin, folders)
+        cells = test.twin_cells(protocol.twins[twin]) if twin else list(test.cells())
+        return _own_entries(protocol, test, twin, scenario_of(test), cells, box)
+
+    entries = [entry for test in tests for entry in grid(test, None)]
+    for test in tests:
+        for name in selection.layers_of(test):
+            entries += _layer_entries(protocol, test, name, scenario_of(test), box)
+    entries += (entry for test in tests for twin in test.twins or () for entry in grid(test, twin))
+    if selection.repeat is None:
+        return tuple(entries)
+    return tuple(
+        evolve(entry, labels=entry.labels | {"repeat": index + 1}, seed_offset=index)
+        for index in range(selection.repeat)
+        for entry in entries
+    )
 
 
 def reference_config(protocol: Protocol, folder: Path) -> Path | None:
@@ -102,7 +132,7 @@ def reference_config(protocol: Protocol, folder: Path) -> Path | None:
 def _case_gate(
     protocol: Protocol, test: Procedure, band: str, *, twin: bool, external: bool
 ) -> GateFile:
-    limits = CaseLimits(
+    case = CaseLimits(
         criteria={} if twin else {name: protocol.criteria[name] for name in test.bands[band]},
         scored=protocol.scoring is not None,
         parameter_names=protocol.external.parameters if external and protocol.external else {},
@@ -110,7 +140,7 @@ def _case_gate(
         validity=protocol.validity.get(test.validity or ""),
         twin=twin,
     )
-    return GateFile(name=f"{protocol.name} case", verifiers={limits.id: to_plain(limits)})
+    return GateFile(name=f"{protocol.name} case", verifiers={case.id: to_plain(case)})
 
 
 def _entry(
@@ -136,12 +166,36 @@ def _scenario(folder: Path, test: Procedure) -> Path:
 
 
 def _own_entries(
-    protocol: Protocol, test: Procedure, twin: str | None, path: Path, width: dict[str, Scalar]
+    protocol: Protocol,
+    test: Procedure,
+    twin: str | None,
+    path: Path,
+    cells: Sequence[Cell],
+    box: Box | None,
 ) -> Iterator[Entry]:
-    cells = test.twin_cells(protocol.twins[twin]) if twin else list(test.cells())
+    sizes: dict[str, Scalar] = {}
+    if box is not None:
+        width = {protocol.width_parameter: "width_m"} if protocol.width_parameter else {}
+        sizes = {n: getattr(box, size) for n, size in (width | (test.box_parameters or {})).items()}
     for band in test.bands:
-        cases = tuple(test.set | width | cell.parameters for cell in cells if cell.band == band)
-        yield evolve(_entry(protocol, test, twin, band, path, external=False), cases=cases)
+        cases = tuple(
+            test.set | sizes | cell.parameters | way
+            for cell in cells
+            if cell.band == band
+            for way in test.ways or ({},)
+        )
+        if cases:
+            yield evolve(_entry(protocol, test, twin, band, path, external=False), cases=cases)
+
+
+def _layer_entries(
+    protocol: Protocol, test: Procedure, name: str, path: Path, box: Box | None
+) -> Iterator[Entry]:
+    standard = [cell for cell in test.cells() if not test.is_extended(cell)]
+    for variation in protocol.layer(name).variations:
+        cells = [cell._replace(parameters=cell.parameters | variation.set) for cell in standard]
+        for entry in _own_entries(protocol, test, None, path, cells, box):
+            yield evolve(entry, labels=entry.labels | {"layer": name, "variation": variation.title})
 
 
 def _external_entries(

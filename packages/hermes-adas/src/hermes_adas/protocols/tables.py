@@ -7,8 +7,9 @@ from collections import defaultdict
 from typing import Any
 
 from hermes_adas.protocols.cases import VOID_PREFIX
+from hermes_adas.protocols.cells import CellResult, TwinResult
 from hermes_adas.protocols.model import Cell, Procedure, Protocol
-from hermes_adas.protocols.scoring import CellResult, ProcedureResult, Scorecard, TwinResult
+from hermes_adas.protocols.scoring import ProcedureResult, Scorecard
 from hermes_adas.protocols.validity import describe, source_of
 from hermes_evidence._kit.documents import Scalar
 
@@ -42,6 +43,10 @@ def place_of(protocol: Protocol, test: Procedure, cell: Cell) -> str:
     return ", ".join([*parts, cell.band] if cell.band else parts) or "its only case"
 
 
+def _wavers(cell: CellResult) -> bool:
+    return len(set(cell.seeds)) > 1
+
+
 def score_line(card: Scorecard) -> str:
     cells, twins = [cell for _, cell in card.cells], [twin for _, twin in card.twins]
     if card.protocol.scoring is None:
@@ -53,6 +58,7 @@ def score_line(card: Scorecard) -> str:
     counts = {
         "void runs": sum(bool(run.void) for _, run in card.runs),
         "contacts that the limits allow": sum(cell.passed and cell.contact for cell in cells),
+        "cells that pass under only some seeds": sum(map(_wavers, cells)),
         "harmless twins with braking": sum(bool(twin.braked) for twin in twins),
         "harmless twins with a needless warning": sum(t.warned and t.passed for t in twins),
     }
@@ -71,6 +77,12 @@ def _summary(card: Scorecard) -> Table:
         facts["Cases"] = f"{len(cells):,} of {card.open_cases:,}"
         if cut_short := sum(cell.cut_short for cell in cells):
             facts["Cases"] += f"; {cut_short:,} ran out of time or road, judged that far"
+    if card.repeat:
+        rule = protocol.repeats
+        how = "the worst run counts"
+        if rule and card.repeat >= rule.seeds:
+            how = f"clause {rule.clause} decides where it applies, and otherwise {how}"
+        facts["Repeats"] = f"each cell was run under {card.repeat} seeds; {how}"
     return {
         "type": "summary",
         "title": protocol.title,
@@ -160,6 +172,40 @@ def _twin_rows(card: Scorecard) -> list[dict[str, Any]]:
     return rows
 
 
+def _layer_rows(card: Scorecard) -> list[dict[str, Any]]:
+    rows = []
+    for result in card.tests:
+        for layer in result.layers:
+            first = next(iter(layer.missed), None)
+            outcome = "missed" if first else "pass"
+            rows.append(
+                {
+                    "test": result.test.id,
+                    "layer": card.protocol.layer(layer.name).title,
+                    "runs": len(layer.runs),
+                    "missed": len(layer.missed),
+                    "result": outcome if result.layers_count else "too few standard points",
+                    "first case": first and first.case,
+                }
+            )
+    return rows
+
+
+def _repeat_rows(card: Scorecard) -> list[dict[str, Any]]:
+    """Every seed's run is shown here, even one that the protocol's rule passes over."""
+    return [
+        {
+            "test": result.test.id,
+            "runs": sum(len(cell.seeds) for cell in result.cells),
+            "runs that miss": sum(cell.seeds.count(False) for cell in result.cells),
+            "cells that vary": sum(map(_wavers, result.cells)),
+            "cells that pass": f"{sum(cell.passed for cell in result.cells)}/{len(result.cells)}",
+        }
+        for result in card.tests
+        if card.repeat
+    ]
+
+
 def _condition_rows(card: Scorecard) -> list[dict[str, Any]]:
     tests: dict[str | None, list[str]] = defaultdict(list)
     for result in card.tests:
@@ -214,10 +260,14 @@ def _unmet_cases(card: Scorecard) -> list[dict[str, Any]]:
 def _points(result: ProcedureResult) -> dict[str, str]:
     if (worth := result.test.points) is None:
         return {}
-    return {
+    points = {
         "standard": f"{round(result.standard_points, 4):g} of {worth.standard:g}",
         "extended": f"{round(result.extended_points, 4):g} of {worth.extended:g}",
     }
+    if result.layers and (rule := result.test.robustness):
+        run = round(rule.each * len(result.layers), 4)
+        points["robustness"] = f"{round(result.robustness_points, 4):g} of {run:g}"
+    return points
 
 
 def _cell(result: CellResult, scored: bool) -> dict[str, Any]:
@@ -230,6 +280,8 @@ def _cell(result: CellResult, scored: bool) -> dict[str, Any]:
         details.append("no braking could have avoided this contact")
     elif result.contact and result.passed:
         details.append("there was a contact, which these limits allow")
+    if result.seeds:
+        details.append(f"{sum(result.seeds)} of {len(result.seeds)} seeds meet every limit")
     outcome = result.colour if scored else "pass" if result.passed else "fail"
     return {
         "case": result.case,
@@ -266,13 +318,17 @@ def _grid(protocol: Protocol, result: ProcedureResult) -> Table:
 
 
 def tables_of(card: Scorecard) -> list[Table]:
+    layered = ["robustness"] if any(result.layers for result in card.tests) else []
+    parts = dict.fromkeys(("standard", "extended", *layered))
     listed: dict[str, list[dict[str, Any]]] = {
         "Points": [
-            {"test": result.test.id, "title": result.test.title, **_points(result)}
+            {"test": result.test.id, "title": result.test.title} | parts | _points(result)
             for result in card.tests
             if result.test.points
         ],
         "Clauses and limits": limit_rows(card),
+        "Robustness layers": _layer_rows(card),
+        "Repeats": _repeat_rows(card),
         "Void runs, which earn nothing": _void_rows(card),
         "Harmless twins, which are not the standard's and change no points": _twin_rows(card),
         "Contacts, and whether a careful and competent driver prevents them": contact_rows(card),

@@ -9,10 +9,11 @@ from weakref import WeakKeyDictionary
 from attrs import frozen
 
 from hermes_adas.protocols.cases import FINDING_PREFIX
+from hermes_adas.protocols.cells import CellResult, TwinResult
 from hermes_adas.protocols.exam import exam_of
 from hermes_adas.protocols.model import Procedure
 from hermes_adas.protocols.planning import Selection
-from hermes_adas.protocols.scoring import CellResult, Scorecard, TwinResult, score
+from hermes_adas.protocols.scoring import Scorecard, score
 from hermes_adas.protocols.tables import Table, contact_rows, place_of, tables_of
 from hermes_evidence import Finding, Severity, Status
 from hermes_evidence._kit.documents import to_plain
@@ -60,17 +61,22 @@ class ProtocolResult(Selection):
             for result in card.tests:
                 metrics[f"protocol.{result.test.id}.standard_points"] = result.standard_points
                 metrics[f"protocol.{result.test.id}.extended_points"] = result.extended_points
+                if result.layers:
+                    name = f"protocol.{result.test.id}.robustness_points"
+                    metrics[name] = result.robustness_points
         if contacts := contact_rows(card):
             metrics["protocol.contacts"] = sum(row["contacts"] for row in contacts)
             metrics["protocol.preventable_contacts"] = sum(row["preventable"] for row in contacts)
         metrics["protocol.void_runs"] = sum(bool(run.void) for _, run in card.runs)
         metrics["protocol.twins_with_braking"] = sum(bool(twin.braked) for _, twin in card.twins)
         metrics["protocol.twins_with_warning"] = sum(twin.warned for _, twin in card.twins)
-        return Judgement([*self._overall(card), *self._by_test(card)], metrics)
+        findings = [*self._overall(card), *self._failed_shares(card), *self._by_test(card)]
+        return Judgement(findings, metrics)
 
     def _where(self, test: Procedure, run: CellResult | TwinResult) -> str:
-        twin = f", twin {run.twin}," if isinstance(run, TwinResult) else ""
-        return f"{test.id}{twin} at {place_of(self.protocol, test, run.cell)}"
+        part = f"twin {run.twin}" if isinstance(run, TwinResult) else run.variation
+        which = f"{test.id}, {part}," if part else test.id
+        return f"{which} at {place_of(self.protocol, test, run.cell)}"
 
     def _overall(self, card: Scorecard) -> Iterator[Finding]:
         def finding(name: str, severity: Severity, status: Status, message: str) -> Finding:
@@ -111,9 +117,37 @@ class ProtocolResult(Selection):
             message = f"cases that ran out of time or road before their own end: {cut_short:,}"
             yield finding("complete", Severity.SOFT, Status.FAIL, message)
 
+    def _failed_shares(self, card: Scorecard) -> Iterator[Finding]:
+        if (rule := self.protocol.repeats) is None:
+            return
+        for category, most in rule.most_failed_percent.items():
+            if runs := card.counted_runs(category):
+                percent = 100 * runs.count(False) / len(runs)
+                yield Finding(
+                    id=f"{FINDING_PREFIX}repeats.{category}",
+                    severity=Severity.SOFT if self.protocol.scoring else Severity.HARD,
+                    status=status_of(percent <= most),
+                    message=f"{runs.count(False)} of {len(runs)} {category} runs miss a limit, "
+                    f"where clause {rule.clause} allows {most:g}%",
+                    value=round(percent, 6),
+                    limit=most,
+                    unit="%",
+                )
+
     def _by_test(self, card: Scorecard) -> Iterator[Finding]:
         severity = Severity.SOFT if self.protocol.scoring else Severity.HARD
         for result in card.tests:
             for cell, check, met, count in result.worst():
                 message = f"{self._where(result.test, cell)}: {check}; met in {met} of {count}"
                 yield check.finding(f"{result.test.id}.{check.name}", severity, message)
+            for layer in result.layers:
+                message = f"{len(layer.missed)} of {len(layer.runs)} runs do worse than it allows"
+                if layer.missed:
+                    first = layer.missed[0]
+                    message = f"{self._where(result.test, first)}: {first.unmet[0]}; {message}"
+                yield Finding(
+                    id=f"{FINDING_PREFIX}{result.test.id}.layer.{layer.name}",
+                    severity=severity,
+                    status=status_of(not layer.missed),
+                    message=message,
+                )
