@@ -51,6 +51,9 @@ def assess(
     tests: Annotated[
         list[str] | None, Option("--test", metavar="ID", help="Run only this test; repeatable.")
     ] = None,
+    repeat: Annotated[
+        int, Option(min=1, metavar="N", help="Run each cell under N seeds, from --seed upwards.")
+    ] = 1,
     keep_limit: Annotated[
         int, Option(metavar="N", help="Keep this many whole cases, failures first.")
     ] = DEFAULT_KEEP_LIMIT,
@@ -69,6 +72,7 @@ def assess(
             scenarios=scenarios,
             sample=sample,
             tests=tests or (),
+            repeat=repeat,
             against=against,
             keep_limit=keep_limit,
             resume=resume,

@@ -16,6 +16,7 @@ from hermes_adas.protocols.general import with_general_conditions
 from hermes_adas.protocols.loading import find_protocol, load_protocol
 from hermes_adas.protocols.model import Protocol
 from hermes_adas.protocols.planning import plan_suite, reference_config
+from hermes_adas.protocols.repeats import MAX_REPEATS
 from hermes_adas.protocols.results import ProtocolAssessment
 from hermes_adas.protocols.verifier import ProtocolResult
 from hermes_evidence import UsageError
@@ -36,6 +37,7 @@ def assess(
     scenarios: StrPath | None = None,
     sample: int | None = None,
     tests: Sequence[str] = (),
+    repeat: int = 1,
     against: str | None = None,
     keep: Literal["all", "failures", "none"] = "all",
     keep_limit: int = DEFAULT_KEEP_LIMIT,
@@ -56,6 +58,7 @@ def assess(
         scenarios: A folder with the protocol's external files, to run instead of its own.
         sample: Draws this many of the external cases, if they fill no grid.
         tests: The ids of the tests to run. By default all are run.
+        repeat: Runs each cell under this many seeds, from `seed` upwards.
         against: A second policy, such as `careful-driver`, to run on the same cases.
         choices: The arguments of `Runner.load`. The policy is by default the reference controller.
 
@@ -79,6 +82,9 @@ def assess(
     if sample is not None and not (external and external.cases):
         why, fix = "a grid is run whole", "sample an external set, such as un-r157's --scenarios"
         raise UsageError(f"cannot sample {protocol.name}", why, fix=fix)
+    if not 1 <= repeat <= (most := 1 if external and external.cases else MAX_REPEATS):
+        why = f"it takes 1 to {most} seeds" if most > 1 else "only the cells of a grid are repeated"
+        raise UsageError(f"cannot repeat {protocol.name} {repeat} times", why)
     if external and external.max_time_s:
         choices.setdefault("max_time_s", external.max_time_s)
     if against is not None:
@@ -86,12 +92,19 @@ def assess(
     spelt = {test.id.lower(): test.id for test in protocol.tests}
     tests = [tests] if isinstance(tests, str) else tests
     only = tuple(dict.fromkeys(spelt.get(name.lower(), name) for name in tests))
-    verifier = ProtocolResult(protocol=protocol, external=scenarios is not None, only=only)
-    width_m = vehicle.box.width_m if vehicle and vehicle.box else None
+    verifier = ProtocolResult(
+        protocol=protocol,
+        external=scenarios is not None,
+        only=only,
+        senses_light=True if vehicle and vehicle.senses_light else None,
+        repeat=repeat if repeat > 1 else None,
+    )
     external_root = None if scenarios is None else Path(scenarios)
     run = functools.partial(
         run_suite,
-        plan_suite(verifier, verifier.gate, folder, external_root, width_m),
+        plan_suite(
+            verifier, verifier.gate, folder, external_root, vehicle.box if vehicle else None
+        ),
         sample=sample,
         jobs=jobs,
         executor=executor,
