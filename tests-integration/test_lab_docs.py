@@ -18,7 +18,9 @@ from hermes_sim.scenario import actions, conditions, model, positions
 NOMINAL = ROOT / "scenarios" / "sim" / "nominal.yaml"
 
 
-@pytest.mark.parametrize("page", ["driving.md", "scenarios.md", "suites.md", "evidence.md"])
+@pytest.mark.parametrize(
+    "page", ["driving.md", "scenarios.md", "sensors.md", "suites.md", "evidence.md"]
+)
 def test_a_guide_can_be_followed(page, tmp_path):
     assert len(follow(page, tmp_path)) > 1
 
@@ -48,7 +50,7 @@ def test_the_scenario_page_names_every_field():
     unions = actions.ScenarioAction, conditions.Condition, positions.Position
     classes = [model.Scenario, model.Actor, *(c for u in unions for c in typing.get_args(u))]
     fields = {field.name for cls in classes for field in attrs.fields(cls)}
-    written_by_hermes = {"schema_version", "resolved", "ignored", "waived", "parameters"}
+    written_by_hermes = {"schema_version", "resolved", "ignored", "waived", "assumed", "parameters"}
     assert fields - written_by_hermes - named_in(ROOT / "docs" / "scenarios.md") == set()
 
 

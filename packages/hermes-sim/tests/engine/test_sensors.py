@@ -66,7 +66,8 @@ def test_an_ideal_sensor_in_a_list_reports_what_the_default_one_does():
         for seen, track in zip(one.observation.objects, other.observation.objects, strict=True):
             assert track[2:] == pytest.approx(seen[2:], abs=1e-9)
             assert (track.kind, track.id > 1000) == (seen.kind, True)
-        assert other.perceived == one.perceived == {1, 2}
+        assert other.perceived == one.perceived
+    assert listed.steps[0].perceived == {1, 2}
 
 
 @pytest.mark.parametrize(("centre_m", "along", "across"), [(20, 2, 1.5), (60, 10, 2.5)])

@@ -72,6 +72,9 @@ def test_the_messages_hold_the_context_and_the_delivered_observation():
     assert len(steps) == 10
     seen = result.trace.steps[7].observation
     assert steps[7] == {
+        "traffic_signals": [],
+        "ground": None,
+        "sensors": [],
         "type": "step",
         "cycle": 7,
         "time_s": 0.14,
