@@ -48,7 +48,7 @@ class EmergencyAssist:
     def __init__(self, config: AdasConfig, vehicle: Vehicle, step_s: float) -> None:
         assert vehicle.box is not None
         self._config, self._box = config, vehicle.box.outline
-        self._authority = vehicle.max_decel_mps2
+        self._authority, self._full_mps2 = vehicle.max_decel_mps2, vehicle.full_braking_mps2
         brakes = vehicle.brakes
         self._lag_s = step_s + brakes.delay_s + 0.5 * self._authority / brakes.jerk_mps3
         self._warning, self._braking = _Held(config.fcw.hold_s), _Held(config.aeb.hold_s)
@@ -63,11 +63,11 @@ class EmergencyAssist:
         brake = wanted if aeb.enabled and wanted >= Stage.PARTIAL else Stage.CLEAR
         braking = self._braking.update(brake, observation.time_s)
         warning = self._warning.update(min(max(wanted, braking), Stage.URGENT), observation.time_s)
-        share = 1.0 if braking is Stage.FULL else aeb.partial_braking
+        demand = self._full_mps2 if braking is Stage.FULL else aeb.partial_braking * self._authority
         return (
             max(braking, warning),
             int(warning) if fcw.enabled else 0,
-            max(share * self._authority, driver_decel) if braking else None,
+            max(demand, driver_decel) if braking else None,
         )
 
     def _wanted(self, scene: Scene, driver_decel: float) -> Stage:

@@ -151,14 +151,14 @@ class Counterfactuals:
         step_s, actuators = self.step_s, Actuators(self._stage.vehicle, self.step_s)
         first = drive.states[start]
         actuators.feel(self._ground_at(first.distance_m))
-        for demand in drive.demands[max(start - self._memory, 0) : start]:
-            actuators.accelerate(demand)
+        for n in range(max(start - self._memory, 0), start):
+            actuators.accelerate(drive.demands[n], drive.states[n].speed_mps)
         step, distance, speed = first.step, first.distance_m, first.speed_mps
         yield first
         for demand in demands:
             if not self._is_even:
                 actuators.feel(self._ground_at(distance))
-            accel = actuators.accelerate(demand)
+            accel = actuators.accelerate(demand, speed)
             after = max(speed + accel * step_s, 0.0)
             distance += 0.5 * (speed + after) * (step_s if after or not speed else speed / -accel)
             step, speed = step + 1, after

@@ -48,7 +48,7 @@ class Shield:
         elif ttc < config.ttc_s + config.actuation_delay_s:
             yield "ACTUATION_DELAY_COMPENSATION", -config.gentle_decel_mps2
         if any(self._stopping_margin(speed, seen) < 0 for seen in ahead):
-            yield "EMERGENCY_STOP", -self.vehicle.max_decel_mps2
+            yield "EMERGENCY_STOP", -self.vehicle.full_braking_mps2
         if observation.age_s > config.max_observation_age_s:
             yield "STALE_OBSERVATION", -config.gentle_decel_mps2
         # The limit falls through zero at the cap, so that the car settles there.

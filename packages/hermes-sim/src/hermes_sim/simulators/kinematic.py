@@ -44,8 +44,12 @@ class Kinematic:
     def step(
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]
     ) -> Body:
+        accel = self._actuators.accelerate(accel_mps2, self._ego.speed_mps)
+        return self.move(accel, self._actuators.steer(steer_rad), reverse)
+
+    def move(self, accel: float, steer: float, reverse: bool) -> Body:
+        """One step at the acceleration and wheel angle that the car really has."""
         ego, step_s = self._ego, self._step_s
-        accel, steer = self._actuators.accelerate(accel_mps2), self._actuators.steer(steer_rad)
         before = abs(ego.speed_mps)
         after = before + accel * step_s
         if after > 0.0:

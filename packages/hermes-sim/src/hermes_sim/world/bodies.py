@@ -6,8 +6,12 @@ from typing import Final, final
 
 from mypy_extensions import mypyc_attr
 
-from hermes_evidence.portable import sincos
+from hermes_evidence.portable import hypot, sincos
 from hermes_sim.world.records import Record, list_fields
+
+# Loose enough for any simulator's tyres, and far too tight to step round an obstacle.
+MAX_CREDIBLE_MPS2: Final = 40.0
+_POSITION_SLACK_M: Final = 0.05
 
 
 @final
@@ -82,6 +86,13 @@ def make_body(
         speed_mps * along_x,
         speed_mps * along_y,
     )
+
+
+def could_follow(old: Body, new: Body, step_s: float) -> bool:
+    dx = new.x_m - old.x_m - 0.5 * (old.vx_mps + new.vx_mps) * step_s
+    dy = new.y_m - old.y_m - 0.5 * (old.vy_mps + new.vy_mps) * step_s
+    smooth = abs(new.speed_mps - old.speed_mps) <= MAX_CREDIBLE_MPS2 * step_s
+    return smooth and hypot(dx, dy) <= _POSITION_SLACK_M
 
 
 list_fields(Body)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from typing import Literal
 
-from attrs import field, frozen
+from attrs import Factory, field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import pi
 from hermes_sim.world.boxes import Box
+from hermes_sim.world.pedal_tables import PedalTable
 
 __all__ = ["GRAVITY_MPS2", "Brakes", "Sensor", "Steering"]
 
@@ -21,7 +22,26 @@ class Brakes:
 
     delay_s: float = field(default=0.1, validator=limits(ge=0, le=5))
     jerk_mps3: float = field(default=40.0, validator=limits(gt=0, le=1e6))
-    max_decel_mps2: float = field(default=9.0, validator=limits(gt=0, le=20))
+    table: PedalTable | None = None
+    max_decel_mps2: float = field(
+        default=Factory(lambda self: _top_mps2(self, 9.0), takes_self=True),
+        validator=limits(gt=0, le=20),
+    )
+
+
+@frozen(kw_only=True)
+class Throttle:
+    table: PedalTable
+
+
+def _top_mps2(pedal: Brakes | Throttle | None, default: float) -> float:
+    """A limit that a file leaves out never cuts what its table says was measured."""
+    return pedal.table.top_mps2 if pedal and pedal.table else default
+
+
+def _least_friction(vehicle: Vehicle) -> float:
+    needed = max(_top_mps2(vehicle.brakes, 0.0), _top_mps2(vehicle.throttle, 0.0)) / GRAVITY_MPS2
+    return min(max(needed, 1.0), 2.0)
 
 
 @frozen(kw_only=True)
@@ -53,9 +73,15 @@ class Vehicle:
     box: Box | None = None
     wheelbase_m: float | None = field(default=None, validator=limits(ge=0.1, le=30))
     ground_clearance_m: float = field(default=0.12, validator=limits(ge=0, le=0.5))
-    max_accel_mps2: float = field(default=4.0, validator=limits(gt=0, le=20))
-    friction: float = field(default=1.0, validator=limits(gt=0, le=2))
     brakes: Brakes = Brakes()
+    throttle: Throttle | None = None
+    max_accel_mps2: float = field(
+        default=Factory(lambda self: _top_mps2(self.throttle, 4.0), takes_self=True),
+        validator=limits(gt=0, le=20),
+    )
+    friction: float = field(
+        default=Factory(_least_friction, takes_self=True), validator=limits(gt=0, le=2)
+    )
     steering: Steering = Steering()
     sensor: Sensor = Sensor()
 
@@ -65,5 +91,12 @@ class Vehicle:
 
     @property
     def max_decel_mps2(self) -> float:
-        """What the brakes and the road allow together."""
-        return min(self.brakes.max_decel_mps2, self.grip_mps2)
+        """What the brakes and the road allow together, at the speed where that is most."""
+        limit = min(self.brakes.max_decel_mps2, self.grip_mps2)
+        return min(limit, _top_mps2(self.brakes, limit))
+
+    @property
+    def full_braking_mps2(self) -> float:
+        """The size of a demand that gets all there is. Measured brakes may give less than asked."""
+        table = self.brakes.table
+        return max(self.max_decel_mps2, table.full_demand_mps2 if table else 0.0)

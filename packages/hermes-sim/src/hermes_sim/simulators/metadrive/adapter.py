@@ -69,7 +69,8 @@ class MetaDrive:
         self, accel_mps2: float, steer_rad: float, reverse: bool, bodies: Sequence[Body | None]
     ) -> Body:
         car, before = self.car, abs(self.car.body.speed_mps)
-        accel, steer = self._actuators.accelerate(accel_mps2), self._actuators.steer(steer_rad)
+        accel = self._actuators.accelerate(accel_mps2, before)
+        steer = self._actuators.steer(steer_rad)
         for _ in range(self._calibration.substeps):
             car.advance(accel, steer, reverse)
         self.actors.move(bodies, car.origin)
