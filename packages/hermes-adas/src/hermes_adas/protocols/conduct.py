@@ -47,8 +47,8 @@ class Conduct:
         vehicle, step_s = self.trace.stage.vehicle, self._step_s
         manual, assisted, added = Actuators(vehicle, step_s), Actuators(vehicle, step_s), []
         for step in self.steps:
-            alone = min(manual.accelerate(step.raw.driver.accel_mps2), 0.0)
-            more = alone - assisted.accelerate(step.accel_demand_mps2)
+            alone = min(manual.accelerate(step.raw.driver.accel_mps2, step.ego.speed_mps), 0.0)
+            more = alone - assisted.accelerate(step.accel_demand_mps2, step.ego.speed_mps)
             added.append(max(more, 0.0) if abs(step.ego.speed_mps) > MOVING_MPS else 0.0)
         return added
 

@@ -48,6 +48,9 @@ def exam_of(selection: Selection, inputs: SuiteInputs) -> Exam:
         "Time limit": not usual_end and f"{context.max_time_s:g} s",
     }
     external = protocol.external.source if selection.external and protocol.external else None
+    if unit := context.simulator.unit:
+        departures["Simulator"] = f"{simulator} ({unit.summary})"
+        departures["Vehicle"] = f"{vehicle or 'the default car'}, with the FMU's pedals and tyres"
     usual = {
         "Grid and limits": "as shipped with Hermes",
         "Scenarios": external or "as shipped with Hermes",
@@ -157,6 +160,8 @@ def _word(item: object) -> str:
 
 def _flat(plain: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
     for name, item in plain.items():
+        if name == "table":
+            item = "measured"
         if isinstance(item, list):
             item = {str(index): part for index, part in enumerate(item)}
         if isinstance(item, dict):

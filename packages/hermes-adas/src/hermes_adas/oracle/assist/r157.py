@@ -130,7 +130,8 @@ def careful_driver_avoids(trace: Trace) -> bool:
             slide = (other.pace_mps - speed) * step_s, other.drift_mps * step_s
             if _touched(other, trace.outline_of(other.id), trace.outline_of(0), slide):
                 return False
-        accel = brakes.accelerate(-(driver.decel(n * step_s, speed, lane_width, seen) or 0.0))
+        decel = driver.decel(n * step_s, speed, lane_width, seen) or 0.0
+        accel = brakes.accelerate(-decel, speed)
         before, speed = speed, max(speed + accel * step_s, 0.0)
         real = abs(steps[n].ego.speed_mps + steps[n + 1].ego.speed_mps) if n < last else 0.0
         gained_m += 0.5 * (before + speed - real) * step_s
