@@ -54,7 +54,7 @@ class Change:
 class RerunOptions:
     """The arguments of `hermes_evidence.reproduce`.
 
-    `policies` is the only user code that a rerun may load.
+    `policies` and `simulator` are the only user code that a rerun may load.
     """
 
     policies: tuple[str, ...] = ()
@@ -62,6 +62,7 @@ class RerunOptions:
     sample: int | None = None
     seed: int = 0
     executor: Executor | None = None
+    simulator: str | None = None
 
 
 @frozen(kw_only=True)

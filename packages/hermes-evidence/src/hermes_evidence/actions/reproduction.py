@@ -17,6 +17,7 @@ def reproduce(
     path: StrPath,
     *,
     policy: str | Sequence[str] = (),
+    simulator: str | None = None,
     cases: Sequence[str] = (),
     sample: int | None = None,
     seed: int = 0,
@@ -29,6 +30,7 @@ def reproduce(
         path: The bundle's folder.
         policy: Your own policies that it recorded, each as `file.py:Class`. No other code of yours
             is loaded.
+        simulator: Your own vehicle model that it recorded, as `fmu:FILE`.
         cases: The cases of a suite to run.
         sample: How many of a suite's cases, or of an experiment's seeds, to draw and run.
         seed: The seed of that draw.
@@ -50,6 +52,7 @@ def reproduce(
         return Reproduction(review, None)
     options = RerunOptions(
         policies=(policy,) if isinstance(policy, str) else tuple(policy),
+        simulator=simulator,
         cases=tuple(cases),
         sample=sample,
         seed=seed,

@@ -110,6 +110,9 @@ def reproduce(
         list[str] | None,
         Option(metavar="POLICY", help="Your own policy, named again. Only this code is run."),
     ] = None,
+    simulator: Annotated[
+        str | None, Option(metavar="fmu:FILE", help="Your own vehicle model, named again.")
+    ] = None,
     case: Annotated[
         list[str] | None, Option(metavar="ID", help="Of a suite, only this case; repeatable.")
     ] = None,
@@ -127,6 +130,7 @@ def reproduce(
         result = evidence.reproduce(
             options.locate(bundle, artifact_root),
             policy=policy or (),
+            simulator=simulator,
             cases=case or (),
             sample=sample,
             seed=seed,
@@ -151,7 +155,7 @@ def sign(
 @command("export")
 def export(
     bundle: BundlePath,
-    to: Annotated[str, Option(metavar="FORMAT", help="A run: csv or mcap. A suite: csv or junit.")],
+    to: Annotated[str, Option(metavar="FORMAT", help="Run: csv, mcap, osi. Suite: csv, junit.")],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
     ] = None,
