@@ -41,8 +41,7 @@ class Other(Kinematic):
 @pytest.fixture(autouse=True)
 def other_simulator(monkeypatch):
     known = {"kinematic": Kinematic, "other": Other}
-    for module in "playing", "runner":
-        monkeypatch.setattr(f"hermes_sim.evaluation.{module}.simulator_class", known.get)
+    monkeypatch.setattr("hermes_sim.evaluation.simulating.simulator_class", known.get)
 
 
 def store(folder, shape, scenario=REAL, vehicle=WEAK, simulator="kinematic"):

@@ -12,7 +12,7 @@ import pytest
 import hermes_sim
 from hermes_evidence._kit.encoding import encode_document
 from hermes_sim import Action, Scenario, Vehicle
-from hermes_sim.evaluation.playing import simulator_class
+from hermes_sim.evaluation.simulating import simulator_class
 from hermes_sim.scenario.model import Actor
 from hermes_sim.scenario.stage import set_stage
 from hermes_sim.shipped import STARTER_FILES

@@ -26,7 +26,13 @@ __all__ = ["Assignments", "Driving", "Reading", "Working", "parse_assignments", 
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="Set a parameter; repeatable.")
 ]
-Simulator = Annotated[str, Option("--simulator", metavar="NAME", help="kinematic or metadrive.")]
+Simulator = Annotated[
+    str, Option("--simulator", metavar="NAME", help="kinematic, metadrive or fmu:FILE.")
+]
+SimulatorConfig = Annotated[
+    Path | None,
+    Option("--simulator-config", metavar="FILE", help="The signal map of --simulator fmu:FILE."),
+]
 Headless = Annotated[bool, Option("--headless", help="Accepted; every simulator runs headless.")]
 
 
@@ -103,6 +109,7 @@ class Driving:
         Path | None, Option("--policy-config", metavar="FILE", help="The policy's configuration.")
     ] = None
     simulator: Simulator = "kinematic"
+    simulator_config: SimulatorConfig = None
     headless: Headless = False
     vehicle: Annotated[Path | None, Option("--vehicle", metavar="FILE", help="Your own car.")] = (
         None
@@ -128,6 +135,7 @@ class Driving:
             policy=self.policy,
             policy_config=self.policy_config,
             simulator=self.simulator,
+            simulator_config=self.simulator_config,
             vehicle=self.vehicle,
             shield=self.shield,
             shield_config=self.shield_config,

@@ -8,10 +8,9 @@ import attrs
 from attrs import frozen
 
 from hermes_evidence._kit.errors import ConfigurationError, suggest
-from hermes_evidence._kit.plugins import installed
 from hermes_evidence._kit.user_code import PinnedCode, apart
 from hermes_sim.engine.loop import drive
-from hermes_sim.engine.simulator import Simulator
+from hermes_sim.evaluation.simulating import SimulatorSpec
 from hermes_sim.policies.hosting import Host
 from hermes_sim.policies.loading import PolicySpec
 from hermes_sim.scenario.faults import combine
@@ -34,29 +33,20 @@ class Played:
     files_read: dict[str, str]
 
 
-def simulator_class(name: str) -> type[Simulator]:
-    points = installed("simulators")
-    if name.lower() not in points:
-        why = "no installed package has it"
-        raise ConfigurationError(f"cannot use the simulator {name}", why, fix=suggest(name, points))
-    cls: type[Simulator] = points[name.lower()].load()
-    return cls
-
-
-def play(scenario: Scenario, setup: Setup, policy: PolicySpec) -> Played:
+def play(scenario: Scenario, setup: Setup, policy: PolicySpec, physics: SimulatorSpec) -> Played:
     """Code that was named by its file or module runs in a worker process."""
-    job = scenario, setup, policy
+    job = scenario, setup, policy, physics
     if isinstance(policy.code, PinnedCode):
         return apart(_play, job, what="the policy failed")
     return _play(job)
 
 
-def _play(job: tuple[Scenario, Setup, PolicySpec]) -> Played:
-    scenario, setup, policy = job
-    stage = set_stage(scenario, setup.vehicle)
+def _play(job: tuple[Scenario, Setup, PolicySpec, SimulatorSpec]) -> Played:
+    scenario, setup, policy, physics = job
+    stage = set_stage(scenario, setup.car)
     _check(stage, setup, policy)
     host = Host(policy)
-    with contextlib.closing(simulator_class(setup.simulator.name)(stage, setup.seed)) as simulator:
+    with contextlib.closing(physics.start(stage, setup.seed)) as simulator:
         identity = attrs.evolve(setup.simulator, settings=dict(simulator.settings))
         trace = drive(
             stage,

@@ -18,9 +18,10 @@ from hermes_evidence._kit.errors import suggest
 from hermes_evidence._kit.parallel import open_executor, sharing_a_worker
 from hermes_evidence.judging import Gate, load_gate
 from hermes_sim.engine.loop import current_behaviour
-from hermes_sim.evaluation.playing import Played, play, simulator_class
-from hermes_sim.evaluation.recalling import recalled_policy, require_version
+from hermes_sim.evaluation.playing import Played, play
+from hermes_sim.evaluation.recalling import recalled_policy, recalled_simulator, require_version
 from hermes_sim.evaluation.results import Evaluation
+from hermes_sim.evaluation.simulating import SimulatorSpec, load_simulator
 from hermes_sim.formats.loading import given_scenario
 from hermes_sim.formats.reading import Values
 from hermes_sim.judging import DEFAULT_GATE, judge
@@ -29,7 +30,7 @@ from hermes_sim.scenario.faults import Faults
 from hermes_sim.scenario.model import Scenario
 from hermes_sim.shield import ShieldConfig
 from hermes_sim.trace.files import RUN_KIND
-from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S, Setup, SimulatorIdentity
+from hermes_sim.trace.setup import DEFAULT_MAX_TIME_S, Setup
 from hermes_sim.world.vehicle import Vehicle
 
 T = TypeVar("T")
@@ -44,6 +45,7 @@ class RunChoices(TypedDict, total=False):
     policy: PolicyLike
     policy_config: ConfigLike
     simulator: str
+    simulator_config: ConfigLike
     vehicle: StrPath | Vehicle | None
     shield: str | None
     shield_config: StrPath | ShieldConfig | None
@@ -61,6 +63,7 @@ class Runner:
 
     setup: Setup
     _policy: PolicySpec
+    _simulator: SimulatorSpec
 
     @classmethod
     def load(
@@ -69,6 +72,7 @@ class Runner:
         policy: PolicyLike = "baseline",
         policy_config: ConfigLike = None,
         simulator: str = "kinematic",
+        simulator_config: ConfigLike = None,
         vehicle: StrPath | Vehicle | None = None,
         shield: str | None = None,
         shield_config: StrPath | ShieldConfig | None = None,
@@ -82,7 +86,8 @@ class Runner:
             policy: A class, an installed policy's name, `file.py:Class`, `module:Class`,
                 `exec:COMMAND` or `fmu:FILE`.
             policy_config: The policy's configuration, as a file or a mapping.
-            simulator: An installed simulator's name.
+            simulator: An installed simulator's name, or `fmu:FILE`.
+            simulator_config: The signal map of such an FMU, as a file or a mapping.
             vehicle: The car under test, in place of the default one.
             shield: `none` or `deterministic`.
             shield_config: The shield's limits. Giving them turns the shield on.
@@ -108,11 +113,12 @@ class Runner:
                 "cannot run", "the time limit must be above 0, and the seed from 0 to 2^63 - 1"
             )
         spec = load_policy(policy, policy_config)
+        physics = load_simulator(simulator, simulator_config)
         setup = Setup(
             seed=seed,
             max_time_s=float(max_time_s),
             behaviour=current_behaviour(),
-            simulator=_installed(simulator),
+            simulator=physics.identity,
             policy=spec.identity,
             vehicle=_loaded(vehicle, Vehicle),
             shield=None
@@ -120,25 +126,27 @@ class Runner:
             else _loaded(shield_config, ShieldConfig) or ShieldConfig(),
             faults=_loaded(faults, Faults),
         )
-        return cls(setup, spec)
+        return cls(setup, spec, physics)
 
     @classmethod
-    def recall(cls, setup: Setup, *policy: str) -> Runner:
+    def recall(cls, setup: Setup, *policy: str, simulator: str | None = None) -> Runner:
         """The runner of a stored run, with today's engine.
 
         Args:
             setup: The `setup` of a stored trace.
             policy: The run's policy, unless it is installed. Code that only a bundle names is
                 never loaded.
+            simulator: The run's `fmu:FILE`, if it had one.
 
         Raises:
             UsageError: The policy is not installed, and was not named.
             IncompatibleEvidenceError: The policy or the simulator is not the one that ran.
         """
-        spec, today = recalled_policy(setup.policy, policy), _installed(setup.simulator.name)
-        require_version(f"simulator {setup.simulator.name}", setup.simulator.version, today.version)
+        spec = recalled_policy(setup.policy, policy)
+        physics = recalled_simulator(setup.simulator, simulator)
         require_version(f"policy {setup.policy.name}", setup.policy.version, spec.identity.version)
-        return cls(Setup.of(setup), spec).changed(behaviour=current_behaviour(), simulator=today)
+        runner = cls(Setup.of(setup), spec, physics)
+        return runner.changed(behaviour=current_behaviour(), simulator=physics.identity)
 
     @property
     def native_simulator(self) -> str | None:
@@ -151,14 +159,17 @@ class Runner:
 
     def changed(self, **fields: Any) -> Runner:
         """The same policy with other fields of the setup, such as `seed=3` or `faults=None`."""
-        if isinstance(name := fields.get("simulator"), str):
-            fields["simulator"] = _installed(name)
-        return Runner(attrs.evolve(self.setup, **fields, policy=self.setup.policy), self._policy)
+        physics = self._simulator
+        if (wanted := fields.get("simulator")) not in (None, physics.identity):
+            physics = load_simulator(wanted if isinstance(wanted, str) else wanted.name)
+            fields["simulator"] = physics.identity
+        setup = attrs.evolve(self.setup, **fields, policy=self.setup.policy)
+        return Runner(setup, self._policy, physics)
 
     def with_policy(self, policy: PolicyLike, config: ConfigLike = None) -> Runner:
         """The same setup with another policy. The arguments and errors are those of `load`."""
         spec = load_policy(policy, config)
-        return Runner(attrs.evolve(self.setup, policy=spec.identity), spec)
+        return Runner(attrs.evolve(self.setup, policy=spec.identity), spec, self._simulator)
 
     def play(self, scenario: Scenario) -> Played:
         """Run to the end, and judge nothing.
@@ -167,7 +178,7 @@ class Runner:
             ConfigurationError: The scenario cannot be run with this setup.
             OperationalError: The policy or the simulator failed.
         """
-        return play(scenario, self.setup, self._policy)
+        return play(scenario, self.setup, self._policy, self._simulator)
 
     def evaluate(self, scenario: Scenario, gate: StrPath | Gate | None = None) -> Evaluation:
         """`play`, then judge by `gate`: a file, a shipped gate's name, or by default `driving`."""
@@ -196,7 +207,7 @@ class Runner:
             yield None, self
             return
         with contextlib.nullcontext(executor) if executor else open_executor(jobs) as pool:
-            yield pool, Runner(self.setup, policy)
+            yield pool, Runner(self.setup, policy, self._simulator)
 
 
 def evaluate(
@@ -223,12 +234,6 @@ def evaluate(
     loaded = given_scenario(scenario, parameters)
     with sharing_a_worker():
         return Runner.load(**choices).evaluate(loaded, gate)
-
-
-def _installed(simulator: str) -> SimulatorIdentity:
-    """Its settings depend on the scenario, and are added for each run."""
-    cls = simulator_class(simulator)
-    return SimulatorIdentity(name=cls.name, version=cls.version)
 
 
 def _loaded(source: StrPath | T | None, cls: type[T]) -> T | None:

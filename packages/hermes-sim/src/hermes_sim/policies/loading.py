@@ -88,7 +88,7 @@ def load_policy(policy: PolicyLike, config: ConfigLike = None) -> PolicySpec:
     """`policy` is a class, or text: an installed policy's name, `file.py:Class`, `module:Class`,
     `exec:COMMAND` or `fmu:FILE`.
     """
-    document = _document(config)
+    document = config_document(config, "policy")
     if not isinstance(policy, str):
         return _from_class(policy, document)
     scheme, colon, target = policy.partition(":")
@@ -148,7 +148,7 @@ def _inspect(name: str, document: documents.Document, cls: Any) -> _Declared:
     return _Declared(config, getattr(cls, "version", 1), getattr(cls, "native_simulator", None))
 
 
-def _document(config: ConfigLike) -> documents.Document:
+def config_document(config: ConfigLike, owner: str) -> documents.Document:
     if config is None or isinstance(config, Mapping):
-        return documents.Document(dict(config or {}), "the policy's configuration")
+        return documents.Document(dict(config or {}), f"the {owner}'s configuration")
     return documents.read_document(config)

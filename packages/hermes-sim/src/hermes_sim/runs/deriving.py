@@ -9,7 +9,6 @@ from typing import Any, ClassVar
 import attrs
 
 from hermes_evidence._kit.errors import HermesError
-from hermes_evidence.portable import hypot
 from hermes_sim.engine.loop import current_behaviour, drive
 from hermes_sim.engine.simulator import Simulator
 from hermes_sim.scenario.stage import Stage
@@ -18,15 +17,11 @@ from hermes_sim.trace.model import Trace
 from hermes_sim.trace.recording import Recording
 from hermes_sim.trace.setup import Setup
 from hermes_sim.world.action import Action
-from hermes_sim.world.bodies import Body
+from hermes_sim.world.bodies import Body, could_follow
 from hermes_sim.world.observation import Observation
 from hermes_sim.world.readings import Ground
 
 SIMULATOR_VERSION = Kinematic.version
-
-# Loose enough for any simulator's tyres, and far too tight to step round an obstacle.
-_MAX_ACCEL_MPS2 = 40.0
-_POSITION_SLACK_M = 0.05
 
 
 class Underivable(Exception):
@@ -111,10 +106,3 @@ class _StoredMotion:
 
     def close(self) -> None:
         pass
-
-
-def could_follow(old: Body, new: Body, step_s: float) -> bool:
-    dx = new.x_m - old.x_m - 0.5 * (old.vx_mps + new.vx_mps) * step_s
-    dy = new.y_m - old.y_m - 0.5 * (old.vy_mps + new.vy_mps) * step_s
-    smooth = abs(new.speed_mps - old.speed_mps) <= _MAX_ACCEL_MPS2 * step_s
-    return smooth and hypot(dx, dy) <= _POSITION_SLACK_M

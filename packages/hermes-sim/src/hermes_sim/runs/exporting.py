@@ -1,4 +1,4 @@
-"""A run for a spreadsheet (CSV) or for Foxglove (MCAP)."""
+"""A run for a spreadsheet (CSV), for Foxglove (MCAP) or as ASAM OSI ground truth."""
 
 from __future__ import annotations
 
@@ -9,12 +9,13 @@ from hermes_evidence._kit.errors import OperationalError, UsageError, suggest
 from hermes_evidence._kit.plugins import install_hint
 from hermes_evidence._kit.tables import write_csv
 from hermes_evidence.portable import sincos
+from hermes_sim.runs.ground_truth import write_ground_truth
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
 from hermes_sim.trace.rows import step_rows
 from hermes_sim.world.outlines import centre
 
-_FORMATS = ("csv", "mcap")
+_FORMATS = ("csv", "mcap", "osi")
 _JSON_TYPES = {str: "string", bool: "boolean"}
 _EGO_COLOUR = {"r": 0.15, "g": 0.45, "b": 0.9, "a": 1.0}
 _ACTOR_COLOUR = {"r": 0.95, "g": 0.6, "b": 0.1, "a": 1.0}
@@ -25,6 +26,9 @@ def export_run(trace: Trace, to: str, stream: BinaryIO) -> None:
         raise UsageError(
             f"cannot export a run to {to}", "it is not a format", fix=suggest(to, _FORMATS)
         )
+    if to == "osi":
+        write_ground_truth(trace, stream)
+        return
     columns = {name: value for row in step_rows(trace) for name, value in row.items()}
     if to == "csv":
         write_csv(stream, list(columns), step_rows(trace))

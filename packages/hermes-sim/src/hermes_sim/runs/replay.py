@@ -43,7 +43,7 @@ def replay(bundle: Bundle) -> Replayed:
     scenario = bundle.load(SCENARIO_FILE, Scenario)
     for mistake in mistakes(scenario):
         raise invalid(str(mistake), file=SCENARIO_FILE)
-    stage, setup, log = set_stage(scenario, context.vehicle), Setup.of(context), EventLog(bundle)
+    stage, setup, log = set_stage(scenario, context.car), Setup.of(context), EventLog(bundle)
     recording, origin = log.recording(stage, setup), origin_of(setup, log.version)
     try:
         derived = derive(stage, setup, recording, log.genesis)

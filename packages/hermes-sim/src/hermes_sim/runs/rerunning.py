@@ -26,12 +26,12 @@ from hermes_sim.trace.setup import Setup
 _WHAT = "cannot reproduce the bundle"
 
 
-def repeating(setup: Setup, named: Sequence[str]) -> Runner:
+def repeating(setup: Setup, named: Sequence[str], simulator: str | None) -> Runner:
     """Today's engine is tried on an older one's run, since most runs come out the same.
 
     The stored versions stay as its label, because the stored root covers them.
     """
-    return Runner.recall(setup, *named).changed(behaviour=setup.behaviour)
+    return Runner.recall(setup, *named, simulator=simulator).changed(behaviour=setup.behaviour)
 
 
 def excuse_difference(setup: Setup, difference: str) -> None:
@@ -46,7 +46,7 @@ def rerun(bundle: Bundle, options: RerunOptions) -> Rerun:
         raise UsageError(_WHAT, "--case and --sample are for suites", fix="leave them out")
     context, log = bundle.load(CONTEXT_FILE, ExecutionContext), EventLog(bundle)
     with sharing_a_worker():
-        again = repeating(context, options.policies)
+        again = repeating(context, options.policies, options.simulator)
         trace = again.play(bundle.load(SCENARIO_FILE, Scenario)).trace
     fresh = root_in(log.version, trace)
     facts: dict[str, Any] = {

@@ -56,8 +56,13 @@ def physics_doubt(simulator: str, stored: Verdict, built_in: Verdict) -> str | N
 def physics_notes(setup: Setup) -> tuple[str, ...]:
     if setup.simulator.is_built_in:
         return ()
-    name = setup.simulator.name
-    return (f"Its physics was not derived: the ego's motion is stored as {name} gave it.",)
+    name, unit = setup.simulator.name, setup.simulator.unit
+    stored = f"Its physics was not derived: the ego's motion is stored as {name} gave it."
+    return (
+        (stored, f"The oracle used {name} as it was measured: {unit.summary}.")
+        if unit
+        else (stored,)
+    )
 
 
 def confirmed(bundle: Bundle) -> Judged:
@@ -116,5 +121,9 @@ def vehicle_notes(setup: Setup) -> tuple[str, ...]:
     """Stronger brakes in the inputs are no forgery, so the reader must hear of them."""
     if setup.vehicle is None:
         return ()
-    brakes = setup.vehicle.brakes.max_decel_mps2
-    return (f"It ran with a vehicle file, {setup.vehicle.name}, that brakes at {brakes:g} m/s2.",)
+    name, brakes = setup.vehicle.name, setup.vehicle.brakes
+    if setup.simulator.unit:
+        return (f"It ran with a vehicle file, {name}, whose pedals and tyres the FMU replaced.",)
+    most = brakes.max_decel_mps2
+    how = f"by a table, at up to {min(most, brakes.table.top_mps2):g}" if brakes.table else None
+    return (f"It ran with a vehicle file, {name}, that brakes {how or f'at {most:g}'} m/s2.",)

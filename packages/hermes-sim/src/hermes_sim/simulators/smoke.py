@@ -12,6 +12,7 @@ from hermes_evidence._kit.tables import html_table, text_table
 from hermes_sim.evaluation.runner import Runner
 from hermes_sim.formats.loading import load_scenario
 from hermes_sim.judging import extremes
+from hermes_sim.policies.loading import ConfigLike
 from hermes_sim.shipped import STARTER_FILES
 from hermes_sim.trace.setup import SimulatorIdentity
 
@@ -49,10 +50,15 @@ class Smoke:
         return f"{self.simulator.name} works: it drove the same way twice. This is not a verdict."
 
 
-def smoke_test(simulator: str = "metadrive") -> Smoke:
+def smoke_test(simulator: str = "metadrive", simulator_config: ConfigLike = None) -> Smoke:
     """Drive the shipped nominal scenario twice. Raises OperationalError if anything is amiss."""
     policy = "metadrive-idm" if simulator.lower() == "metadrive" else "baseline"
-    runner = Runner.load(simulator=simulator, policy=policy, max_time_s=_MAX_TIME_S)
+    runner = Runner.load(
+        simulator=simulator,
+        simulator_config=simulator_config,
+        policy=policy,
+        max_time_s=_MAX_TIME_S,
+    )
     scenario = load_scenario(_SCENARIO)
     trace, again = (runner.play(scenario).trace for _ in range(2))
     distance_m, margin = extremes.distance_m(trace), extremes.edge_margin(trace)

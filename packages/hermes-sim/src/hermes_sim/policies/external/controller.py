@@ -39,6 +39,10 @@ class External(abc.ABC):
     def launch(self, scratch: Path) -> tuple[list[str], Path]:
         """The command and its working folder. `scratch` lasts as long as the run."""
 
+    def for_run(self, context: PolicyContext) -> External:
+        """What to talk through in one run. That one may hold state."""
+        return self
+
     @abc.abstractmethod
     def greeting(self, context: PolicyContext, cycle_s: float) -> Json: ...
 
@@ -85,22 +89,16 @@ class Controller:
         return self._log.ends()
 
     def reset(self, context: PolicyContext) -> None:
-        self._step_s = context.step_s
+        self._step_s, self._speaker = context.step_s, self._external.for_run(context)
         self._cycle_s = self._settings.cycle_s or context.step_s
         with self._stopping_on_failure("to start"):
             if not self._reused:
-                self._start()
-            greeting = self._external.greeting(context, self._cycle_s)
+                start(self._child, *self._external.launch(self._child.scratch), self._settings)
+            greeting = self._speaker.greeting(context, self._cycle_s)
             self._external.check_ready(reply := self._ask(greeting))
         distrusted = not self._reused and _kept.external == self._external
         self._resettable = bool(reply.get("resettable")) and in_pool() and not distrusted
         self._note(greeting, reply)
-
-    def _start(self) -> None:
-        pid = self._child.start(*self._external.launch(self._child.scratch))
-        if self._settings.wait_for_debugger:
-            print(f"Attach to process {pid}, then press Enter.", file=sys.stderr, flush=True)
-            sys.stdin.readline()
 
     def _note(self, message: Json, reply: Json) -> None:
         if self._resettable and not self._reused:
@@ -111,7 +109,7 @@ class Controller:
         while (due_s := time_at(self._cycle, self._cycle_s)) <= now_s:
             seen = observation if due_s == now_s else self._aged(due_s)
             with self._stopping_on_failure(f"at {due_s:g} s"):
-                reply = self._ask(question := self._external.question(self._cycle, seen))
+                reply = self._ask(question := self._speaker.question(self._cycle, seen))
                 self._note(question, reply)
                 try:
                     self._held = self._external.action(self._cycle, reply)
@@ -157,20 +155,7 @@ class Controller:
         return settings.deadline_s if self._cycle else settings.start_deadline_s
 
     def _ask(self, message: Json) -> Json:
-        line = self._child.exchange(encode(message), self._deadline_s())
-        try:
-            reply = decode(line.removeprefix(b"\xef\xbb\xbf"), file="the reply")
-        except InvalidEvidenceError:
-            reply = None
-        if not isinstance(reply, dict):
-            raise ControllerError(
-                f"its reply is not a JSON object: {line[:200].decode(errors='replace')!r}",
-                "write only replies to standard output, one a line and with finite numbers; log "
-                "to standard error",
-            )
-        if reply.get("error") is not None:
-            raise ControllerError(f"it reported: {str(reply['error'])[:2000]}")
-        return reply
+        return ask(self._child, message, self._deadline_s())
 
     @contextlib.contextmanager
     def _stopping_on_failure(self, when: str) -> Iterator[None]:
@@ -182,10 +167,34 @@ class Controller:
                 _kept.external = None
             if not isinstance(error, ControllerError):
                 raise
-            said = self._child.log.ends(_QUOTED_LOG_BYTES).decode(errors="replace")
-            raise OperationalError(
-                f"the controller failed {when}",
-                error.why,
-                fix=error.fix,
-                details=f"Its standard error:\n{said}" if said else None,
-            ) from None
+            raise failure(f"the controller failed {when}", error, self._child) from None
+
+
+def ask(child: Child, message: Json, deadline_s: float | None) -> Json:
+    line = child.exchange(encode(message), deadline_s)
+    try:
+        reply = decode(line.removeprefix(b"\xef\xbb\xbf"), file="the reply")
+    except InvalidEvidenceError:
+        reply = None
+    if not isinstance(reply, dict):
+        raise ControllerError(
+            f"its reply is not a JSON object: {line[:200].decode(errors='replace')!r}",
+            "write only replies to standard output, one a line and with finite numbers; log "
+            "to standard error",
+        )
+    if reply.get("error") is not None:
+        raise ControllerError(f"it reported: {str(reply['error'])[:2000]}")
+    return reply
+
+
+def failure(what: str, error: ControllerError, child: Child) -> OperationalError:
+    said = child.log.ends(_QUOTED_LOG_BYTES).decode(errors="replace")
+    details = f"Its standard error:\n{said}" if said else None
+    return OperationalError(what, error.why, fix=error.fix, details=details)
+
+
+def start(child: Child, command: list[str], folder: Path, settings: Settings) -> None:
+    pid = child.start(command, folder)
+    if settings.wait_for_debugger:
+        print(f"Attach to process {pid}, then press Enter.", file=sys.stderr, flush=True)
+        sys.stdin.readline()

@@ -43,8 +43,8 @@ class PinnedFile:
             return self.path
         if self.content is None:
             raise OperationalError(
-                "the controller failed to start",
-                f"{self.path} is missing here, or has changed since the policy was loaded",
+                f"cannot start {self.path.name}",
+                f"{self.path} is missing here, or has changed since it was loaded",
                 fix="give every worker the same file: programs on the PATH and files over "
                 f"{MAX_CARRIED_BYTES // 2**20} MiB are not sent to them",
             )

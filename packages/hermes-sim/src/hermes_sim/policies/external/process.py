@@ -53,11 +53,11 @@ class Log:
 class Child:
     """Fill `scratch` if need be, `start`, `exchange` lines, `finish`; and always `stop`."""
 
-    def __init__(self, *, echo: bool) -> None:
+    def __init__(self, *, echo: bool, option: str = "--policy-config") -> None:
         self.log = Log()
         self.scratch = Path(tempfile.mkdtemp(prefix="hermes-controller-"))
         self.stopped = False
-        self._echo = echo
+        self._echo, self._option = echo, option
         self._unsent = b""
         self._received = bytearray()
         self._cleanup = contextlib.ExitStack()
@@ -97,7 +97,7 @@ class Child:
         raise ControllerError(
             f"it gave no reply within {deadline_s:g} s",
             "end each reply with a newline and flush it; if it is only slow, raise deadline_s or "
-            "start_deadline_s in --policy-config",
+            f"start_deadline_s in {self._option}",
         )
 
     def finish(self, deadline_s: float | None) -> None:

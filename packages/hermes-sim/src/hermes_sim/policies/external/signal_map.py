@@ -1,9 +1,10 @@
-"""Which signal feeds each input of an FMU, and which of its outputs make the action."""
+"""Which signal feeds each input of an FMU, and what its outputs stand for."""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from attrs import field, frozen
@@ -11,9 +12,8 @@ from attrs import field, frozen
 from hermes_evidence._kit.documents import Document, FieldError, Scalar
 from hermes_evidence._kit.errors import ConfigurationError, Problem, suggest
 from hermes_sim.policies.external.settings import Settings
-from hermes_sim.policies.external.signals import TYPES, Signal, find_signal, reader
+from hermes_sim.policies.external.signals import TYPES, Signal, find_signal
 from hermes_sim.world.action import Action
-from hermes_sim.world.observation import Observation
 
 _AXES = ("accel_mps2", "steer_rad", "warning")
 _SIGNALS = "signals."
@@ -23,13 +23,22 @@ _INTEGER = re.compile(r"(U?)Int(\d+|eger)")
 
 @frozen(kw_only=True)
 class Input:
-    """The FMU gets `signal * scale + offset`, or `absent` as it is. `codes` number a text."""
+    """The FMU gets `signal * scale + offset`, or `absent` as it is. `codes` number a text.
+
+    The result is kept from `min` to `max`.
+    """
 
     signal: str
     scale: float = 1.0
     offset: float = 0.0
     absent: float | None = None
     codes: dict[str, int] | None = None
+    min: float | None = None
+    max: float | None = None
+
+    def __attrs_post_init__(self) -> None:
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise FieldError("it is above max", "min")
 
 
 @frozen(kw_only=True)
@@ -48,6 +57,42 @@ class FmuSettings(Settings):
 
     inputs: dict[str, str | Input] = field(factory=dict)
     outputs: dict[str, str | Output] = field(factory=dict)
+
+
+@frozen(kw_only=True)
+class Role:
+    """What an FMU in one place of the loop can be fed, and what it must give.
+
+    Attributes:
+        find: Gives the signal of a name. `signals` are the names to suggest.
+        targets: The numbers that it may give. It must give one of `needed`, or else it `lacks`.
+        claims: Whether it may also give `signals.NAME`.
+    """
+
+    option: str
+    find: Callable[[str], Signal | None]
+    signals: tuple[str, ...]
+    whole: str
+    targets: tuple[str, ...]
+    needed: tuple[str, ...]
+    lacks: str
+    claims: bool
+
+    def takes(self, name: str) -> bool:
+        is_claim = self.claims and name.startswith(_SIGNALS) and name != _SIGNALS
+        return is_claim or name in self.targets
+
+
+CONTROLLER = Role(
+    option="--policy-config",
+    find=find_signal,
+    signals=tuple(TYPES),
+    whole="an action",
+    targets=_AXES,
+    needed=_AXES,
+    lacks="drives or warns",
+    claims=True,
+)
 
 
 @frozen(kw_only=True)
@@ -89,8 +134,17 @@ class SignalMap:
     outputs: dict[str, Output]
     read_back: dict[str, Variable]
 
-    def input_values(self, observation: Observation) -> list[Scalar]:
-        read, values = reader(observation), []
+    def host_setup(self, cycle_s: float) -> dict[str, Any]:
+        """The message that has the FMU's host make a new instance."""
+        return {
+            "cycle_s": cycle_s,
+            "parameters": [(v.type, v.reference, value) for v, value in self.parameters],
+            "inputs": [(v.type, v.reference) for v, _, _ in self.inputs],
+            "outputs": [(v.type, v.reference) for v in self.read_back.values()],
+        }
+
+    def input_values(self, read: Callable[[Signal], Scalar | None]) -> list[Scalar]:
+        values = []
         for variable, signal, entry in self.inputs:
             value = read(signal)
             if entry.codes is not None:
@@ -98,12 +152,12 @@ class SignalMap:
             if value is None:
                 value = "" if variable.type == "String" else entry.absent or 0
             else:
-                value = _scaled(value, entry)
+                value = _limited(_scaled(value, entry), entry)
             values.append(variable.convert(value))
         return values
 
-    def action(self, output_values: list[Scalar | None]) -> Action:
-        """A value that is not finite arrives as None."""
+    def parts(self, output_values: list[Scalar | None]) -> dict[str, Any]:
+        """By target. A value that is not finite arrives as None."""
         values = dict(zip(self.read_back, output_values, strict=True))
 
         def value_of(name: str) -> Scalar:
@@ -111,11 +165,14 @@ class SignalMap:
                 raise ValueError(f"the variable {name} is not finite")
             return self.read_back[name].convert(values[name])
 
-        parts: dict[str, Any] = {
+        return {
             target: _scaled(value_of(entry.variable), entry)
             for target, entry in self.outputs.items()
             if entry.when is None or value_of(entry.when)
         }
+
+    def action(self, output_values: list[Scalar | None]) -> Action:
+        parts = self.parts(output_values)
         axes = {axis: parts.pop(axis) for axis in _AXES if axis in parts}
         return Action(**axes, signals={k.removeprefix(_SIGNALS): v for k, v in parts.items()})
 
@@ -126,15 +183,22 @@ def _scaled(value: Scalar, entry: Input | Output) -> Scalar:
     return value * entry.scale + entry.offset
 
 
+def _limited(value: Scalar, entry: Input) -> Scalar:
+    if isinstance(value, str) or (entry.min is None and entry.max is None):
+        return value
+    low = -math.inf if entry.min is None else entry.min
+    return min(max(value, low), math.inf if entry.max is None else entry.max)
+
+
 def connect(
-    settings: FmuSettings, variables: Mapping[str, Variable], source: Document
+    settings: FmuSettings, variables: Mapping[str, Variable], source: Document, role: Role
 ) -> SignalMap:
     """Check the map against the FMU. A variable that has a signal's name needs no entry."""
     inputs, outputs = dict(settings.inputs), dict(settings.outputs)
     for name, variable in variables.items():
-        if variable.causality == "input" and find_signal(name) and name not in settings.parameters:
+        if variable.causality == "input" and role.find(name) and name not in settings.parameters:
             inputs.setdefault(name, name)
-        elif variable.causality == "output" and _is_target(name):
+        elif variable.causality == "output" and role.takes(name):
             outputs.setdefault(name, name)
     feeds = {k: Input(signal=v) if isinstance(v, str) else v for k, v in sorted(inputs.items())}
     taps = {k: Output(variable=v) if isinstance(v, str) else v for k, v in sorted(outputs.items())}
@@ -142,8 +206,8 @@ def connect(
         source.problem(error.path, error.why, error.fix)
         for error in (
             *_check_parameters(settings.parameters, variables),
-            *_check_inputs(feeds, settings.parameters, variables),
-            *_check_outputs(taps, variables),
+            *_check_inputs(feeds, settings.parameters, variables, role),
+            *_check_outputs(taps, variables, role),
         )
     ]
     if problems:
@@ -157,20 +221,16 @@ def connect(
         tuple(
             (variables[name], signal, feed)
             for name, feed in feeds.items()
-            if (signal := find_signal(feed.signal))
+            if (signal := role.find(feed.signal))
         ),
         taps,
         {name: variables[name] for name in sorted(needed)},
     )
 
 
-def _is_target(name: str) -> bool:
-    return name in _AXES or (name.startswith(_SIGNALS) and name != _SIGNALS)
-
-
-def _unusable(name: str, among: Mapping[str, Variable], role: str, *path: str) -> FieldError | None:
+def unusable(name: str, among: Mapping[str, Variable], noun: str, *path: str) -> FieldError | None:
     if name not in among:
-        return FieldError(f"the FMU has no {role} {name}", *path, fix=suggest(name, among))
+        return FieldError(f"the FMU has no {noun} {name}", *path, fix=suggest(name, among))
     if not among[name].scalar:
         why = f"{name} is an array, a clock or binary data"
         return FieldError(why, *path, fix="export scalar numbers, Booleans and strings")
@@ -182,7 +242,7 @@ def _check_parameters(
 ) -> Iterator[FieldError]:
     settable = {name: variable for name, variable in variables.items() if variable.settable}
     for name, value in parameters.items():
-        if error := _unusable(name, settable, "parameter", "parameters", name):
+        if error := unusable(name, settable, "parameter", "parameters", name):
             yield error
         elif not settable[name].holds(value):
             why = f"{value!r:.80} does not fit the type {settable[name].type}"
@@ -190,24 +250,25 @@ def _check_parameters(
 
 
 def _check_inputs(
-    feeds: Mapping[str, Input], parameters: Mapping[str, Any], variables: Mapping[str, Variable]
+    feeds: Mapping[str, Input],
+    parameters: Mapping[str, Any],
+    variables: Mapping[str, Variable],
+    role: Role,
 ) -> Iterator[FieldError]:
     inputs = {name: each for name, each in variables.items() if each.causality == "input"}
     for name, variable in inputs.items():
         if variable.scalar and name not in feeds and name not in parameters:
-            fix = (
-                "give it a signal under inputs, or a constant under parameters, in --policy-config"
-            )
+            fix = f"give it a signal under inputs, or a constant under parameters, in {role.option}"
             yield FieldError(f"nothing feeds the input {name}", "inputs", fix=fix)
     fed = {feed.signal for feed in feeds.values()}
     for name, feed in feeds.items():
-        path, signal = ("inputs", name), find_signal(feed.signal)
-        if error := _unusable(name, inputs, "input", *path):
+        path, signal = ("inputs", name), role.find(feed.signal)
+        if error := unusable(name, inputs, "input", *path):
             yield error
         elif name in parameters:
             yield FieldError("it also has a constant under parameters", *path, fix="keep one")
         elif signal is None:
-            fix = suggest(feed.signal, TYPES)
+            fix = suggest(feed.signal, role.signals)
             yield FieldError(f"there is no signal {feed.signal}", *path, fix=fix)
         elif feed.codes is not None and signal.type is not str:
             yield FieldError(f"{feed.signal} is not text, so it takes no codes", *path)
@@ -228,21 +289,21 @@ def _is_blind(signal: Signal, fed: set[str]) -> bool:
 
 
 def _check_outputs(
-    taps: Mapping[str, Output], variables: Mapping[str, Variable]
+    taps: Mapping[str, Output], variables: Mapping[str, Variable], role: Role
 ) -> Iterator[FieldError]:
-    if not taps.keys() & _AXES:
-        fix = f"map one of {', '.join(_AXES)} in --policy-config"
-        yield FieldError("no output of the FMU drives or warns", "outputs", fix=fix)
+    if not taps.keys() & role.needed:
+        fix = f"map {' or '.join(role.needed)} under outputs, in {role.option}"
+        yield FieldError(f"no output of the FMU {role.lacks}", "outputs", fix=fix)
     readable = {name: each for name, each in variables.items() if each.causality != "input"}
     for target, tap in taps.items():
         path = ("outputs", target)
-        if not _is_target(target):
-            fix = suggest(target, [*_AXES, f"{_SIGNALS}NAME"])
-            yield FieldError(f"an action has no {target}", *path, fix=fix)
-        for name, text_fits in ((tap.variable, target not in _AXES), (tap.when, False)):
+        if not role.takes(target):
+            fix = suggest(target, [*role.targets, *[f"{_SIGNALS}NAME"] * role.claims])
+            yield FieldError(f"{role.whole} has no {target}", *path, fix=fix)
+        for name, text_fits in ((tap.variable, target not in role.targets), (tap.when, False)):
             if name is None:
                 continue
-            if error := _unusable(name, readable, "output", *path):
+            if error := unusable(name, readable, "output", *path):
                 yield error
             elif readable[name].type == "String" and not text_fits:
                 yield FieldError(f"{name} is a String", *path, fix="name a number or a Boolean")

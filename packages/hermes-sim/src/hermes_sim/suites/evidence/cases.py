@@ -75,7 +75,7 @@ class StoredCase:
 
     def _stage(self) -> Stage | None:
         try:
-            return set_stage(self.inputs.scenario(), self.setup.vehicle)
+            return set_stage(self.inputs.scenario(), self.setup.car)
         except ConfigurationError as error:
             if self.origin:
                 return None

@@ -41,8 +41,10 @@ def select_rows(
     )
 
 
-def jobs_again(suite: StoredSuite, cases: set[str], policies: Sequence[str]) -> Iterator[CaseJob]:
-    runner = repeating(suite.context, policies)
+def jobs_again(
+    suite: StoredSuite, cases: set[str], policies: Sequence[str], simulator: str | None = None
+) -> Iterator[CaseJob]:
+    runner = repeating(suite.context, policies, simulator)
     chosen = suite.plan.cases([n for n in suite.plan.numbers if case_id(n) in cases])
     jobs = jobs_for(suite.plan, chosen, runner, suite.gates)
     return (attrs.evolve(job, root_version=suite.version) for job in jobs)
@@ -65,7 +67,7 @@ def rerun(suite: StoredSuite, options: RerunOptions) -> Rerun:
     if not stored:
         raise UsageError("cannot reproduce the suite", "none of the chosen cases has a result")
     differences, rejudged = {}, {}
-    jobs = jobs_again(suite, set(stored), options.policies)
+    jobs = jobs_again(suite, set(stored), options.policies, options.simulator)
     for job, outcome in as_finished(
         run_case, jobs, options.executor, timeout_s=DEFAULT_CASE_TIMEOUT_S
     ):
