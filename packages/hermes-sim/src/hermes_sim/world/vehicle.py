@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal
 
-from attrs import Factory, field, frozen
+from attrs import field, frozen
 
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import pi
@@ -16,6 +16,15 @@ __all__ = ["GRAVITY_MPS2", "Brakes", "Sensor", "Steering"]
 GRAVITY_MPS2 = 9.80665
 
 
+class _Unstated(float):
+    """A default limit, which gives way to a table, so as never to cut what was measured."""
+
+
+def _settle(owner: object, name: str, measured: float) -> None:
+    if isinstance(value := getattr(owner, name), _Unstated):
+        object.__setattr__(owner, name, measured or float(value))
+
+
 @frozen(kw_only=True)
 class Brakes:
     """The delay and the jerk limit apply to every change of the acceleration demand."""
@@ -23,10 +32,10 @@ class Brakes:
     delay_s: float = field(default=0.1, validator=limits(ge=0, le=5))
     jerk_mps3: float = field(default=40.0, validator=limits(gt=0, le=1e6))
     table: PedalTable | None = None
-    max_decel_mps2: float = field(
-        default=Factory(lambda self: _top_mps2(self, 9.0), takes_self=True),
-        validator=limits(gt=0, le=20),
-    )
+    max_decel_mps2: float = field(default=_Unstated(9.0), validator=limits(gt=0, le=20))
+
+    def __attrs_post_init__(self) -> None:
+        _settle(self, "max_decel_mps2", _top_mps2(self))
 
 
 @frozen(kw_only=True)
@@ -34,14 +43,8 @@ class Throttle:
     table: PedalTable
 
 
-def _top_mps2(pedal: Brakes | Throttle | None, default: float) -> float:
-    """A limit that a file leaves out never cuts what its table says was measured."""
-    return pedal.table.top_mps2 if pedal and pedal.table else default
-
-
-def _least_friction(vehicle: Vehicle) -> float:
-    needed = max(_top_mps2(vehicle.brakes, 0.0), _top_mps2(vehicle.throttle, 0.0)) / GRAVITY_MPS2
-    return min(max(needed, 1.0), 2.0)
+def _top_mps2(pedal: Brakes | Throttle | None) -> float:
+    return pedal.table.top_mps2 if pedal and pedal.table else 0.0
 
 
 @frozen(kw_only=True)
@@ -73,17 +76,17 @@ class Vehicle:
     box: Box | None = None
     wheelbase_m: float | None = field(default=None, validator=limits(ge=0.1, le=30))
     ground_clearance_m: float = field(default=0.12, validator=limits(ge=0, le=0.5))
+    max_accel_mps2: float = field(default=_Unstated(4.0), validator=limits(gt=0, le=20))
+    friction: float = field(default=_Unstated(1.0), validator=limits(gt=0, le=2))
     brakes: Brakes = Brakes()
     throttle: Throttle | None = None
-    max_accel_mps2: float = field(
-        default=Factory(lambda self: _top_mps2(self.throttle, 4.0), takes_self=True),
-        validator=limits(gt=0, le=20),
-    )
-    friction: float = field(
-        default=Factory(_least_friction, takes_self=True), validator=limits(gt=0, le=2)
-    )
     steering: Steering = Steering()
     sensor: Sensor = Sensor()
+
+    def __attrs_post_init__(self) -> None:
+        needed = max(_top_mps2(self.brakes), _top_mps2(self.throttle)) / GRAVITY_MPS2
+        _settle(self, "friction", min(max(needed, 1.0), 2.0))
+        _settle(self, "max_accel_mps2", _top_mps2(self.throttle))
 
     @property
     def grip_mps2(self) -> float:
@@ -93,7 +96,7 @@ class Vehicle:
     def max_decel_mps2(self) -> float:
         """What the brakes and the road allow together, at the speed where that is most."""
         limit = min(self.brakes.max_decel_mps2, self.grip_mps2)
-        return min(limit, _top_mps2(self.brakes, limit))
+        return min(limit, _top_mps2(self.brakes) or limit)
 
     @property
     def full_braking_mps2(self) -> float:
