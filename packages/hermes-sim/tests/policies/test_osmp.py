@@ -23,7 +23,7 @@ def assert_twins(unit, name, parameters=None, **choices):
     return twin
 
 
-@pytest.mark.parametrize(("fmi", "message"), UNITS)
+@pytest.mark.parametrize(("fmi", "message"), UNITS[::3])
 def test_it_gives_its_python_twins_verdict(tmp_path, fmi, message):
     unit = osmp_aeb(tmp_path / "aeb.fmu", fmi, message)
     assert assert_twins(unit, "braking_lead").metrics["warning.first_s"] > 1

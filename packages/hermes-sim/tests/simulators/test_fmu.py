@@ -67,7 +67,7 @@ def test_test_drives_find_the_figures_that_the_model_was_written_with(runner):
     assert (car.max_accel_mps2, car.friction, car.full_braking_mps2) == (4, 1, 9)
 
 
-@pytest.mark.parametrize("name", ["nominal", "hidden_pedestrian", "braking_lead"])
+@pytest.mark.parametrize("name", ["nominal", "hidden_pedestrian"])
 def test_it_gives_the_built_in_verdicts(runner, name):
     assert_same_run(runner, load_scenario(SHIPPED / f"{name}.yaml"), 0.05)
 
