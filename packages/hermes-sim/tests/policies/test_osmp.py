@@ -34,7 +34,9 @@ def test_it_gives_its_python_twins_verdict(tmp_path, fmi, message):
 def test_it_gives_its_twins_verdicts_on_either_side_of_a_crash(tmp_path, fmi, message):
     unit = osmp_aeb(tmp_path / "aeb.fmu", fmi, message)
     cases = [("near_cut_in", None), ("hidden_pedestrian", None)]
-    cases += [("braking_lead", {"speed": v, "gap": g}) for v in (10, 20, 30) for g in (5, 15, 40)]
+    cases += [
+        ("braking_lead", {"speed": f"{v} m/s", "gap": g}) for v in (10, 20, 30) for g in (5, 15, 40)
+    ]
     assert {assert_twins(unit, *case).verdict for case in cases} >= {"HOLD", "CONDITIONAL"}
 
 
