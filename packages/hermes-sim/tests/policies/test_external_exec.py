@@ -334,7 +334,7 @@ def test_a_file_too_large_to_carry_must_be_unchanged(tmp_path, monkeypatch):
     script = script_in(tmp_path / "build")
     runner = Runner.load(policy=f"exec:{script}")
     script.write_text("#!/bin/sh\n")
-    with pytest.raises(OperationalError, match="has changed since the policy was loaded"):
+    with pytest.raises(OperationalError, match="has changed since it was loaded"):
         runner.play(hermes_sim.load_scenario(BRAKING_LEAD))
 
 
