@@ -1,5 +1,6 @@
-"""The real Hermes Agent, driven by a scripted model. README.md beside this file shows how."""
+"""The real agent hosts, driven by a scripted model. README.md beside this file shows how."""
 
+from .clients import ClaudeCode, Client, Codex, running_client
 from .environment import HOST_VERSION, host_environment
 from .host import Host, running_host
 from .model import Reply, Request, ScriptedModel, call, fail, say, together
@@ -7,6 +8,9 @@ from .network import Network
 
 __all__ = [
     "HOST_VERSION",
+    "ClaudeCode",
+    "Client",
+    "Codex",
     "Host",
     "Network",
     "Reply",
@@ -15,6 +19,7 @@ __all__ = [
     "call",
     "fail",
     "host_environment",
+    "running_client",
     "running_host",
     "say",
     "together",

@@ -1,4 +1,4 @@
-"""A scripted stand-in for a model provider, speaking OpenAI's chat completions on loopback."""
+"""A scripted stand-in for a model provider, on loopback. It thinks in chat completions."""
 
 import contextlib
 import itertools
@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
+from .dialects import DIALECTS
 from .network import LOOPBACK
 
 MODEL_NAME = "scripted"
@@ -57,6 +58,11 @@ class Request:
     completion_tokens: int = 0
 
     @property
+    def cached_tokens(self) -> int:
+        """The part of the prompt that the other dialects report as read from a cache."""
+        return self.prompt_tokens // 4
+
+    @property
     def tools(self) -> list[str]:
         return [tool["function"]["name"] for tool in self.body.get("tools") or []]
 
@@ -80,6 +86,8 @@ class ScriptedModel:
         self.requests: list[Request] = []
         self.outside_fetches: list[str] = []  # Refused, as the host's HTTP proxy.
         self.errors: list[str] = []  # Tracebacks of steps that raised.
+        self.spans: list[bytes] = []  # What was posted to it as an OTLP collector.
+        self.reply_ids = itertools.count(1)
         self.when_finished: Step = say("Done.")
         self.side_reply: Step = self._summary
         self._scripts: dict[str, deque[Step]] = {}
@@ -172,14 +180,25 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        if self.path != "/v1/chat/completions":
+        dialect = DIALECTS.get(self.path.partition("?")[0])
+        if self.path == "/v1/traces":
+            self.server.model.spans.append(body)
+            self._send(200, "{}")
+            return
+        if not dialect and self.path != "/v1/chat/completions":
             self.do_GET()
             return
-        request = Request(json.loads(body))
+        request = Request(dialect.read(json.loads(body)) if dialect else json.loads(body))
         message = self.server.model.answer(request)
         if request.reply.status != 200:
             self._error(request.reply.status, request.reply.text)
-            return
+        elif dialect:
+            number = next(self.server.model.reply_ids)
+            self._send(200, dialect.write(message, request, number), "text/event-stream")
+        else:
+            self._complete(message, request)
+
+    def _complete(self, message: dict[str, Any], request: Request) -> None:
         finish = "tool_calls" if request.reply.calls else "stop"
         head = {"id": "chatcmpl-scripted", "created": 0, "model": MODEL_NAME}
         usage = {
