@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import http.client
 import json
 import time
 import urllib.error
 import urllib.request
 from collections.abc import Mapping
+from email.message import Message
+from email.utils import parsedate_to_datetime
 from typing import Any
 
 from ..errors import BackendError
@@ -18,13 +21,36 @@ from .protocol import Question, Reply, read_answers
 
 _MAX_REPLY_BYTES = 2_000_000
 _FIRST_PAUSE_SECONDS = 0.25
-_LONGEST_PAUSE_SECONDS = 5
+_LONGEST_PAUSE_SECONDS = 20
 
 
 class _Transient(BackendError):
-    def __init__(self, message: str, retry_after: str = "") -> None:
+    def __init__(self, message: str, pause: float = 0) -> None:
         super().__init__(message)
-        self.pause = int(retry_after[:6]) if retry_after.isdecimal() else 0
+        self.pause = pause
+
+
+def _asked_pause(headers: Message) -> float:
+    """Seconds, from `retry-after-ms`, or else from `Retry-After` as seconds or as a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("Retry-After", 1)):
+        with contextlib.suppress(ValueError):
+            if (pause := float(headers.get(name, "")) * unit) >= 0:
+                return pause
+    with contextlib.suppress(ValueError, OverflowError):
+        return parsedate_to_datetime(headers.get("Retry-After", "")).timestamp() - time.time()
+    return 0
+
+
+def _was_truncated(reply: Mapping[str, Any]) -> bool:
+    """Servers say so beside the usage or the answers: `truncated`, `state_tokens_dropped`."""
+    answers = reply.get("answers")
+    parts = [reply, reply.get("usage"), *(answers.values() if isinstance(answers, dict) else ())]
+    return any(
+        value and ("truncat" in key or key.endswith("_dropped"))
+        for part in parts
+        if isinstance(part, dict)
+        for key, value in part.items()
+    )
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
@@ -59,8 +85,9 @@ class SystemOneClient:
             try:
                 return self._attempt(body, questions)
             except _Transient as error:
-                pause = max(error.pause, _FIRST_PAUSE_SECONDS * 2**retry)
-                time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
+                if error.pause > _LONGEST_PAUSE_SECONDS:  # Asking sooner would disobey it.
+                    raise BackendError(f"{error}, with a wait of {error.pause:g} s") from None
+                time.sleep(max(error.pause, _FIRST_PAUSE_SECONDS * 2**retry))
         return self._attempt(body, questions)
 
     def _attempt(self, body: bytes, questions: Mapping[str, Question]) -> Reply:
@@ -77,6 +104,8 @@ class SystemOneClient:
             raise BackendError("the reply is not a /v1/systemone response") from None
         if self._endpoint.expected_model not in ("", model):
             raise BackendError(f"it serves {model!r}, not {self._endpoint.expected_model!r}")
+        if _was_truncated(reply):
+            raise BackendError("it read only a part of the input; lower max_state_chars")
         answers = read_answers(reply.get("answers"), questions)
         return Reply(model, answers, min(max(tokens, 0), 10**9), self._quote(request_id) or None)
 
@@ -93,8 +122,7 @@ class SystemOneClient:
         except urllib.error.HTTPError as error:
             with error:  # Its body is not kept: servers echo keys and requests.
                 if error.code in (408, 429) or error.code >= 500:
-                    retry_after = error.headers.get("Retry-After", "")
-                    raise _Transient(f"HTTP {error.code}", retry_after) from None
+                    raise _Transient(f"HTTP {error.code}", _asked_pause(error.headers)) from None
                 raise BackendError(f"HTTP {error.code}") from None
         except (OSError, http.client.HTTPException) as error:
             raise _Transient(f"no reply: {self._quote(error)}") from None

@@ -29,6 +29,8 @@ class Gate:
 
     def propose(self, run_id: int | None, proposal: Proposal) -> Report | None:
         """Judge a proposal. None means that the checks outlast the deadline; they go on."""
+        if report := self._already_proved(proposal):
+            return report
         earlier, logged = self._job, self._log(run_id, proposal)
         job = self._job = Job(lambda: self._judge(run_id, logged, earlier))
         if not job.wait(self._supervisor.settings.hook_deadline_seconds):
@@ -40,9 +42,16 @@ class Gate:
         """For a caller that has no deadline."""
         return self._judge(run_id, self._log(run_id, proposal), None)
 
+    def _already_proved(self, proposal: Proposal) -> Report | None:
+        """A host may put one proposal twice on its way to the board."""
+        ready = self._supervisor.store.completion(self._supervisor.task_id)
+        if self._job or not ready or ready.closed or ready.proposal != _redacted(proposal):
+            return None
+        report = self._supervisor.prover().report()
+        return report if report.passed else None
+
     def _log(self, run_id: int | None, proposal: Proposal) -> Proposal:
-        texts = {key: redact(str(proposal[key])) for key in _ACCOUNTS if proposal.get(key)}
-        proposal = {**proposal, **texts}
+        proposal = _redacted(proposal)
         self._supervisor.log(run_id, "PROPOSAL", proposal=proposal)
         return proposal
 
@@ -78,6 +87,11 @@ class Gate:
             if known and known.state == State.FAIL and known.judge.startswith("model:"):
                 detail = f"{known.detail}, and the worker disagrees"
                 prover.ledger.record(criterion, now, State.NEEDS_REVIEW, detail, known.judge)
+
+
+def _redacted(proposal: Proposal) -> Proposal:
+    texts = {key: redact(str(proposal[key])) for key in _ACCOUNTS if proposal.get(key)}
+    return {**proposal, **texts}
 
 
 def _outcome(job: Job[Report] | None) -> Report | None:

@@ -74,6 +74,9 @@ class ControllerHooks:
     def tool_execution(
         self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **_: Any
     ) -> Any:
+        # Some versions of the host come here before they ask the hook.
+        if blocked := self.pre_tool_call(tool_name, args):
+            return json.dumps({"error": blocked["message"]})
         try:
             supervisor = self._supervised(tool_name, args)
             if supervisor and close(supervisor, None):

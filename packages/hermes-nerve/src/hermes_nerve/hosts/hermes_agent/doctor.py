@@ -5,7 +5,9 @@ from __future__ import annotations
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 from ... import __version__
 from ...contract.reading import parse_card
@@ -57,6 +59,26 @@ def checks() -> Iterator[Check]:
     for name, (status, detail) in results.items():
         needed = name in assignees or nowhere
         yield f"profile {name}", "WARN" if status == "FAIL" and not needed else status, detail
+    yield from _trials({n: home for n, home in profiles.items() if results[n][0] != "FAIL"})
+
+
+def _trials(homes: Mapping[str, Path]) -> Iterator[Check]:
+    """Loading is not working. Profiles that hold the same copy of Nerve share one trial."""
+    from .trial import take_card_through  # Late: http.server is slow to import.
+
+    by_copy = defaultdict(list)
+    for name, home in homes.items():
+        files = sorted((home / "plugins" / layout.PLUGIN_ID).rglob("*.py"))
+        by_copy[tuple(file.read_bytes() for file in files)].append(name)
+    for copy, names in by_copy.items():
+        title = f"trial card for {listing(names)}"
+        try:
+            take_card_through(homes[names[0]] / "plugins" / layout.PLUGIN_ID if copy else None)
+        except NerveError as error:
+            advice = "Upgrade hermes-nerve, and run its install again."
+            yield title, "FAIL", f"Nerve does not work on this host: {error}. {advice}"
+        else:
+            yield title, "PASS", "a false claim was refused, and the mended work closed the card"
 
 
 _NO_GIT: Check = ("git", "WARN", "not found: commit criteria will fail")

@@ -96,11 +96,18 @@ def run(profile: str, *arguments: str, board: Path | None = None, feed: str = ""
     env = {**os.environ, "HERMES_HOME": str(root()), "NO_COLOR": "1"}
     env |= {"HERMES_KANBAN_DB": str(board)} if board else {}
     command = [*program(), "-p", profile, *arguments]
+    return finished(command, " ".join(arguments[:2]), env=env, cwd=root(), feed=feed)
+
+
+def finished(
+    command: list[str], called: str, *, env: dict[str, str], cwd: Path, feed: str = ""
+) -> str:
+    """What a command of the host's printed. An error names it as `hermes CALLED`."""
     try:
         done = subprocess.run(
             command,
             env=env,
-            cwd=root(),
+            cwd=cwd,
             input=feed,
             capture_output=True,
             encoding="utf-8",
@@ -111,5 +118,5 @@ def run(profile: str, *arguments: str, board: Path | None = None, feed: str = ""
         raise NerveError(f"Hermes Agent did not run: {one_line(str(error), 300)}") from None
     if done.returncode:
         last = (done.stderr.strip() or done.stdout.strip()).rpartition("\n")[2]
-        raise NerveError(f"`hermes {' '.join(arguments[:2])}` failed: {one_line(last, 300)}")
+        raise NerveError(f"`hermes {called}` failed: {one_line(last, 300)}")
     return done.stdout

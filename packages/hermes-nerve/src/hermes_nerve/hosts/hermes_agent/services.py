@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import os
 import threading
@@ -19,7 +20,7 @@ from ...remote.actions import Remotes
 from ...settings import Settings
 from ...supervision.store import Store
 from ...supervision.supervisor import CardSupervisor
-from . import layout
+from . import internals, layout
 from .claims import ClaimingKanbanBoard
 from .solo.folder import RunFolder
 
@@ -35,7 +36,7 @@ class Services:
         self.nervous_system = NervousSystem()
 
     def settings(self) -> Settings:
-        config = importlib.import_module("hermes_cli.config").load_config()
+        config = internals.function("hermes_cli.config", "load_config")()
         entries = (config.get("plugins") or {}).get("entries") or {}
         given = (entries.get(layout.PLUGIN_ID) or {}).get("settings") or {}
         folder = RunFolder.of_this_process()
@@ -44,17 +45,18 @@ class Services:
         return Settings.from_mapping(given)
 
     def secret(self, name: str) -> str | None:
-        value: str | None = importlib.import_module("agent.secret_scope").get_secret(name)
+        value: str | None = internals.function("agent.secret_scope", "get_secret")(name)
         return value
 
     def database(self, board: str | None = None) -> Path:
         if pinned := os.environ.get("HERMES_KANBAN_DB"):
             return Path(pinned).expanduser()
-        return Path(importlib.import_module("hermes_cli.kanban_db").kanban_db_path(board=board))
+        return Path(internals.function("hermes_cli.kanban_db", "kanban_db_path")(board=board))
 
     def board(self, name: str | None = None) -> ClaimingKanbanBoard:
         def dispatch(tool: str, arguments: dict[str, Any]) -> str:
-            importlib.import_module("tools.kanban_tools")  # Only an agent has loaded them.
+            with contextlib.suppress(ImportError):  # An agent has loaded them, wherever they live.
+                importlib.import_module("tools.kanban_tools")
             return str(self._ctx.dispatch_tool(tool, arguments | ({"board": name} if name else {})))
 
         return ClaimingKanbanBoard(self.database(name), dispatch, name)

@@ -26,6 +26,10 @@ _PATCHED_FILES = re.compile(r"^\*\*\* \w+ File: *(.+)", re.M)
 _TESTS_FAILED = re.compile(r"^FAILED |^=* ?\d+ failed\b|^--- FAIL|^test result: FAILED", re.M)
 
 
+def is_transition(tool: str) -> bool:
+    return _ACTS.get(tool) in (Act.COMPLETE, Act.BLOCK)
+
+
 def to_call(tool: str, arguments: Mapping[str, Any], *, delegated: bool) -> Call:
     text = arguments.get("command") or arguments.get("reason") or arguments.get("summary") or ""
     return Call(_ACTS.get(tool, Act.CHANGE), str(text), arguments, delegated)

@@ -1,6 +1,8 @@
 """The hooks of a dispatcher-spawned worker.
 
 The host drops a hook's exception and lets the tool run, so each hook here catches its own.
+Its versions differ in whether `pre_tool_call` or the `tool_execution` middleware comes first, so
+each of them judges a transition by itself.
 """
 
 from __future__ import annotations
@@ -136,8 +138,17 @@ class WorkerHooks:
             return None if asks_for_help else block(message)
 
     def tool_execution(
-        self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **_: Any
+        self,
+        tool_name: str,
+        args: Any,
+        next_call: Callable[[Any], Any],
+        session_id: str = "",
+        **_: Any,
     ) -> Any:
+        if not translate.is_transition(tool_name):
+            return next_call(args)
+        if blocked := self.pre_tool_call(tool_name, args, session_id):
+            return json.dumps({"error": blocked["message"]})
         try:
             done = self._started().perform(translate.to_call(tool_name, args, delegated=False))
         except BoardError as error:
@@ -162,7 +173,9 @@ class WorkerHooks:
         session_id: str = "",
         **_: Any,
     ) -> None:
-        if self._session and status != "blocked" and self._is_worker(session_id):
+        if status == "blocked" or translate.is_transition(tool_name):
+            return  # A refusal was counted when it was made.
+        if self._session and self._is_worker(session_id):
             with _only_watching():
                 step, exit_code = translate.to_step(tool_name, args, result, status)
                 if exit_code is not None:

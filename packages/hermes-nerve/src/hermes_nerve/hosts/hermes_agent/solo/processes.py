@@ -49,6 +49,10 @@ def _members(mark: str, ancestor: int | None) -> set[int]:
     return found - {os.getpid()}
 
 
+def any_left(mark: str) -> bool:
+    return bool(_members(mark, None))
+
+
 def end(mark: str, ancestor: int | None = None) -> None:
     """`mark` is a NAME=VALUE that only this run's processes were given."""
     deadline = time.monotonic() + _GRACE_SECONDS
