@@ -1,10 +1,14 @@
-"""A Kanban worker's card closes only when its Definition of Done is proved."""
+"""A coding agent's work counts as done only when its Definition of Done is proved."""
 
-from .contract.criteria import Contract, Criterion
-from .contract.reading import parse_card, read_card
-from .errors import ContractError, NerveError
-from .proof.prover import verify
-from .proof.report import Report, Standing, State
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .contract.criteria import Contract, Criterion
+    from .contract.reading import parse_card, read_card
+    from .errors import ContractError, NerveError
+    from .proof.prover import verify
+    from .proof.report import Report, Standing, State
 
 __version__ = "0.1.0+hermes"
 
@@ -20,3 +24,16 @@ __all__ = [
     "read_card",
     "verify",
 ]
+_HOMES = (".errors", ".contract.criteria", ".contract.reading", ".proof.report", ".proof.prover")
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, because a hook starts this package at every tool call."""
+    for home in _HOMES if name in __all__ else ():
+        if found := getattr(importlib.import_module(home, __name__), name, None):
+            return found
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

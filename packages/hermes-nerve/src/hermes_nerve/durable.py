@@ -29,8 +29,12 @@ def fields_of(kind: str, stored: object, where: object) -> dict[str, Any]:
 
 
 def write(path: Path, kind: str, fields: Mapping[str, Any]) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
-        json.dump(document(kind, fields), file, indent=1)
+    write_bytes(path, json.dumps(document(kind, fields), indent=1).encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
     Path(file.name).replace(path)

@@ -5,6 +5,9 @@ from __future__ import annotations
 import os
 import re
 
+from .errors import NerveError
+from .text import one_line
+
 _MASK = "[redacted]"
 _SHORTEST_SECRET = 6
 _SECRET_WORD = (
@@ -41,3 +44,8 @@ def redact(text: str) -> str:
     for shape in _SECRET_SHAPES:
         text = re.sub(shape, rf"\g<1>{_MASK}", text)
     return text
+
+
+def describe(error: Exception) -> str:
+    """An error as one line that is safe to show to an agent."""
+    return redact(one_line(str(error) if isinstance(error, NerveError) else repr(error), 600))

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..contract.criteria import Contract
+from ..hosts.hooks import places
+from ..proof.report import CONTROLLER, RULE, Report
 from ..text import listing, one_line, printable
 
 Data = Mapping[str, Any]
@@ -25,11 +26,12 @@ def table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
-def contract(definition: Contract) -> str:
-    lines = []
-    for criterion in definition.criteria:
+def plan(unchecked: Report) -> str:
+    lines, definition = [], unchecked.contract
+    for standing in unchecked.standings:
+        criterion = standing.criterion
         lines.append(f"{criterion.id}  {one_line(criterion.description, 400)}")
-        lines.append(f"{_INDENT}{criterion.kind}: {criterion.understood_as}")
+        lines.append(f"{_INDENT}{criterion.kind}: {standing.understood_as}")
     if definition.token_target:
         lines.append(f"Token target: {definition.token_target:,}")
     return "\n".join([*lines, f"Contract {definition.hash[:12]}"])
@@ -41,7 +43,9 @@ def _criteria(rows: Iterable[Data]) -> Iterator[str]:
         yield f"{_INDENT}{row['kind']}: {row['understood_as']}"
         yield from (f"{_INDENT}| {line}" for line in row["detail"].splitlines())
         notes = [f"last {key} {row[key]}" for key in ("claimed", "observed") if row.get(key)]
-        notes += [f"judged by {row['judge']}"] if row["judge"] not in (None, "controller") else []
+        notes += (
+            [f"judged by {row['judge']}"] if row["judge"] not in (None, CONTROLLER, RULE) else []
+        )
         if notes:
             yield _INDENT + ", ".join(notes)
 
@@ -49,7 +53,8 @@ def _criteria(rows: Iterable[Data]) -> Iterator[str]:
 def report(data: Data) -> str:
     frontier = f" Next: {', '.join(data['frontier'])}." if data["frontier"] else ""
     verdict = f"{data['verdict']}: {data['progress']:.0%} verified.{frontier}"
-    return "\n".join([*_criteria(data["criteria"]), "", verdict])
+    base = [f"Compared with commit {data['base'][:12]}."] if data.get("base") else []
+    return "\n".join([*_criteria(data["criteria"]), "", *base, verdict])
 
 
 def status(data: Data) -> str:
@@ -87,7 +92,28 @@ def status(data: Data) -> str:
     return "\n".join(lines)
 
 
-def overview(statuses: Sequence[Data]) -> str:
+def task(data: Data) -> str:
+    lines = [
+        f"{data['task_id']}  {data['title']}",
+        f"{data['phase']}{': ' * bool(data['note'])}{data['note']}",
+        f"{places.CLIENTS[data['client']]} in {data['workspace']}",
+    ]
+    if "criteria" in data:
+        lines += [f"Contract {data['contract_hash'][:12]}", "", report(data), *data["directives"]]
+    return "\n".join(lines)
+
+
+def overview(cards: Sequence[Data], tasks: Sequence[Data]) -> str:
+    rows = [
+        (t["task_id"], t["client"], t["phase"], f"{t.get('progress', 0):.0%}", t["title"][:50])
+        for t in tasks
+    ]
+    parts = [_cards(cards)] if cards else []
+    parts += [table([("TASK", "CLIENT", "NERVE", "VERIFIED", "TITLE"), *rows])] if tasks else []
+    return "\n\n".join(parts) or "There are no cards, and no tasks in this folder."
+
+
+def _cards(statuses: Sequence[Data]) -> str:
     rows = [("CARD", "BOARD", "NERVE", "VERIFIED", "TOKENS", "TITLE")]
     for data in statuses:
         bound = "contract" in data
@@ -95,7 +121,7 @@ def overview(statuses: Sequence[Data]) -> str:
         tokens = f"{data['tokens']['combined']:,}" if bound else "-"
         title = one_line(data["title"], 50)
         rows.append((data["task_id"], data["board_status"], data["phase"], verified, tokens, title))
-    return table(rows) if statuses else "There are no cards."
+    return table(rows)
 
 
 def show(form: str, data: object, text: str) -> None:

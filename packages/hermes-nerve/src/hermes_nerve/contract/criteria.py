@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import ast
 import graphlib
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,13 +19,15 @@ MAX_CRITERIA = 64  # The smallest batch limit among the decision backends.
 SCHEMA_VERSION = 1
 
 _RUNS = ("inputs", "timeout_seconds")
+# These run whatever command the project has for the purpose.
+PROJECT_KINDS = ("test_suite", "lint", "typecheck", "build", "format")
 PARAMETERS: dict[str, tuple[str, ...]] = {
     "command": ("run", "exit_code", "stdin", "prints", "contains", *_RUNS),
-    "test_suite": _RUNS,
+    **dict.fromkeys(PROJECT_KINDS, ("tool", *_RUNS)),
     "probe": ("call", "returns", "raises", "script", *_RUNS),
     "test_count": ("at_least", "new", "paths"),
     "files": ("paths",),
-    "protected": ("paths", "allow_new"),
+    "protected": ("paths", "allow_new", "disputable"),
     "confined": ("paths",),
     "signatures": ("paths",),
     "dependencies": ("frozen",),
@@ -71,8 +74,8 @@ _RULES: dict[str, _Rule] = {
     "depends_on": ("a list of criterion ids", _is_texts),
     **dict.fromkeys(["description", "kind", "run", "call", "returns", "raises", "script"], _TEXT),
     **dict.fromkeys(["stdin", "prints"], _ANY_TEXT),
-    "contains": _TEXT,
-    **dict.fromkeys(["required", "new", "allow_new", "frozen"], _FLAG),
+    **dict.fromkeys(["contains", "tool"], _TEXT),
+    **dict.fromkeys(["required", "new", "allow_new", "frozen", "disputable"], _FLAG),
     **dict.fromkeys(["exit_code", "at_least"], _COUNT),
     **dict.fromkeys(["weight", "timeout_seconds"], _POSITIVE),
     **dict.fromkeys(["paths", "inputs"], _PATHS),
@@ -135,6 +138,12 @@ class Criterion:
         return digest([self.id, self.kind, self.description, dict(self.params)])
 
     @property
+    def demand(self) -> str:
+        """The same for two criteria that ask for the same thing, however each is worded."""
+        wording = self.description if self.kind == "semantic" else None
+        return digest([self.kind, dict(self.params), wording, self.required])
+
+    @property
     def understood_as(self) -> str:
         """What Nerve will do about this criterion, in words."""
         notes = [f"after {', '.join(self.depends_on)}"] if self.depends_on else []
@@ -184,6 +193,7 @@ def _reading(kind: str, params: Mapping[str, Any]) -> str:
             return "compare declared dependencies with the start: no change"
     return {
         "test_suite": "run the project's test runner",
+        **{own: f"run the project's {own} command" for own in PROJECT_KINDS[1:]},
         "confined": f"compare with the start: everything outside {paths}",
         "files": f"look for {paths}",
         "signatures": f"compare public Python signatures{within} with the start",
@@ -233,6 +243,22 @@ class Contract:
                 return criterion
         hint = suggestion(criterion_id, (c.id for c in self.criteria))
         raise ContractError(f"There is no criterion {criterion_id!r}. {hint}")
+
+    def plus(self, other: Contract) -> Contract:
+        """Both contracts. What this one already demands is not added, and no id is used twice."""
+        own = {c.demand: c.id for c in self.criteria}
+        taken = {c.id for c in self.criteria}
+        ids: dict[str, str] = {}
+        for criterion in other.criteria:
+            numbered = (f"{criterion.id}.{n}" for n in itertools.count(2))
+            free = next(n for n in itertools.chain([criterion.id], numbered) if n not in taken)
+            taken.add(ids.setdefault(criterion.id, own.get(criterion.demand, free)))
+        added = (
+            replace(c, id=ids[c.id], depends_on=tuple(ids[name] for name in c.depends_on))
+            for c in other.criteria
+            if c.demand not in own
+        )
+        return Contract((*self.criteria, *added), self.token_target or other.token_target)
 
     def prerequisites(self, criterion: Criterion) -> tuple[str, ...]:
         if criterion.kind != "summary":

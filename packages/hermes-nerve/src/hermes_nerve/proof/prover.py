@@ -7,19 +7,20 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ..contract.criteria import Contract, Criterion
+from ..contract.criteria import PROJECT_KINDS, Contract, Criterion
 from ..contract.reading import read_card
 from ..errors import Unprovable
 from ..redaction import redact
 from ..text import digest, listing, printable
-from ..workspace import git
+from ..workspace import branch, git
 from ..workspace.baseline import Baseline
 from ..workspace.snapshots import Snapshot, Workspace, differences
-from .checks import CHECKS, RUNS_CODE, Scene, Shell
-from .report import CONTROLLER, Report, Standing, State, Verdict
+from .checks import CHECKS, COMPARISONS, RUNS_CODE, Finding, Scene, Shell, project
+from .report import CONTROLLER, RULE, Report, Standing, State, Verdict
 
 # A check may write files, such as a build's. What it writes must stop changing within this many.
 _ROUNDS = 3
+_DISPUTE = ". Undo that. If the task calls for it, say you are done again, and a person will judge."
 
 
 def subject_of(criterion: Criterion, snapshot: Snapshot) -> str:
@@ -73,6 +74,8 @@ class Prover:
     baseline: Baseline | None
     ledger: Ledger
     shell: Shell
+    # Where the work may have begun, if that could be before the baseline.
+    earliest: Baseline | None = None
 
     def scene(self) -> Scene:
         at_start = self.baseline.snapshot.files if self.baseline else ()
@@ -86,9 +89,31 @@ class Prover:
         for criterion in self.contract.in_order():
             prerequisites = self.contract.prerequisites(criterion)
             open_ = [n for n in prerequisites if standings[n].state != State.VERIFIED_PASS]
-            standings[criterion.id] = self._standing(criterion, now, open_)
+            standing = self._standing(criterion, now, open_)
+            standings[criterion.id] = replace(standing, commands=self._commands(criterion, now))
         ordered = tuple(standings[criterion.id] for criterion in self.contract.criteria)
-        return Report(self.contract, digest([now.digest, dict(now.named), now.head]), ordered)
+        content = digest([now.digest, dict(now.named), now.head])
+        return Report(
+            self.contract, content, ordered, self.baseline and self.baseline.snapshot.head
+        )
+
+    def _commands(self, criterion: Criterion, now: Snapshot) -> str:
+        if criterion.kind not in PROJECT_KINDS:
+            return ""
+        scene = Scene(self.workspace.root, now, self.baseline, self.shell)
+        try:
+            return ", ".join(map(str, project.resolve(criterion.kind, criterion.params, scene)))
+        except Unprovable:
+            return "none was found, so a person must judge"
+
+    def send_disputes_to_review(self) -> None:
+        """A worker that proposes the same content after a FAIL that is open to doubt gets a person."""
+        now = self.scene().now
+        for criterion in self.contract.criteria:
+            known = self.ledger.find(criterion, now)
+            if known and known.state == State.FAIL and known.judge.startswith(("model:", RULE)):
+                detail = f"{known.detail.removesuffix(_DISPUTE)}, and the worker disagrees"
+                self.ledger.record(criterion, now, State.NEEDS_REVIEW, detail, known.judge)
 
     def _standing(self, criterion: Criterion, now: Snapshot, open_: list[str]) -> Standing:
         verdict = self.ledger.find(criterion, now)
@@ -142,11 +167,7 @@ class Prover:
         return not known or (known.judge == CONTROLLER and known.state != State.VERIFIED_PASS)
 
     def _check(self, criterion: Criterion, before: Scene, *, last_chance: bool) -> Scene:
-        try:
-            finding = CHECKS[criterion.kind](criterion.params, before)
-            state, detail = State.VERIFIED_PASS if finding.passed else State.FAIL, finding.detail
-        except Unprovable as reason:
-            state, detail = State.NEEDS_REVIEW, str(reason)
+        state, detail, judge = self._judge(criterion, before)
         after = self.scene() if criterion.kind in RUNS_CODE else before
         moved = subject_of(criterion, after.now) != subject_of(criterion, before.now)
         if moved and state == State.VERIFIED_PASS:
@@ -158,8 +179,31 @@ class Prover:
                 f"it passes, but {changed} changed while it ran, {_ROUNDS} times in a row. "
                 "List new generated files in .gitignore, and stop background jobs."
             )
-        self.ledger.record(criterion, after.now, state, detail)
+        self.ledger.record(criterion, after.now, state, detail, judge)
         return after
+
+    def _judge(self, criterion: Criterion, scene: Scene) -> tuple[State, str, str]:
+        try:
+            finding = CHECKS[criterion.kind](criterion.params, scene)
+            if finding.passed and self.earliest and criterion.kind in COMPARISONS:
+                _require_same_answer(criterion, replace(scene, baseline=self.earliest))
+        except Unprovable as reason:
+            return State.NEEDS_REVIEW, str(reason), CONTROLLER
+        if finding.disputable:
+            return State.FAIL, finding.detail + _DISPUTE, RULE
+        return State.VERIFIED_PASS if finding.passed else State.FAIL, finding.detail, CONTROLLER
+
+
+def _require_same_answer(criterion: Criterion, since_earliest: Scene) -> None:
+    try:
+        finding = COMPARISONS[criterion.kind](criterion.params, since_earliest)
+    except Unprovable as reason:
+        finding = Finding(False, str(reason))
+    if not finding.passed:
+        raise Unprovable(
+            "It holds since HEAD, but no branch shows where the work began: give --base. "
+            f"Since the first commit: {finding.detail}"
+        )
 
 
 def verify(
@@ -174,7 +218,8 @@ def verify(
     Args:
         card: A contract, or the path of a card that holds one.
         workspace: The folder to check.
-        base: What "unchanged" and "new" refer to: a Git revision (HEAD by default) or a folder.
+        base: What "unchanged" and "new" refer to: a Git revision or a folder. By default, the
+            commit at which the branch began.
         pass_env: Variables that checks may see, although they are named like credentials.
 
     Returns:
@@ -184,14 +229,26 @@ def verify(
         NerveError: The card, the workspace or the base cannot be read.
     """
     contract = card if isinstance(card, Contract) else read_card(card)
-    prover = Prover(contract, Workspace(Path(workspace)), None, Ledger(), Shell(tuple(pass_env)))
-    scene = prover.scene()
-    is_revision = isinstance(base, str) and git.commit_of(scene.root, base)
+    return prover_for(contract, Path(workspace), base, pass_env).prove()
+
+
+def prover_for(
+    contract: Contract, workspace: Path, base: Path | str | None, pass_env: Sequence[str]
+) -> Prover:
+    prover = Prover(contract, Workspace(workspace), None, Ledger(), Shell(tuple(pass_env)))
+    root, now = prover.workspace.root, prover.scene().now
+    is_revision = isinstance(base, str) and git.commit_of(root, base)
     if base is not None and not is_revision and Path(base).is_dir():
         earlier = Workspace(Path(base))
         # Without a head, every file is copied: the workspace's Git may not have this one's.
         snapshot = replace(earlier.snapshot(contract.named_paths), head=None)
         prover.baseline = Baseline.capture(earlier.root, snapshot)
-    elif base is not None or scene.now.head:
-        prover.baseline = Baseline.at_revision(scene.root, scene.now, str(base or "HEAD"))
-    return prover.prove()
+    elif base is not None or (now.head and (base := branch.beginning(root))):
+        prover.baseline = Baseline.at_revision(root, now, str(base))
+    elif now.head:
+        prover.baseline = Baseline.at_revision(root, now, now.head)
+        if (first := branch.first_commit(root)) is None:
+            prover.earliest = Baseline(Snapshot({}, {}), {})  # Anything may be the work's.
+        elif first != now.head:
+            prover.earliest = Baseline.at_revision(root, now, first)
+    return prover

@@ -10,9 +10,11 @@ from typing import Any
 from xml.etree import ElementTree
 
 from ..contract.criteria import Contract, Criterion
-from ..text import one_line
+from ..text import clip, one_line
 
 CONTROLLER = "controller"  # The judge of mechanical criteria. Others: "model:..", "person:..".
+RULE = "rule:weakening"  # A mechanical FAIL that the worker may take to a person.
+_MAX_REFUSAL_CHARS = 6000
 
 
 class State(StrEnum):
@@ -45,6 +47,11 @@ class Standing:
     state: State
     detail: str = ""
     judge: str | None = None
+    commands: str = ""  # The project's own, for a criterion that names none.
+
+    @property
+    def understood_as(self) -> str:
+        return self.criterion.understood_as + (f": {self.commands}" if self.commands else "")
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,7 @@ class Report:
     contract: Contract
     content: str
     standings: tuple[Standing, ...]
+    base: str | None = None  # The commit that HEAD was at in the baseline.
 
     @classmethod
     def unproved(cls, contract: Contract, why: str) -> Report:
@@ -99,8 +107,27 @@ class Report:
         return "\n".join(
             f"{s.criterion.id} {s.state}: {one_line(s.criterion.description)}"
             + "".join(f"\n    {line}" for line in s.detail.splitlines())
-            + (f"\n    judged by {s.judge}" if s.judge not in (None, CONTROLLER) else "")
+            + (f"\n    judged by {s.judge}" if s.judge not in (None, CONTROLLER, RULE) else "")
             for s in (self.standings if standings is None else standings)
+        )
+
+    def refusal(self) -> str:
+        """What a proposer is told about a report that is not a PASS."""
+        text = (
+            "Nerve refused completion: the Definition of Done is not proved. Put this right, then "
+            f"propose completion again.\n{self.explain(self.missing)}"
+        )
+        if len(text) <= _MAX_REFUSAL_CHARS:
+            return text
+        every = ", ".join(standing.criterion.id for standing in self.missing)
+        return f"{clip(text, _MAX_REFUSAL_CHARS)}\nAll that is missing: {every}"
+
+    def outline(self) -> str:
+        """The criteria, each with the project's command that it was resolved to."""
+        return "\n".join(
+            f"- {s.criterion.id}: {s.criterion.description}"
+            + (f" -> {s.commands}" if s.commands else "")
+            for s in self.standings
         )
 
     def to_rows(self) -> list[dict[str, Any]]:
@@ -110,7 +137,7 @@ class Report:
                 "state": s.state.value,
                 "description": s.criterion.description,
                 "kind": s.criterion.kind,
-                "understood_as": s.criterion.understood_as,
+                "understood_as": s.understood_as,
                 "required": s.criterion.required,
                 "detail": s.detail,
                 "judge": s.judge,
@@ -125,6 +152,7 @@ class Report:
             "verdict": self.verdict,
             "contract_hash": self.contract.hash,
             "content": self.content,
+            "base": self.base,
             "progress": round(self.progress, 4),
             "frontier": self.frontier,
             "criteria": self.to_rows(),

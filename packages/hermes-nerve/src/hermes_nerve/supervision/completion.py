@@ -9,15 +9,15 @@ from typing import Any
 
 from ..errors import BoardError, HandoffRejected, NerveError
 from ..job import Job
-from ..proof.report import CONTROLLER, Report, State
+from ..proof.report import Report
+from ..proof.ruling import rule_on
 from ..redaction import redact
-from ..text import clip, listing, printable
+from ..text import printable
 from .judgement import judge_remainder
 from .store import Completion
 from .supervisor import CardSupervisor
 
 CLOSE_PAUSES_SECONDS = (0.2, 1.0)  # Between the three attempts.
-_MAX_REFUSAL_CHARS = 6000
 _ACCOUNTS = ("summary", "result")
 Proposal = Mapping[str, Any]
 
@@ -70,23 +70,13 @@ class Gate:
             report = supervisor.prover().report() if late else None
             # A slow failure that nobody has heard yet is reported, not run again.
             if report is None or report != late:
-                self._send_disputes_to_review()
+                supervisor.prover().send_disputes_to_review()
                 report = supervisor.verify()
                 if report.verdict == "NEEDS_REVIEW":
                     report = judge_remainder(supervisor, run_id, _claim(proposal))
             if report.passed:
                 mark_ready(supervisor, run_id, proposal, report)
             return report
-
-    def _send_disputes_to_review(self) -> None:
-        """A worker that proposes the same content after a model's FAIL gets a person."""
-        prover = self._supervisor.prover()
-        now = prover.scene().now
-        for criterion in prover.contract.criteria:
-            known = prover.ledger.find(criterion, now)
-            if known and known.state == State.FAIL and known.judge.startswith("model:"):
-                detail = f"{known.detail}, and the worker disagrees"
-                prover.ledger.record(criterion, now, State.NEEDS_REVIEW, detail, known.judge)
 
 
 def _redacted(proposal: Proposal) -> Proposal:
@@ -103,18 +93,6 @@ def _outcome(job: Job[Report] | None) -> Report | None:
 
 def _claim(proposal: Proposal) -> str:
     return printable(next((proposal[key] for key in _ACCOUNTS if proposal.get(key)), "")).strip()
-
-
-def refusal(report: Report) -> str:
-    """What a proposer is told about a report that is not a PASS."""
-    text = (
-        "Nerve refused completion: the Definition of Done is not proved. Put this right, then "
-        f"propose completion again.\n{report.explain(report.missing)}"
-    )
-    if len(text) <= _MAX_REFUSAL_CHARS:
-        return text
-    every = ", ".join(standing.criterion.id for standing in report.missing)
-    return f"{clip(text, _MAX_REFUSAL_CHARS)}\nAll that is missing: {every}"
 
 
 def mark_ready(
@@ -197,35 +175,11 @@ def settle(
     card = supervisor.card()
     if card.status in ("running", "done", "archived"):
         raise NerveError(f"{card.id} is {card.status}. Only a card that waits can be settled.")
-    named = {supervisor.contract[name].id for name in criteria}
-    report = supervisor.verify()
-    prover = supervisor.prover()
-    now = prover.scene().now
-    if prover.report(now) != report:
-        raise NerveError("The workspace changed while it was being checked. Try again.")
-    disputable = {
-        s.criterion.id
-        for s in report.standings
-        if s.state == State.NEEDS_REVIEW
-        or s.criterion.kind == "semantic"
-        or s.judge not in (None, CONTROLLER)
-    }
-    if proved := sorted(named - disputable):
-        raise NerveError(f"Nerve checks {listing(proved)} itself; no person can settle it.")
-    chosen = named or disputable & {s.criterion.id for s in report.missing}
-    if not chosen and not accept:
-        raise NerveError(f"Nothing on {card.id} waits for judgement. Name a criterion to reject.")
-    failed = [
-        s for s in report.missing if s.criterion.id not in disputable and s.state == State.FAIL
-    ]
-    if accept and failed:
+    chosen, report = rule_on(supervisor.prover(), person, criteria, accept=accept, note=note)
+    if chosen is None:
         return report
-    state, word = (State.VERIFIED_PASS, "accepted") if accept else (State.FAIL, "rejected")
-    for name in chosen:
-        detail = f"{word}: {note}" if note else word
-        prover.ledger.record(prover.contract[name], now, state, detail, f"person:{person}")
-    supervisor.log(None, word.upper(), person=person, criteria=sorted(chosen), note=note)
-    report = prover.report(now)
+    word = "ACCEPTED" if accept else "REJECTED"
+    supervisor.log(None, word, person=person, criteria=sorted(chosen), note=note)
     if report.passed:
         proposals = supervisor.store.events(card.id, "PROPOSAL")
         mark_ready(supervisor, None, proposals[-1].data["proposal"] if proposals else {}, report)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 
 from ..errors import BackendError, Unprovable
 from ..proof.checks import Scene
 from ..proof.report import CONTROLLER, Report, State
 from ..redaction import is_confidential, redact
 from ..reflex.protocol import Answer, yes_or_no
-from ..text import clip
 from .board import Card
 from .supervisor import CardSupervisor
 
@@ -53,15 +53,16 @@ def _verdict(answer: Answer, needed: float) -> tuple[State, str]:
 
 
 def _evidence(card: Card, claim: str, scene: Scene, room: int) -> str:
-    """The whole diff since the start. A model that would see only a part of it is not asked."""
-    text = (
-        f"Task: {clip(card.title, 200)}\n{clip(card.body, room // 6)}\n\n"
-        f"The worker's own account, unverified: {clip(claim, room // 10)}\n\nChanges:\n"
-    )
-    for path, how in scene.changes().items():
-        text += f"=== {path} ({how})\n{_diff(scene, path)}\n"
+    """The whole card and diff. A model that would see only a part of them is not asked."""
+    account = f"The worker's own account, unverified: {claim}\n\n" * (len(claim) <= room // 10)
+    diffs = (f"=== {p} ({how})\n{_diff(scene, p)}\n" for p, how in scene.changes().items())
+    text = ""
+    for part in itertools.chain([f"Task: {card.title}\n{card.body}\n\n{account}Changes:\n"], diffs):
+        text += redact(part)
         if len(text) > room:
-            raise Unprovable("the change is larger than the backend's max_state_chars")
+            raise Unprovable(
+                "the card and the change are larger than the backend's max_state_chars"
+            )
     return text
 
 

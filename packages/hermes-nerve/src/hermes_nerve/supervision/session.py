@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
+from ..contract.criteria import PROJECT_KINDS
 from ..errors import BoardError, HandoffRejected
 from ..job import Job
 from ..proof.report import Report
 from ..redaction import redact
 from ..text import clip, printable
-from .completion import Gate, Proposal, close, refusal
+from .completion import Gate, Proposal, close
 from .signals import Step
 from .supervisor import CardSupervisor, outline
 from .trajectory import Watch, hold_notice
@@ -72,7 +73,9 @@ class WorkerSession:
         if binding is None or not self._owns_run():
             return None
         lines = ["Nerve checks the Definition of Done when you complete the card."]
-        if binding.source != "card":
+        if any(criterion.kind in PROJECT_KINDS for criterion in binding.contract.criteria):
+            lines.append(f"For this card it is:\n{supervisor.prover().report().outline()}")
+        elif binding.source != "card":
             lines.append(f"For this card it is:\n{outline(binding.contract)}")
         store, task_id = supervisor.store, supervisor.task_id
         # A remote run's records begin with what it inherits, but with no earlier run.
@@ -147,7 +150,7 @@ class WorkerSession:
             self.supervisor.log(self._run_id, "REFUSED", missing=report.frontier)
             self._watch.observe(Step("complete the card", report.explain(report.missing), True))
             # A refused call has no result to which a directive could be added later.
-            return "\n\n".join(filter(None, [refusal(report), self.take_directives()]))
+            return "\n\n".join(filter(None, [report.refusal(), self.take_directives()]))
 
     def perform(self, call: Call) -> str | None:
         """Make the transition that an allowed call asks for. None leaves the call to the host.

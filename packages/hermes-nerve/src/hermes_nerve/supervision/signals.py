@@ -10,6 +10,7 @@ from ..redaction import redact
 from ..text import digest, one_line
 
 WINDOW = 10
+REPLAN_ADVICE = "Drop this approach; name another cause and test that instead."
 _TAIL_CHARS = 2000
 # What differs between two runs of the same failure: times, addresses, temporary names, lines.
 _NOISE = re.compile(
@@ -19,6 +20,7 @@ _NOISE = re.compile(
     re.I,
 )
 _TELLING = re.compile(r"^ *(?:E {2,}|[\w.]*Error\b|error\b).*", re.M)
+_TESTS_FAILED = re.compile(r"^FAILED |^=* ?\d+ failed\b|^--- FAIL|^test result: FAILED", re.M)
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,13 @@ class Step:
     action: str
     output: str
     failed: bool
+
+
+def hides_failure(command: str, output: str) -> bool:
+    """`pytest | tail` exits 0 whatever the tests did."""
+    return (
+        "|" in command and "test" in command and bool(_TESTS_FAILED.search(output[-_TAIL_CHARS:]))
+    )
 
 
 def fingerprint(step: Step) -> str:

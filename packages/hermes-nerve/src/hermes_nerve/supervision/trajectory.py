@@ -11,7 +11,7 @@ from ..job import Job
 from ..reflex.protocol import Answer, Question, choice, yes_or_no
 from ..text import clip
 from .budget import CHECKPOINTS
-from .signals import Failure, Signals, Step
+from .signals import REPLAN_ADVICE, Failure, Signals, Step
 from .supervisor import CardSupervisor, outline
 
 MAX_DIRECTIVE_CHARS = 320
@@ -20,7 +20,7 @@ _FORECAST_CONFIDENCE = 0.6
 _CALL_TOKENS = 800  # About what one decision costs.
 _NEXT_STEPS = {
     "diagnose": "Read the failing code and its error in full before you edit again.",
-    "change_approach": "Drop this approach; name another cause and test that instead.",
+    "change_approach": REPLAN_ADVICE,
     "narrow": "Make one criterion pass before you touch the others.",
     "ask": "Say what you lack and block the card for input.",
 }

@@ -54,7 +54,7 @@ def names(folder: Path, command: str, *arguments: str) -> list[str]:
     return [os.fsdecode(name) for name in run(folder, command, "-z", *arguments).split(b"\0")[:-1]]
 
 
-def _answer(folder: Path, *arguments: str) -> str | None:
+def answer(folder: Path, *arguments: str) -> str | None:
     try:
         return run(folder, *arguments).decode(errors="replace").strip()
     except GitError:
@@ -63,13 +63,13 @@ def _answer(folder: Path, *arguments: str) -> str | None:
 
 def manages(folder: Path) -> bool:
     """Whether Git sees this folder's files. It does not where an outer repository ignores it."""
-    if not shutil.which("git") or _answer(folder, "rev-parse", "--is-inside-work-tree") != "true":
+    if not shutil.which("git") or answer(folder, "rev-parse", "--is-inside-work-tree") != "true":
         return False
-    return (folder / ".git").exists() or _answer(folder, "check-ignore", "--no-index", ".") is None
+    return (folder / ".git").exists() or answer(folder, "check-ignore", "--no-index", ".") is None
 
 
 def commit_of(folder: Path, revision: str = "HEAD") -> str | None:
-    return _answer(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return answer(folder, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
 def changed_since(folder: Path, commit: str, *options: str) -> list[str]:

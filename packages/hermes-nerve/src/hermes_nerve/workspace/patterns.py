@@ -25,6 +25,12 @@ def matcher(patterns: Iterable[str]) -> Callable[[str], bool]:
     return lambda path: any(_covers(parts, path.split("/")) for parts in split)
 
 
+def ignore_matcher(lines: Iterable[str]) -> Callable[[str], bool]:
+    """The same for the lines of a .gitignore. Negations are left out."""
+    rules = (line.strip() for line in lines if line.strip() and line[0] not in "#!")
+    return matcher(rule if "/" in rule.rstrip("/") else f"**/{rule}" for rule in rules)
+
+
 def fixed_prefix(pattern: str) -> str:
     """The folders before the first wildcard: nothing outside them can match."""
     parts = _parts(pattern)

@@ -14,7 +14,7 @@ from pathlib import Path
 from ..errors import NerveError
 from ..text import digest
 from . import git
-from .patterns import fixed_prefix, matcher
+from .patterns import fixed_prefix, ignore_matcher, matcher
 
 MAX_FILES = 500_000
 # Running a check writes these. They are not content unless Git tracks them.
@@ -141,11 +141,8 @@ def _tracked(root: Path) -> Iterator[str]:
 def _unmanaged(root: Path) -> Iterator[str]:
     """Outside Git, a .gitignore at the top still counts, unless it has negations."""
     file = root / ".gitignore"
-    text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
-    rules = [line.strip() for line in text.splitlines() if line.strip() and line[0] != "#"]
-    if any(rule.startswith("!") for rule in rules):
-        rules = []
-    ignored = matcher(rule if "/" in rule.rstrip("/") else f"**/{rule}" for rule in rules)
+    lines = file.read_text("utf-8-sig", "replace").splitlines() if file.is_file() else []
+    ignored = ignore_matcher([] if any(line.startswith("!") for line in lines) else lines)
     blanket = ignored(".gitignore")  # A rule such as "*" would leave nothing to tie verdicts to.
     return (path for path in _walk(root, "") if blanket or not ignored(path))
 

@@ -20,6 +20,7 @@ from .wording import understand
 __all__ = [
     "DEFAULT_FILE",
     "card_text",
+    "default_file",
     "parse_card",
     "read_card",
     "repository_default",
@@ -109,14 +110,16 @@ def read_card(path: Path | str, *, whole: bool = False) -> Contract:
     return contract
 
 
-def repository_default(workspace: Path) -> Contract | None:
+def default_file(workspace: Path) -> Path | None:
     """The default that is nearest to the workspace, within its repository."""
     folders = [workspace, *workspace.parents]
     top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), 0)
-    for folder in folders[: top + 1]:
-        if (folder / DEFAULT_FILE).is_file():
-            return read_card(folder / DEFAULT_FILE, whole=True)
-    return None
+    return next(filter(Path.is_file, (f / DEFAULT_FILE for f in folders[: top + 1])), None)
+
+
+def repository_default(workspace: Path) -> Contract | None:
+    file = default_file(workspace)
+    return read_card(file, whole=True) if file else None
 
 
 class _Draft:

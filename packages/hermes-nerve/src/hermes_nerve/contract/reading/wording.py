@@ -53,6 +53,42 @@ _NO_ERRORS = re.compile(
     r"\b(?:(?:with|reports|shows|has) no|without(?: any)?) (?:errors?|failures?|issues)\b"
 )
 _SUITE = "test tests suite unit full whole entire existing new project run runs pass passes passing"
+_SUBJECTS = tuple(
+    (kind, re.compile(rf"\b(?:{words})\b"))
+    for kind, words in {
+        "test_suite": r"(?:unit )?tests?(?: suite)?",
+        "lint": r"lint(?:s|ing|ers?)?|(?P<tool>eslint|ruff|flake8|pylint|clippy)",
+        "typecheck": r"type ?check(?:s|ing|er)?|typescript(?: compil\w+| type ?check\w*| types?)?"
+        r"|types?(?= (?:errors|pass))|(?P<tool>tsc|mypy|pyright)",
+        "build": r"builds?|(?<!typescript )compil(?:es?|ation)",
+        "format": r"format(?:ting|ter)?(?= checks?)|(?P<tool>prettier|rustfmt)",
+    }.items()
+)
+_ASIDES = re.compile(
+    r"\b(?:locally|with (?:my|these|the) changes?|continues? to|new and existing)\b"
+)
+_WORKS = rf"{_PASSES}|{_NO_ERRORS.pattern}|\b(?:passed|builds|compiles)\b|\b(?:must|should|still) (?:build|compile)"
+_WORKING = (
+    "it code project app application package everything full whole entire existing new both run "
+    "runs check checks step pass passes passing passed succeed succeeds green clean cleanly "
+    "successful successfully ok completes"
+)
+_FAULTLESS = re.compile(
+    r"(?:there are )?(?:no|zero) (?:(?:or|and) )?(?:errors|failures|issues|violations|warnings|failing"
+    r"|(?:existing )?(?:are )?broken)(?: (?:or|and) (?:errors|warnings))?"
+)
+_SOME_TESTS = (
+    r"(?:an? )?(?:new )?(?:(?:unit|regression|integration|e2e|automated) )?test(?:s| cases?)?"
+)
+_TESTS_ADDED = re.compile(
+    rf"(?:(?:i have )?(?:add(?:s|ed)?|write|wrote|includes?) {_SOME_TESTS}"
+    rf"|{_SOME_TESTS} (?:(?:is|are|were|was|ha(?:s|ve) been|must be|should be) )?(?:added|written|included))"
+    r"(?P<pass> and (?:all |they )?pass(?:es|ing)?)?(?P<about> (?:for|covering|that|to) .+)?"
+)
+_HEDGES = (
+    r"\b(?:or|if|unless|except|where|when|as|optional\w*|applicable|needed|necessary|not|no|n/a"
+    r"|updated?|ci|pipeline|workflow)\b"
+)
 _CHANGE = r"(?:chang|modif|edit|touch|alter)\w*"
 _UNCHANGED = re.compile(
     rf"\bun{_CHANGE}|\b(?:not|never) (?:be |been )?{_CHANGE}|\bno {_CHANGE}"
@@ -135,7 +171,7 @@ def _command(clause: _Clause) -> list[Check]:
     vocabulary = (
         f"{_SUITE} running command commands succeed succeeds green clean cleanly successful ok "
         "successfully exit exits zero code status via using lint linter linting build builds type "
-        "check checks completes both"
+        "check checks completes both passed locally typecheck typechecking checking"
     )
     verb = clause.has(_PASSES) or _NO_ERRORS.search(clause.text) or codes
     bare = clause.only("run command") and all(
@@ -175,9 +211,43 @@ def _probe(clause: _Clause) -> list[Check]:
     return [{"kind": "probe", "call": clause.spans[0], f"{said[1]}s": clause.spans[1]}]
 
 
-def _test_suite(clause: _Clause) -> list[Check]:
-    about_tests = clause.has(r"\btests?\b") and clause.has(_PASSES) and not clause.spans
-    return [{"kind": "test_suite"}] if about_tests and clause.only(f"{_SUITE} green") else []
+def _project(clause: _Clause) -> list[Check]:
+    """ "Lint passes", "It builds", "No type errors": the project knows the command."""
+    said = [(match, kind) for kind, words in _SUBJECTS for match in words.finditer(clause.text)]
+    if clause.spans or not said or (len(said) == 2 and not clause.has(r"\b(?:and|or)\b")):
+        return []
+    if clause.has(r"^(?:clean\b|(?:build|compile|lint|test) (?:an?|the|new|all)\b)"):
+        return []  # An order, such as "Build a clean app".
+    rest = clause.text
+    for pattern in (_ASIDES, *(words for _, words in _SUBJECTS)):
+        rest = pattern.sub(" ", rest)
+    rest = " ".join(rest.split())
+    if faultless := _FAULTLESS.fullmatch(rest):
+        # An exit code does not show warnings.
+        unchecked = [{"kind": "semantic"}] if "warnings" in faultless[0] else []
+    elif clause.has(_WORKS) and _Clause(rest, []).only(_WORKING, without=_NO_ERRORS):
+        unchecked = []
+        if re.search(r"\b(?:of|in|to|for|at|from|with(?! no))\b", rest):
+            return []
+    else:
+        return []
+    ordered = sorted(said, key=lambda found: found[0].start())
+    tools = ((kind, match.groupdict().get("tool")) for match, kind in ordered)
+    return [{"kind": kind, **({"tool": tool} if tool else {})} for kind, tool in tools] + unchecked
+
+
+def _tests_added(clause: _Clause) -> list[Check]:
+    said = _TESTS_ADDED.fullmatch(clause.text)
+    if not said or clause.has(_HEDGES):
+        return []
+    one: Check = {"kind": "test_count", "at_least": 1, "new": True}
+    # What the tests are about, and of which sort they are, takes judgement.
+    judged = said["about"] or clause.has(r"\b(?:integration|e2e)\b")
+    return [
+        one,
+        *[{"kind": "test_suite"}] * bool(said["pass"]),
+        *[{"kind": "semantic"}] * bool(judged),
+    ]
 
 
 def _test_count(clause: _Clause) -> list[Check]:
@@ -278,8 +348,9 @@ _RULES: tuple[Callable[[_Clause], list[Check]], ...] = (
     _probe,
     _output,
     _command,
-    _test_suite,
+    _project,
     _test_count,
+    _tests_added,
     _files,
     _signatures,
     _dependencies,

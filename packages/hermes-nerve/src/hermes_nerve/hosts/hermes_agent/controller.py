@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...errors import ContractError
-from ...supervision.completion import Gate, close, refusal
+from ...supervision.completion import Gate, close
 from ...supervision.session import PENDING
 from ...supervision.supervisor import CardSupervisor
 from . import layout
@@ -67,7 +67,7 @@ class ControllerHooks:
             if report.verdict == "NEEDS_REVIEW":
                 needs = f"Nerve: a person must settle this with `hermes-nerve accept {task_id}`."
                 return block(f"{needs}\n{report.explain(report.missing)}")
-            return None if report.passed else block(refusal(report))
+            return None if report.passed else block(report.refusal())
         except Exception as error:
             return block(failed_closed(error))
 

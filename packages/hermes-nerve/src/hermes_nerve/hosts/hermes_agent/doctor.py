@@ -48,7 +48,10 @@ def checks() -> Iterator[Check]:
             cards = [supervisor.card() for supervisor in supervisors]
             yield from _contracts(supervisors)
     except NerveError as error:
-        yield "host", "FAIL", str(error)
+        others = (
+            "" if is_in_use() else " For Claude Code or Codex, run: hermes-nerve install --help"
+        )
+        yield "host", "FAIL", f"{error}{others}"
         return
     assignees = {card.assignee.lower() for card in cards if card.assignee and card.status != "done"}
     for name in sorted(assignees - profiles.keys()):
@@ -105,6 +108,13 @@ def _contracts(supervisors: list[CardSupervisor]) -> Iterator[Check]:
                 yield f"card {card.id}", "FAIL", str(error)
     if bypassed:
         yield "closed cards", "WARN", f"closed without proof: {listing(bypassed)}"
+
+
+def is_in_use() -> bool:
+    """Whether a profile has Nerve, or a board has cards that might need it."""
+    homes = layout.profiles().values() if layout.root().is_dir() else ()
+    copies = (home / "plugins" / layout.PLUGIN_ID for home in homes)
+    return any(path.exists() for path in (*copies, *layout.boards().values()))
 
 
 def summary_checks() -> list[Check]:

@@ -44,5 +44,7 @@ def one_card(
         found = [card for card in cards if card.task_id == task_id]
         if len(found) != 1:
             how = "Several boards have it: name one with --board." if found else "Is it archived?"
-            raise NerveError(f"Cannot find the card {task_id!r} under {layout.root()}. {how}")
+            raise NerveError(
+                f"Cannot find a task, or a card {task_id!r} under {layout.root()}. {how}"
+            )
         yield found[0]

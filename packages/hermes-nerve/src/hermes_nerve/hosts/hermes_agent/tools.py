@@ -12,11 +12,11 @@ from ...control import actions
 from ...control.decisions import context, questions
 from ...control.decisions.stats import stats
 from ...errors import NerveError
+from ...redaction import describe
 from ...remote.actions import Remotes
 from ...text import suggestion
 from . import layout
 from .services import Services
-from .worker import describe
 
 _CARD_TOOLS = {
     "nerve_supervise_card": actions.supervise_card,

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ...supervision.session import Act, Call
-from ...supervision.signals import Step
+from ...supervision.signals import Step, hides_failure
 from .guard import Guard
 
 _ACTS = {
@@ -23,7 +23,6 @@ _ACTS = {
 }
 _CODE = {"terminal": "command", "execute_code": "code", "process": "data"}
 _PATCHED_FILES = re.compile(r"^\*\*\* \w+ File: *(.+)", re.M)
-_TESTS_FAILED = re.compile(r"^FAILED |^=* ?\d+ failed\b|^--- FAIL|^test result: FAILED", re.M)
 
 
 def is_transition(tool: str) -> bool:
@@ -63,10 +62,9 @@ def to_step(
     except (ValueError, AttributeError):
         fields, code, output = {}, None, text
     command = str(arguments.get("command", ""))
-    # `grep` exits 1 for "no match", which the host explains; `pytest | tail` exits 0 for anything.
+    # `grep` exits 1 for "no match", which the host explains.
     failed = bool(code) and not fields.get("exit_code_meaning")
-    hidden = "|" in command and "test" in command and _TESTS_FAILED.search(output[-2000:])
-    return Step(command, output, failed or bool(hidden)), code
+    return Step(command, output, failed or hides_failure(command, output)), code
 
 
 class _Shape(SimpleNamespace):

@@ -132,9 +132,9 @@ def _make_home(home: Path, origin: str, plugin: Path | None) -> dict[str, str]:
     program.chmod(0o700)
     return {
         **{name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
-        **{"HTTP_PROXY": origin, "HTTPS_PROXY": origin, "NO_PROXY": "127.0.0.1", "NO_COLOR": "1"},
-        **{"HERMES_HOME": str(home), "HERMES_BIN": str(program)},
-        **{"HERMES_DISABLE_LAZY_INSTALLS": "1", MARK_VARIABLE: secrets.token_hex(16)},
+        "HTTP_PROXY": origin, "HTTPS_PROXY": origin, "NO_PROXY": "127.0.0.1", "NO_COLOR": "1",
+        "HERMES_HOME": str(home), "HERMES_BIN": str(program),
+        "HERMES_DISABLE_LAZY_INSTALLS": "1", MARK_VARIABLE: secrets.token_hex(16),
     }
 
 
@@ -146,7 +146,9 @@ def _work_one_card(env: dict[str, str], work: Path) -> str:
     mark, deadline = f"{MARK_VARIABLE}={env[MARK_VARIABLE]}", time.monotonic() + _TIMEOUT_SECONDS
     board = KanbanBoard(Path(env["HERMES_HOME"], "kanban.db"))
     try:
-        kanban("create", "Trial", "--assignee=default", f"--body={_CARD}", f"--workspace=dir:{work}")
+        kanban(
+            "create", "Trial", "--assignee=default", f"--body={_CARD}", f"--workspace=dir:{work}"
+        )
         kanban("dispatch")
         (card,) = board.cards()
         while board.cards()[0].status == "running" and processes.any_left(mark):

@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import BoardError, NerveError
-from ...redaction import redact
+from ...redaction import describe
 from ...supervision.board import Review
 from ...supervision.session import Act, WorkerSession
-from ...text import one_line
 from . import layout, translate
 from .guard import Guard
 from .services import Services
@@ -31,10 +30,6 @@ LAST_WORDS_SECONDS = 5
 
 def block(message: str | None) -> dict[str, str] | None:
     return {"action": "block", "message": message} if message else None
-
-
-def describe(error: Exception) -> str:
-    return redact(one_line(str(error) if isinstance(error, NerveError) else repr(error), 600))
 
 
 def failed_closed(error: Exception) -> str:

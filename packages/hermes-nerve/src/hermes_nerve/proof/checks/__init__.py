@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
-from . import commands, dependencies, files, signatures, test_count
+from ...contract.criteria import PROJECT_KINDS
+from . import commands, dependencies, files, project, signatures, test_count
 from .scene import Finding, Params, Scene
 from .shell import Shell
 
-__all__ = ["CHECKS", "RUNS_CODE", "Finding", "Scene", "Shell"]
+__all__ = ["CHECKS", "COMPARISONS", "RUNS_CODE", "Finding", "Scene", "Shell"]
 
 CHECKS: dict[str, Callable[[Params, Scene], Finding]] = {
     "command": commands.command,
-    "test_suite": commands.suite,
+    **{kind: partial(project.check, kind) for kind in PROJECT_KINDS},
     "probe": commands.probe,
     "test_count": test_count.check,
     "files": files.present,
@@ -23,4 +25,9 @@ CHECKS: dict[str, Callable[[Params, Scene], Finding]] = {
     "commit": files.committed,
     "summary": lambda params, scene: Finding(True, "written by Nerve from the other verdicts"),
 }
-RUNS_CODE = frozenset({"command", "test_suite", "probe"})
+RUNS_CODE = frozenset({"command", "probe", *PROJECT_KINDS})
+# The part of each check that finds something to be as it was at the start.
+COMPARISONS: dict[str, Callable[[Params, Scene], Finding]] = {
+    **{kind: CHECKS[kind] for kind in ("protected", "confined", "signatures", "dependencies")},
+    **{kind: partial(project.unweakened, kind) for kind in PROJECT_KINDS},
+}

@@ -1,4 +1,4 @@
-"""Checks that run something: a command, the project's tests, or a behaviour probe."""
+"""Checks that run something: a command, or a behaviour probe."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...errors import Unprovable
 from ...text import clip
 from . import process
 from .scene import Finding, Params, Scene
@@ -20,11 +19,6 @@ _TELLING = re.compile(
     r"^(?:E {2,}|FAIL|ERROR|--- FAIL|not ok|\w*(?:Error|Exception)\b|error\b)|: error\b|panicked"
     r"|^\s*(?:HOLD|Because):|\s(?i:fail|failed)$"
 )
-_RUNNERS = {
-    "Cargo.toml": "cargo test",
-    "go.mod": "go test ./...",
-    "package.json": "npm test",
-}
 
 
 def command(params: Params, scene: Scene) -> Finding:
@@ -46,18 +40,6 @@ def command(params: Params, scene: Scene) -> Finding:
         return Finding(False, f"`{line}` did not print {params['contains']!r}\n{_excerpt(ran)}")
     last = (printed or ran.stderr.strip()).rpartition("\n")[2].strip("= ")
     return Finding(True, f"`{line}` exited {expected}" + (f": {clip(last, 120)}" if last else ""))
-
-
-def suite(params: Params, scene: Scene) -> Finding:
-    """Runners are picked from the start's files too, so deleting one does not drop its tests."""
-    paths = {*scene.now.files, *(scene.baseline.snapshot.files if scene.baseline else ())}
-    runners = [runner for marker, runner in _RUNNERS.items() if marker in paths]
-    if any(re.search(r"(?:^|/)test_[^/]*\.py$|_test\.py$", path) for path in paths):
-        runners.append(f"{_python(scene)} -m pytest -q")
-    if len(runners) != 1:
-        found = f"several test runners ({', '.join(runners)})" if runners else "no test runner"
-        raise Unprovable(f"Found {found}. Name the command: '`make test` passes'.")
-    return command({**params, "run": runners[0]}, scene)
 
 
 def probe(params: Params, scene: Scene) -> Finding:

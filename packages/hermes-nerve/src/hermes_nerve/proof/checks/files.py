@@ -29,6 +29,8 @@ def protected(params: Params, scene: Scene) -> Finding:
         if how != "added" or not params.get("allow_new")
     ]
     if broken:
+        if params.get("disputable"):
+            return Finding(False, listing(broken), disputable=True)
         return Finding(False, f"{listing(broken)}. Put back the original.")
     unmatched = [pattern for pattern in patterns if not scene.start.snapshot.select([pattern])]
     # A misspelt path would pass for ever. The stock list of test locations is meant to be loose.

@@ -19,6 +19,7 @@ Params = Mapping[str, Any]
 class Finding:
     passed: bool
     detail: str  # The evidence, or the counterexample.
+    disputable: bool = False  # The task may have called for it, which a person can judge.
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ import ast
 import re
 from collections.abc import Iterator
 
+from ...errors import Unprovable
+from ...text import listing
 from ...workspace.patterns import matcher
 from .python_source import Function, parse
 from .scene import Finding, Params, Scene
@@ -22,6 +24,9 @@ _OTHERS = (
         re.compile(r"\.(?:java|kt)$"),
         re.compile(rb"^[ \t]*@Test\b(?!\s*@(?:Disabled|Ignore))", re.M),
     ),
+)
+_UNREAD = re.compile(
+    r"(?i)(?:test|spec).*\.(?:rb|cs|php|swift|exs|dart|scala|c|cc|cpp|sh)$|\.bats$"
 )
 _SWITCHED_OFF = re.compile(r"(?:[\w.]*\.)?(?:skip|xfail|expectedFailure|fixture)\b")
 
@@ -45,6 +50,9 @@ def check(params: Params, scene: Scene) -> Finding:
         said = f"{found} test(s)"
     if found >= params["at_least"]:
         return Finding(True, said)
+    paths = scene.changes() if params.get("new") else scene.now.files
+    if unread := [path for path in paths if _UNREAD.search(path) and in_scope(path)]:
+        raise Unprovable(f"{said}, but Nerve cannot count those in {listing(unread)}.")
     return Finding(
         False, f"{said}; {params['at_least']} needed (skipped and empty tests do not count)"
     )

@@ -1,0 +1,1 @@
+"""Claude Code and Codex: one task for each session, supervised through their command hooks."""

@@ -1,0 +1,64 @@
+"""Runs the command that the project itself had, at the start, for lint, types, build or tests."""
+
+from __future__ import annotations
+
+from ...errors import Unprovable
+from ...text import listing
+from ..project import weakening
+from ..project.commands import BY_TOOL, Command, find
+from ..project.recipes import reached
+from ..project.tree import Tree
+from .commands import command
+from .scene import Finding, Params, Scene
+
+
+def _now(scene: Scene) -> Tree:
+    return Tree(scene.now.files, scene.read)
+
+
+def _start(scene: Scene) -> Tree:
+    return Tree(scene.start.snapshot.files, scene.read_original) if scene.baseline else _now(scene)
+
+
+def resolve(purpose: str, params: Params, scene: Scene) -> list[Command]:
+    """The same for as long as the baseline is, so the worker cannot choose another command."""
+    start, tool = _start(scene), params.get("tool")
+    found = find(purpose, start)
+    if not found and purpose == "test_suite":  # A project's first tests come with their runner.
+        found = [each for each in find(purpose, _now(scene)) if "pytest" in each.run]
+    if tool:
+        found = [
+            c for c in found if any(tool in t for t in (c.run, *reached(c.run, start).values()))
+        ]
+    if not found and tool in BY_TOOL:
+        found = [Command(BY_TOOL[tool], "the criterion")]
+    if not found:
+        wanted = tool or purpose.replace("_suite", "")
+        raise Unprovable(
+            f"The project had no {wanted} command at the start. Name one: '`make check` passes'."
+        )
+    return found
+
+
+def check(purpose: str, params: Params, scene: Scene) -> Finding:
+    evidence = []
+    for each in resolve(purpose, params, scene):
+        lines = each.lines(_now(scene))
+        if not lines:
+            raise Unprovable(f"No file matches the globs of {each}.")
+        for line in lines:
+            finding = command({**params, "run": line}, scene)
+            evidence.append(finding.detail.replace(line, each.run, 1))
+            if not finding.passed:
+                return Finding(False, evidence[-1])
+    kept = unweakened(purpose, params, scene)
+    return Finding(True, listing(dict.fromkeys(evidence), separator="\n")) if kept.passed else kept
+
+
+def unweakened(purpose: str, params: Params, scene: Scene) -> Finding:
+    commands = resolve(purpose, params, scene)
+    changed = scene.changes() if scene.baseline else {}
+    found = dict.fromkeys(weakening.changes(purpose, commands, _start(scene), _now(scene), changed))
+    if not found:
+        return Finding(True, "its settings are as they were")
+    return Finding(False, f"the check itself may be weaker: {listing(found)}", disputable=True)

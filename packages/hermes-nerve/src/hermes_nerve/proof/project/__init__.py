@@ -1,0 +1,1 @@
+"""What "lint passes" and its like mean in one project, and whether that meaning was changed."""

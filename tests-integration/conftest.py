@@ -1,0 +1,18 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from agent_rig import ClaudeCode, Codex, running_client
+from agent_rig.network import WAYS_IN
+
+
+@pytest.fixture(params=[ClaudeCode, Codex], ids=lambda kind: kind.name)
+def client(request, tmp_path):
+    """Each real client in turn."""
+    ways = (["unshare", *flags, "true"] for flags, _ in WAYS_IN if shutil.which("unshare"))
+    if not shutil.which("npm") or all(subprocess.run(way).returncode for way in ways):
+        hint = "Install npm, on a Linux where `unshare -n` works."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(hint)
+    with running_client(request.param, tmp_path) as running:
+        yield running
