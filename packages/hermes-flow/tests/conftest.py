@@ -13,9 +13,11 @@ settings.load_profile("flow")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the user's own Hermes Agent, or writes outside its folder."""
-    for variable in [name for name in os.environ if name.startswith("HERMES_")]:
+    """No test sees the user's own agents, or writes outside its folder."""
+    moved = ("HERMES_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME")
+    for variable in [name for name in os.environ if name.startswith(moved)]:
         monkeypatch.delenv(variable)
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     return tmp_path / "home"

@@ -1,4 +1,4 @@
-"""See what your agents did, from the history that Hermes Agent already keeps.
+"""See what your agents did, from the history that they already keep.
 
 This folder is also a Hermes Agent directory plugin, which the host imports under another name.
 So every import within the package is relative.

@@ -8,8 +8,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from .model.connections import Connection, Identities, observed
+from .model.connections import Connection, Identities, bare, observed
 from .model.records import DELEGATION_KINDS, MESSAGE_KINDS
+from .model.renames import CATALOGUE_TOOLS, former_end
 from .model.values import FlowError, name
 from .output.files import publish
 from .report import Report
@@ -91,13 +92,14 @@ def compare(
         FlowError: The baseline is not valid.
     """
     run, baseline = Report(report), _checked(baseline)
-    trusted = {connection.key(): connection for connection in _flattened(baseline)}
+    trusted = {_formerly(connection): connection for connection in _flattened(baseline)}
     seen = observed(run, Identities(run, baseline["agent_aliases"]))
+    unseen = trusted.keys() - map(_formerly, seen)
     connections = [
         {
             **usage.connection._asdict(),
             "count": usage.count,
-            "status": "trusted" if key in trusted else "deviation",
+            "status": "trusted" if _is_trusted(key, trusted) else "deviation",
             "sessions": usage.sessions,
         }
         for key, usage in seen.items()
@@ -110,9 +112,19 @@ def compare(
         "identity_warnings": _identity_warnings(run),
         "connections": connections,
         "deviations": [each for each in connections if each["status"] == "deviation"],
-        "missing": [each._asdict() for key, each in trusted.items() if key not in seen],
+        "missing": [each._asdict() for key, each in trusted.items() if key in unseen],
     }
     return run
+
+
+def _formerly(connection: Connection) -> Connection:
+    source, kind, target = connection.key()
+    return Connection(former_end(source), kind, former_end(target))
+
+
+def _is_trusted(connection: Connection, trusted: Mapping[Connection, Connection]) -> bool:
+    only_looks = connection.kind == "uses" and bare(connection.target) in CATALOGUE_TOOLS
+    return only_looks or _formerly(connection) in trusted
 
 
 def _serialised(baseline: Mapping[str, Any]) -> str:

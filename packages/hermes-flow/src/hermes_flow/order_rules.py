@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .model.records import CONTINUATIONS, Event, runs
+from .model.renames import former_tool
 from .model.values import FlowError, name
 from .report import Report
 from .sources.json_files import read_settings
@@ -68,7 +69,14 @@ def _checked(rule: Any, where: str) -> dict[str, Any]:
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     lowered = [pattern.lower().removeprefix("tool:") for pattern in patterns]
-    return functools.cache(lambda tool: any(fnmatchcase(tool.lower(), p) for p in lowered))
+    lowered += map(former_tool, lowered.copy())
+
+    @functools.cache
+    def matches(tool: str) -> bool:
+        spellings = {tool.lower(), former_tool(tool.lower())}
+        return any(fnmatchcase(each, pattern) for each in spellings for pattern in lowered)
+
+    return matches
 
 
 def _judge(report: Report, rule: dict[str, Any]) -> dict[str, Any]:

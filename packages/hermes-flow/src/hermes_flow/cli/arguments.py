@@ -12,7 +12,7 @@ DEFAULTS = {
     **dict.fromkeys(["trusted_paths", "rules", "directory"]),
     **dict.fromkeys(["all_profiles", "all_sessions", "json", "force", "open"], False),
     "fail_on_deviation": False,
-    **dict.fromkeys(["session_ids", "cards", "aliases"]),
+    **dict.fromkeys(["session_ids", "cards", "aliases", "hosts"]),
     "graph": "text",
 }
 EPILOG = """With no command, Flow draws the recorded history and writes an HTML report.
@@ -25,7 +25,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
     parser = Parser(
         prog="hermes-flow",
         usage="%(prog)s [COMMAND] [options]",
-        description="See what your agents did, from the history that Hermes Agent already keeps.",
+        description="See what your agents did, from the history that they already keep.",
         epilog=EPILOG,
         parents=[database, selectors, checks, output],
         formatter_class=argparse.RawDescriptionHelpFormatter,
@@ -42,7 +42,7 @@ def parse(argv: list[str] | None) -> argparse.Namespace:
             argument_default=argparse.SUPPRESS,
         )
 
-    file_help = "a session export, event rows or a saved report (default: the database)"
+    file_help = "a transcript, spans, an export, event rows or a saved report (default: history)"
     sessions = command("sessions", "list recorded runs, newest first", database, selectors)
     sessions.add_argument("--limit", type=_positive, metavar="N", help="how many (default 20)")
     sessions.add_argument("--json", action="store_true", help="print JSON")
@@ -97,8 +97,15 @@ def _group(title: str) -> tuple[Parser, "argparse._ArgumentGroup"]:
 
 def _database() -> Parser:
     parser, group = _group("where to read")
-    group.add_argument("--db", type=_path, help="a state.db (default: the one in HERMES_HOME)")
-    group.add_argument("--all-profiles", action="store_true", help="every profile's database")
+    group.add_argument(
+        "--host",
+        dest="hosts",
+        action="append",
+        metavar="NAME",
+        help="claude-code, codex or hermes-agent (default: each that has history here)",
+    )
+    group.add_argument("--db", type=_path, help="a state.db, or a host's folder")
+    group.add_argument("--all-profiles", action="store_true", help="every Hermes Agent profile")
     return parser
 
 

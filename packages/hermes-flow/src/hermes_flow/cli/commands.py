@@ -9,12 +9,13 @@ import tempfile
 import time
 import webbrowser
 from argparse import Namespace
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from .. import baseline, order_rules
 from ..changes import diff
-from ..history import load, load_file
+from ..history import hosts_found, load, load_file
 from ..hosts.hermes_agent import installer
 from ..hosts.hermes_agent.home import all_homes, current_home
 from ..model.values import FlowError, printable
@@ -72,10 +73,26 @@ def _load(options: Namespace) -> Report:
         "last": options.last,
     }
     if options.file is None:
-        return load(options.db, all_profiles=options.all_profiles, **chosen)
-    if options.db or options.all_profiles:
-        raise FlowError("give a file, or --db and --all-profiles, but not both")
+        return _history(options, **chosen)
+    if options.db or options.all_profiles or options.hosts:
+        raise FlowError("give a file, or --db, --host and --all-profiles, but not both")
     return load_file(options.file, **chosen)
+
+
+def _history(options: Namespace, **chosen: Any) -> Report:
+    return load(options.db, hosts=options.hosts or (), all_profiles=options.all_profiles, **chosen)
+
+
+def _narrow_to_baseline(options: Namespace, trusted: Mapping[str, Any]) -> None:
+    """A baseline of one host's run says nothing about the user's work in another."""
+    named = options.file or options.db or options.hosts or options.session_ids or options.cards
+    if named or options.all_profiles or len(found := hosts_found()) < 2:
+        return
+    labels = (each["source"].partition(":")[2].partition("/")[0] for each in trusted["connections"])
+    covered = {label if label in found else "hermes-agent" for label in labels} & found.keys()
+    if covered and (left_out := sorted(found.keys() - covered)):
+        options.hosts = sorted(covered)
+        _tell(f"The baseline does not cover {' or '.join(left_out)}; --host reads that too.")
 
 
 def _require_sessions(report: Report) -> None:
@@ -84,6 +101,8 @@ def _require_sessions(report: Report) -> None:
 
 
 def _show(options: Namespace) -> int:
+    if options.trusted_paths:
+        _narrow_to_baseline(options, baseline.read(options.trusted_paths))
     return _present(options, lambda: _load(options))
 
 
@@ -204,8 +223,8 @@ def _diff(options: Namespace) -> int:
         if Path(given).suffix or os.sep in given or Path(given).exists():
             return load(given) if DATABASE_FILE.search(given) else load_file(given)
         if given.startswith("t_"):
-            return load(options.db, all_profiles=options.all_profiles, cards=given)
-        return load(options.db, all_profiles=options.all_profiles, session_ids=given)
+            return _history(options, cards=given)
+        return _history(options, session_ids=given)
 
     before, after = side(options.before), side(options.after)
     for report in (before, after):

@@ -78,6 +78,7 @@ class Attempt(TypedDict):
     number: int
     profile: str | None
     outcome: str | None
+    cause: str | None  # Why it crashed, in Flow's words: the host's may quote the worker.
     started_at: float | None
     ended_at: float | None
     session: str | None

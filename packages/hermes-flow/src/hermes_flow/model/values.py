@@ -1,15 +1,18 @@
 """Turn untrusted values into plain names, numbers and times. What cannot be read becomes None."""
 
+import functools
 import hashlib
 import json
 import math
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 MAX_NAME_LENGTH = 200
 LATEST_TIME = 9e9  # The year 2255. A larger epoch is in milliseconds or finer.
 LARGEST_NUMBER = 1e15
+_WORD = re.compile(r"[\w.:-]{1,60}")
 
 
 class FlowError(ValueError):
@@ -83,6 +86,29 @@ def decoded(value: Any) -> Any:
 def mapping(value: Any) -> dict[str, Any]:
     parsed = decoded(value)
     return parsed if isinstance(parsed, dict) else {}
+
+
+def part(row: Mapping[str, Any], key: str) -> Mapping[str, Any]:
+    """The object under that key, or an empty one."""
+    value = row.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def items(row: Mapping[str, Any], *keys: str) -> list[Mapping[str, Any]]:
+    """The objects in the list under any of these keys."""
+    lists = (row[key] for key in keys if isinstance(row.get(key), list))
+    return [item for found in lists for item in found if isinstance(item, dict)]
+
+
+def word(value: Any) -> str | None:
+    """A code or an id. A field that holds a sentence instead may hold content, and is dropped."""
+    return value if isinstance(value, str) and _WORD.fullmatch(value) else None
+
+
+@functools.lru_cache(maxsize=16_384, typed=True)
+def shared(value: Any) -> Any:
+    """One object for equal values, so that a million calls hold few names and durations."""
+    return value
 
 
 def total(amounts: Iterable[float | None]) -> Any:

@@ -13,6 +13,7 @@ from .files import publish
 
 SPAN_KIND_INTERNAL = 1
 STATUS_CODE_ERROR = 2
+CLIENTS = ("claude-code", "codex")
 Span = dict[str, Any]
 
 
@@ -29,7 +30,9 @@ def write_otlp(report: Mapping[str, Any], path: str | os.PathLike[str]) -> None:
 
 def _pieces(report: Contents) -> Iterator[str]:
     # On one line, so that the Collector's file receiver reads it as well.
-    resource = json.dumps({"attributes": _attributes({"service.name": "hermes-agent"})})
+    hosts = {a["source"] if a["source"] in CLIENTS else "hermes-agent" for a in report.agents}
+    service = hosts.pop() if len(hosts) == 1 else "hermes-flow"
+    resource = json.dumps({"attributes": _attributes({"service.name": service})})
     yield f'{{"resourceSpans": [{{"resource": {resource}, "scopeSpans": '
     yield '[{"scope": {"name": "hermes-flow"}, "spans": ['
     for place, span in enumerate(_spans(report)):
@@ -68,6 +71,8 @@ def _agent(agent: Agent) -> Span:
         "gen_ai.request.model": agent["model"],
         "gen_ai.usage.input_tokens": total(read),
         "gen_ai.usage.output_tokens": agent["output_tokens"],
+        "gen_ai.usage.cache_read.input_tokens": agent["cache_read_tokens"],
+        "gen_ai.usage.cache_creation.input_tokens": agent["cache_write_tokens"],
         "hermes.relation": agent["relation"],
         "hermes.card": agent["card"],
         "hermes.cost_usd": agent["cost_usd"],

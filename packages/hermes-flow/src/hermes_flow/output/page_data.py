@@ -6,6 +6,7 @@ from typing import Any
 
 from ..model.connections import Connection, Identities, bare, deviations
 from ..model.records import Contents, Event, events_by_session, runs
+from .wording import bad_ending
 
 # The page lists this many single calls. Its counts and its graph always cover them all.
 MAX_LISTED_CALLS = 150_000
@@ -72,6 +73,7 @@ class _Rows:
                     word(" ".join(agent["inferred"])),
                     *(_ms(agent["started_at"]), _ms(agent["last_active_at"])),
                     *(agent["total_tokens"], agent["output_tokens"], agent["cost_usd"], tools),
+                    word(bad_ending(agent)),
                 ]
 
     def calls(self) -> Iterator[Row]:

@@ -5,7 +5,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from ..model.connections import Identities, bare
-from ..model.records import Agent, Card, Contents, Event, events_by_session, runs, totals, trees
+from ..model.records import (
+    Agent,
+    Attempt,
+    Card,
+    Contents,
+    Event,
+    events_by_session,
+    runs,
+    totals,
+    trees,
+)
 from ..model.values import printable
 from . import wording
 from .wording import counted
@@ -72,8 +82,11 @@ def _run(agents: list[Agent], card: Card | None, details: dict[str, list[str]]) 
     indents: dict[str | None, str] = {None: ""}
     outcomes = {}
     if card:
-        outcomes = {attempt["number"]: attempt["outcome"] for attempt in card["attempts"]}
+        outcomes = {attempt["number"]: _outcome(attempt) for attempt in card["attempts"]}
         yield f"card {card['id']} · {card['status']} · {counted(len(outcomes), 'attempt')}"
+        for attempt in card["attempts"]:
+            if not attempt["session"]:
+                yield f"├─ attempt {attempt['number']} ({_outcome(attempt)}): no session"
     for agent in agents:
         session, parent = agent["id"], parents[agent["id"]]
         is_last, indent = last_child[parent] == session, indents[parent]
@@ -91,15 +104,18 @@ def _run(agents: list[Agent], card: Card | None, details: dict[str, list[str]]) 
         yield from (f"{indents[session]}{stem}{line}" for line in details[session])
 
 
+def _outcome(attempt: Attempt) -> str:
+    return ": ".join(filter(None, [attempt["outcome"], attempt["cause"]])) or "unknown"
+
+
 def _heading(agent: Agent, *, with_date: bool) -> str:
     facts, started = [], agent["started_at"]
     if started is not None:
         facts += [wording.local_time(started)] if with_date else []
         facts.append(wording.duration(max((agent["last_active_at"] or 0) - started, 0)))
     session = "" if agent["id"] == agent["label"] else f" [{agent['id']}]"
-    return (
-        f"{agent['label']}{_mark(agent, 'label')}{session}  {' · '.join(facts + _usage([agent]))}"
-    )
+    facts += [*_usage([agent]), *filter(None, [wording.bad_ending(agent)])]
+    return f"{agent['label']}{_mark(agent, 'label')}{session}  {' · '.join(facts)}"
 
 
 def _usage(agents: list[Agent]) -> list[str]:

@@ -1,10 +1,13 @@
 """Phrases that the terminal and the page share."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from ..model.connections import Identities, bare
+
+_WENT_WRONG = re.compile(r"fail|error|abort|crash|interrupt|timeout|timed_out|orphan|max_iter")
 
 
 def counted(amount: int, noun: str) -> str:
@@ -26,6 +29,12 @@ def local_time(epoch: float | None) -> str:
     return "-" if epoch is None else f"{datetime.fromtimestamp(epoch):%Y-%m-%d %H:%M}"
 
 
+def bad_ending(agent: Mapping[str, Any]) -> str | None:
+    """How a session ended, unless that was in one of the ordinary ways."""
+    reason: str = agent["end_reason"] or ""
+    return reason if _WENT_WRONG.search(reason) else None
+
+
 def connection(ends: Mapping[str, Any]) -> str:
     return f"{bare(ends['source'])} → {bare(ends['target'])}"
 
@@ -44,4 +53,5 @@ def violation(found: Mapping[str, Any], identities: Identities) -> str:
     return (
         f"{bare(identities[call['session']])} called {call['tool']} {order} "
         f"{bare(identities[cause['session']])} called {cause['tool']}"
+        + (f" (call {call['call_id']})" if call["call_id"] else "")
     )

@@ -9,6 +9,11 @@ MAX_EXAMPLES = 5
 NOTES = {
     "unreadable_row": "Rows could not be read and were skipped; calls may be missing.",
     "damaged_database": "Part of a database could not be read; calls may be missing.",
+    "unreadable_file": "Files could not be read to their end; calls may be missing.",
+    "undecoded_call": "Calls could not be decoded, so it is not known which tools they used.",
+    "missing_subagent": "Subagents were started whose history is not in the input.",
+    "unknown_line": "Lines of a type that Flow does not know were skipped.",
+    "unknown_span": "Spans that show no agent, tool or model were skipped.",
     "unreadable_field": "Fields held values that could not be read, and count as not recorded.",
     "missing_columns": "The database lacks columns, so these facts count as not recorded.",
     "result_without_call": "Results had no recorded call; each counts as one call.",
@@ -27,7 +32,12 @@ NOTES = {
     "unreadable_recording": "Recorder lines could not be read; inferred values stand in.",
 }
 # After one of these, finding no deviation proves nothing.
-LOSSES = frozenset({"unreadable_row", "damaged_database", "missing_columns"})
+LOSSES = frozenset(
+    {
+        *("unreadable_row", "unreadable_file", "damaged_database", "missing_columns"),
+        *("undecoded_call", "missing_subagent"),
+    }
+)
 
 
 @dataclass(slots=True)

@@ -76,7 +76,7 @@ def read_settings(path: Path) -> Any:
             raise _syntax_error(path, error) from None
 
 
-def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
+def read_rows(path: Path, *, may_be_empty: bool = False) -> Iterator[tuple[str, Any]]:
     """Each row with its place. A line that is not JSON comes as None."""
     with _opened(path) as stream:
         started = False
@@ -96,7 +96,7 @@ def read_rows(path: Path) -> Iterator[tuple[str, Any]]:
                 _require_utf8(line, path, number)
             started = True
             yield from _unwrapped(value, where)
-    if not started:
+    if not (started or may_be_empty):
         raise FlowError(f"{path} is empty")
 
 
@@ -117,7 +117,12 @@ def _documents(text: str, path: Path) -> Iterator[Any]:
 
 
 def _unwrapped(value: Any, where: str) -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict) and not value.keys() & {"agents", "session_id", "messages"}:
+    if isinstance(value, dict) and not value.keys() & {
+        "agents",
+        "session_id",
+        "sessionId",
+        "messages",
+    }:
         value = next((value[key] for key in LIST_KEYS if isinstance(value.get(key), list)), value)
     if isinstance(value, list):
         yield from ((f"item {place}", row) for place, row in enumerate(value, 1))

@@ -1,6 +1,6 @@
 """Settle how sessions descend from each other, what to call them, and which calls are copies."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from ..model.records import CONTINUATIONS, Agent, Event, Interaction, new_interaction
@@ -104,7 +104,7 @@ def _unmarked_relation(child: Agent, parent: Agent | None) -> str:
 
 def _drop_copied_calls(families: list[tuple[Session, Session | None]]) -> None:
     """A continuation starts with a copy of the transcript. Each call stays where it was made."""
-    made_before: dict[str, set[tuple[str | None, str]]] = {}
+    made_before: dict[str, Counter[tuple[str | None, str]]] = {}
     for session, parent in families:
         if not parent:
             made_before.clear()  # A new tree starts.
@@ -114,19 +114,21 @@ def _drop_copied_calls(families: list[tuple[Session, Session | None]]) -> None:
             made_before[parent.agent["id"]] = _keys(parent.calls)
         earlier = made_before[session.agent["id"]] = made_before[parent.agent["id"]]
         copies = _keys(session.calls) & earlier
-        session.agent["copied_calls"] += len(copies)
+        session.agent["copied_calls"] += copies.total()
         own = []
         for call in session.calls:
-            if (key := (call["call_id"], call["tool"])) in copies:
-                copies.remove(key)  # Only once: a further use of the id is a new call.
+            if copies[key := (call["call_id"], call["tool"])]:
+                copies[key] -= 1  # A further use of the id is a new call.
             else:
                 own.append(call)
         session.calls = own
         earlier |= _keys(own)
 
 
-def _keys(calls: list[Event]) -> set[tuple[str | None, str]]:
-    return {(call["call_id"], call["tool"]) for call in calls if call["call_id"]}
+def _keys(calls: list[Event]) -> Counter[tuple[str | None, str]]:
+    """Each id once, unless one batch used a tool several times."""
+    batches = Counter((c["call_id"], c["tool"], c["timestamp"]) for c in calls if c["call_id"])
+    return Counter({(call_id, tool): times for (call_id, tool, _), times in batches.items()})
 
 
 def _infer_roles(families: list[tuple[Session, Session | None]]) -> None:
@@ -163,7 +165,7 @@ def _label(session: Session, parent: Session | None) -> None:
         agent["label"] = f"worker@{agent['profile']}"
         inferred = not agent["card"] or "card" in agent["inferred"]
     else:
-        suffix = "" if agent["profile"] == "default" else f"@{agent['profile']}"
+        suffix = "" if agent["profile"] in (None, "default") else f"@{agent['profile']}"
         agent["label"], inferred = f"{agent['source'] or 'session'}{suffix}", not agent["source"]
     agent["label"] = name(agent["label"]) or agent["id"]
     if inferred:

@@ -15,6 +15,7 @@ from ..model.records import (
     Event,
     Interaction,
 )
+from ..model.renames import BRIDGE
 from ..model.values import FlowError, count, mapping, moment, name, number
 from ..report import Report, new_report
 from .capture import NOTES, Capture
@@ -56,6 +57,10 @@ def restore(saved: Mapping[str, Any], source: str) -> Report:
         raise FlowError(f"{source}: two agents have the same id")
     if stray := next((event for event in events if event["session"] not in known), None):
         raise FlowError(f"{source}: an event names session {stray['session']}, which is no agent")
+    if "undecoded_call" not in capture.notes:  # An earlier Flow saved these with no note.
+        for event in events:
+            if event["tool"] == BRIDGE:
+                capture.note("undecoded_call", f"a call in session {event['session']}")
     agents = parents_first(agents, capture)
     sources, notes = _names(coverage.get("sources")) or [source], list(capture.notes.values())
     return new_report(agents, events, interactions, cards, {"sources": sources, "notes": notes})

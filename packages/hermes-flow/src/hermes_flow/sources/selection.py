@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..model.records import trees
+from ..model.records import Agent, trees
 from ..model.values import FlowError, moment, name
 from ..report import Report, new_report
 
@@ -28,7 +28,7 @@ class Selection:
     def of(cls, session_ids: Ids, cards: Ids, since: When, last: int | None) -> "Selection":
         if last is not None and last < 1:
             raise FlowError(f"last must be 1 or more, not {last}")
-        return cls(_ids(session_ids), _ids(cards), _start_time(since), last)
+        return cls(ids(session_ids), ids(cards), _start_time(since), last)
 
     def apply(self, report: Report) -> Report:
         if self == Selection():
@@ -44,7 +44,7 @@ class Selection:
         if since is not None:
             agents = [a for a in agents if _not_before(a["last_active_at"], since)]
         if self.last:
-            by_age = sorted(trees(agents), key=lambda t: max(a["started_at"] or 0 for a in t))
+            by_age = sorted(trees(agents), key=lambda tree: max(map(_last_seen, tree)))
             newest = {agent["id"] for tree in by_age[-self.last :] for agent in tree}
             agents = [agent for agent in agents if agent["id"] in newest]
         kept = {agent["id"] for agent in agents}
@@ -84,17 +84,21 @@ class Selection:
             )
 
 
+def _last_seen(agent: Agent) -> float:
+    return agent["last_active_at"] or agent["started_at"] or 0
+
+
 def _not_before(when: float | None, since: float | None) -> bool:
     """What has no time is kept: it may be recent."""
     return since is None or when is None or when >= since
 
 
-def _ids(given: Ids) -> tuple[str, ...]:
+def ids(given: Ids) -> tuple[str, ...]:
     texts = [given] if isinstance(given, str) else list(given)
-    ids = tuple(filter(None, (name(part) for text in texts for part in text.split(","))))
-    if texts and not ids:
+    found = tuple(filter(None, (name(part) for text in texts for part in text.split(","))))
+    if texts and not found:
         raise FlowError("an empty id was given; leave the option out to select everything")
-    return ids
+    return found
 
 
 def _start_time(since: When) -> float | None:

@@ -10,6 +10,7 @@ from ...model.records import Attempt, Card, Interaction, new_interaction
 from ...model.values import LATEST_TIME, mapping, moment, name
 from ...sources.capture import Capture, Session
 from ...sources.sqlite import columns, read_only, records, view
+from .outcome import cause
 
 RUN_COLUMNS = (
     "id",
@@ -20,6 +21,7 @@ RUN_COLUMNS = (
     "started_at",
     "ended_at",
     "metadata",
+    "error",
 )
 
 
@@ -67,6 +69,7 @@ def _read_board(connection: sqlite3.Connection, board: str) -> list[BoardCard]:
                 number=len(card.attempts) + 1,
                 profile=name(run["profile"]),
                 outcome=name(run["outcome"] or run["status"]),
+                cause=cause(run["error"]),
                 started_at=moment(run["started_at"]),
                 ended_at=moment(run["ended_at"]),
                 session=name(mapping(run["metadata"]).get("worker_session_id")),

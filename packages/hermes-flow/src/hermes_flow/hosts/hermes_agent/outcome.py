@@ -9,6 +9,21 @@ FAILURE_TEXT = re.compile(
     r"Error executing |Error: |\[TOOL_ERROR\]|\[Tool execution (cancelled|skipped)"
     r"|Tool '.*' does not exist|Skipped: "
 )
+# What the dispatcher writes of a run that failed. Further text there may be the worker's.
+CAUSES = {
+    r"worker exited cleanly|protocol violation": "the worker ended without completing or blocking",
+    r"pid \d+ exited rate-limited": "the provider's rate limit",
+    r"pid \d+ exited on a terminal provider error": "the provider refused the request",
+    r"pid \d+ exited with code (\d+)": r"exit code \1",
+    r"pid \d+ killed by signal (\d+)": r"killed by signal \1",
+    r"pid \d+ not alive": "the worker's process was gone",
+    r"elapsed (\d+)s > limit (\d+)s": r"ran for \1 s, past its limit of \2 s",
+    r"no heartbeat": "no heartbeat",
+    r"stale_lock": "its claim ran out",
+    r"manual_reclaim": "reclaimed by hand",
+    r"Iteration budget exhausted \((\d+/\d+)\)": r"used up its turns (\1)",
+    r"workspace: ": "its workspace could not be made",
+}
 _decoder = json.JSONDecoder()
 
 
@@ -27,6 +42,15 @@ def outcome(result: Any) -> str:
         return _judge(_decoder.raw_decode(text)[0])  # Plugins append text after the JSON.
     except (ValueError, RecursionError):
         return "returned"
+
+
+def cause(error: Any) -> str | None:
+    """Why a Kanban attempt failed."""
+    if not isinstance(error, str) or not error.strip():
+        return None
+    found = ((re.match(pattern, error.strip()), words) for pattern, words in CAUSES.items())
+    unknown = "an error that `hermes kanban runs` shows"
+    return next((match.expand(words) for match, words in found if match), unknown)
 
 
 def _judge(result: dict[str, Any]) -> str:

@@ -14,6 +14,11 @@ from .transcript import MESSAGE_COLUMNS, host_session, read_messages
 
 
 class HermesAgent(Reader):
+    host = "hermes-agent"
+
+    def places(self) -> list[Path]:
+        return [path for path in [current_home() / STATE_FILE] if path.is_file()]
+
     def read_row(self, row: Mapping[str, Any], where: str) -> bool:
         if not isinstance(row.get("messages"), list):
             return False

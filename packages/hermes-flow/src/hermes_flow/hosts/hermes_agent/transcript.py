@@ -1,12 +1,12 @@
 """One host session, from its row and its messages, whether in the database or in an export."""
 
-import functools
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ...model.records import BILLED_TOKENS, TOKEN_FIELDS, Event, new_agent, new_event
-from ...model.values import count, decoded, mapping, moment, name, number, total
+from ...model.renames import BRIDGE
+from ...model.values import count, decoded, mapping, moment, name, number, shared, total
 from ...sources.capture import Capture, Session
 from .outcome import outcome
 
@@ -21,13 +21,6 @@ MESSAGE_COLUMNS = (
 )
 MARKERS = {"_delegate_from": "delegation", "_branched_from": "branch", "_reset_from": "reset"}
 WORKER_PROMPT = re.compile(r"work kanban task (t_[0-9a-f]+)\b")
-DEFERRING_TOOL = "tool_call"  # The host hides large tool sets behind this one.
-
-
-@functools.lru_cache(maxsize=16_384, typed=True)
-def _shared(value: Any) -> Any:
-    """One object for equal values, so that a million calls hold few names and durations."""
-    return value
 
 
 def host_session(
@@ -45,12 +38,12 @@ def host_session(
         session_id,
         parent=name(row.get("parent_session_id")),
         profile=name(row.get("profile_name")) or profile,
-        source=_shared(name(row.get("source"))),
-        model=_shared(name(row.get("model"))),
+        source=shared(name(row.get("source"))),
+        model=shared(name(row.get("model"))),
         started_at=started,
         ended_at=ended,
         last_active_at=ended or started,
-        end_reason=_shared(name(row.get("end_reason"))),
+        end_reason=shared(name(row.get("end_reason"))),
         **tokens,
         total_tokens=total(tokens[key] for key in BILLED_TOKENS),
         cost_usd=total(cost for cost, _ in costs),
@@ -78,7 +71,7 @@ def _cost(usage: Mapping[str, Any]) -> tuple[float | None, bool]:
 def read_messages(session: Session, messages: Iterable[Sequence[Any]], capture: Capture) -> None:
     """Add the session's calls. Each message holds MESSAGE_COLUMNS, and they come in order."""
     agent, session_id = session.agent, session.agent["id"]
-    waiting: dict[str | None, list[Event | None]] = {}  # None stands for a copy.
+    waiting: dict[str | None, list[list[Event]]] = {}  # One result answers all of a batch.
     compacted_calls: set[tuple[str | None, str]] = set()
     live_calls: set[tuple[str | None, str]] = set()
     prompted = False
@@ -93,50 +86,64 @@ def read_messages(session: Session, messages: Iterable[Sequence[Any]], capture: 
         elif role == "tool":
             call_id = name(result_id)
             if queue := waiting.get(call_id):
-                if call := queue.pop(0):
+                for call in queue.pop(0):
                     _finish(call, content, time)
             elif call_id not in waiting:
                 capture.note("result_without_call", session_id)
+                if name(result_tool) in (None, BRIDGE):
+                    capture.note("undecoded_call", f"a call in session {session_id}")
                 call = new_event(session_id, name(result_tool) or "unknown", call_id, time)
                 call["status"] = outcome(content)
                 session.calls.append(call)
                 waiting[call_id] = []
         elif tool_calls:
-            keys = _calls_in(tool_calls, session_id, capture)
-            for call_id, _ in keys:
+            batches = _calls_in(tool_calls, session_id, capture)
+            for call_id, _ in batches:
                 waiting[call_id] = []  # An unanswered call must not take a later one's result.
-            for key in keys:
-                call_id, tool = key
+            for call_id, tools in batches:
+                key = (call_id, tools[0])
                 if call_id and key in compacted_calls and key not in live_calls:
-                    agent["copied_calls"] += 1
-                    waiting[call_id].append(None)
+                    agent["copied_calls"] += len(tools)
+                    waiting[call_id].append([])
                 else:
                     if call_id and key in live_calls:
                         capture.note("reused_call_id", session_id)
-                    session.calls.append(new_event(session_id, tool, call_id, time))
-                    waiting[call_id].append(session.calls[-1])
+                    made = [new_event(session_id, tool, call_id, time) for tool in tools]
+                    session.calls += made
+                    waiting[call_id].append(made)
                 (compacted_calls if compacted else live_calls).add(key)
 
 
 def _finish(call: Event, result: Any, time: float | None) -> None:
     call["status"] = outcome(result)
     if time and call["timestamp"] and time >= call["timestamp"]:
-        call["duration_ms"] = _shared(round((time - call["timestamp"]) * 1000))
+        call["duration_ms"] = shared(round((time - call["timestamp"]) * 1000))
         call["duration_inferred"] = True
 
 
-def _calls_in(tool_calls: Any, session_id: str, capture: Capture) -> list[tuple[str | None, str]]:
-    """The id and tool of each call in an assistant message."""
+def _calls_in(
+    tool_calls: Any, session_id: str, capture: Capture
+) -> list[tuple[str | None, list[str]]]:
+    """The id and the tools of each call in an assistant message. The bridge takes several."""
     entries = decoded(tool_calls)
     found = []
     for entry in entries if isinstance(entries, list) else [entries]:
         function = entry.get("function", entry) if isinstance(entry, dict) else None
         tool = function.get("name") if isinstance(function, dict) else None
-        if function and tool == DEFERRING_TOOL:
-            tool = mapping(function.get("arguments")).get("name") or tool
-        if isinstance(tool, str):
-            call_id = name(entry.get("id") or entry.get("call_id"))
-            found.append((call_id, _shared(name(tool)) or "unknown"))
+        if function and isinstance(tool, str):
+            tools = _bridged(function.get("arguments")) if tool == BRIDGE else [shared(name(tool))]
+            if None in tools or BRIDGE in tools:
+                capture.note("undecoded_call", f"a call in session {session_id}")
+                tools = [each or "unknown" for each in tools]
+            found.append((name(entry.get("id") or entry.get("call_id")), tools))
         else:
             capture.note("unreadable_row", f"a call in session {session_id}")
     return found
+
+
+def _bridged(arguments: Any) -> list[Any]:
+    """`{"name": ...}` or `{"calls": [{"name": ...}]}`, as loosely as the host takes them."""
+    given = mapping(arguments)
+    calls = given if given.get("calls") is None else decoded(given["calls"])
+    entries = calls if isinstance(calls, list) and calls else [calls]
+    return [shared(name(mapping(entry).get("name"))) or BRIDGE for entry in entries]

@@ -26,7 +26,8 @@ function buildGraph(scope, merged, withTools, limits) {
   // A link to a session that is not drawn ends at a dashed node.
   const nodeFor = (key, name) => {
     if (!agents.has(key)) {
-      agents.set(key, { name, note: "not in this view", isAgent: true, outside: true, search: name });
+      const choice = { title: `what reached or left ${name}`, holds: (item) => item.kind !== "call" && [item.label, item.subject].includes(name) };
+      agents.set(key, { name, note: "not in this view", isAgent: true, outside: true, choice });
       nodes.push(agents.get(key));
     }
     return agents.get(key);
@@ -59,6 +60,16 @@ function buildGraph(scope, merged, withTools, limits) {
   return { nodes, edges, hidden: groups.length - shown.length, crowded: between.size >= limits.links };
 }
 
+// Exactly the calls that a node counts: those of these sessions, to these tools or to any.
+function callsBy(sessions, who, tools) {
+  const members = new Set(sessions);
+  const names = tools?.map((tool) => tool.name);
+  return {
+    title: `${who}'s calls${names ? ` to ${names.length > 1 ? counted(names.length, "tool") : names[0]}` : ""}`,
+    holds: (item) => item.kind === "call" && members.has(item.session) && (!names || names.includes(item.subject)),
+  };
+}
+
 function agentNode(sessions, merged) {
   const [first] = sessions;
   const errors = sum(sessions, "errors");
@@ -69,7 +80,7 @@ function agentNode(sessions, merged) {
     counted(sum(sessions, "callCount"), "call"),
   ];
   return {
-    sessions, errors, isAgent: true, search: merged ? first.label : first.id,
+    sessions, errors, isAgent: true, choice: callsBy(sessions, merged ? first.label : first.id),
     name: first.label + tilde(sessions, "label"),
     note: facts.filter(Boolean).join(" · "),
   };
@@ -78,13 +89,13 @@ function agentNode(sessions, merged) {
 function toolNodes(sessions, most) {
   const uses = groupBy(sessions.flatMap((session) => session.tools), (tool) => tool.name);
   const tools = [...uses].map(([name, each]) => ({
-    name, search: name, count: sum(each, "count"), errors: sum(each, "errors"),
+    name, choice: callsBy(sessions, sessions[0].label, [{ name }]), count: sum(each, "count"), errors: sum(each, "errors"),
     isNew: each[0].isNew, flagged: each.some((tool) => tool.flagged),
   }));
   if (tools.length > most) {
     const rest = tools.sort((a, b) => flaggedFirst(a, b) || b.count - a.count).splice(most - 1);
     tools.push({
-      name: `${rest.length} more tools`, search: sessions[0].label, folded: true,
+      name: `${rest.length} more tools`, choice: callsBy(sessions, sessions[0].label, rest), folded: true,
       isNew: rest.some((tool) => tool.isNew), flagged: rest[0].flagged,
       count: sum(rest, "count"), errors: sum(rest, "errors"),
     });
@@ -141,7 +152,7 @@ function drawGraph(scope, onPick, limits = FIRST_LIMITS) {
     );
   const boxes = nodes.map((node) =>
     drawNode(node, {
-      onclick: () => onPick(node.search),
+      onclick: () => onPick(node.choice),
       onmouseenter: () => highlight(node),
       onmouseleave: () => highlight(null),
     }),
@@ -157,7 +168,7 @@ function drawGraph(scope, onPick, limits = FIRST_LIMITS) {
     hidden > 0 && `${counted(hidden, merged ? "more agent" : "more session")} not drawn.`,
     crowded && `Only ${figure(limits.links)} links are drawn, new ones first.`,
     "Blue lines delegate, dashed lines carry messages, red lines are deviations. ~ is inferred.",
-    "Click a node to filter the activity.",
+    "Click a node to list its calls.",
   ].filter(Boolean).join(" ");
   const doubled = Object.fromEntries(Object.entries(limits).map(([what, most]) => [what, 2 * most]));
   $("#draw-more").hidden = !(hidden || crowded || nodes.some((node) => node.folded));

@@ -4,6 +4,7 @@ const MAX_RUN_CHOICES = 200;
 const everything = unpack(JSON.parse($("#data").textContent));
 let chosenRun = null;
 let scope = everything;
+let picked = null;
 
 function listRuns() {
   const wanted = $("#run-search").value.trim().toLowerCase();
@@ -24,18 +25,31 @@ function listRuns() {
   return found;
 }
 
-function filterActivity(text) {
-  $("#search").value = text;
-  drawActivity(scope);
+// The table then holds just what was clicked, whatever its own filters were.
+function pick(choice) {
+  picked = choice;
+  $("#search").value = "";
+  $("#show").value = "all";
+  drawActivity(scope, picked);
   $("#activity").scrollIntoView();
+}
+
+function pickFinding(session, { tool, call, target }) {
+  if (target) {
+    const holds = (item) => item.isNew && item.label === session.label && item.subject === target;
+    return pick({ title: `${session.label} → ${target}`, holds });
+  }
+  const holds = (item) => item.session === session && item.rule && item.subject === tool && (item.id ?? "") === call;
+  pick({ title: `${session.label}'s call to ${tool}`, holds });
 }
 
 function showRun(run) {
   chosenRun = run ?? null;
+  picked = null;
   scope = narrow(everything, chosenRun);
   listRuns();
   for (const draw of [drawTotals, drawTimeline, drawCards, drawAgents, drawActivity]) draw(scope);
-  drawGraph(scope, filterActivity);
+  drawGraph(scope, pick);
 }
 
 function settled(work) {
@@ -52,18 +66,20 @@ $("#run-search").oninput = settled(() => {
   const found = listRuns();
   if (found.length === 1) showRun(found[0]);
 });
-$("#graph .bar").onchange = () => drawGraph(scope, filterActivity);
+$("#graph .bar").onchange = () => drawGraph(scope, pick);
 $("#agents .bar").onchange = () => drawAgents(scope);
-$("#show").onchange = () => drawActivity(scope);
-$("#search").oninput = settled(() => drawActivity(scope));
+$("#show").onchange = () => drawActivity(scope, picked);
+$("#search").oninput = settled(() => drawActivity(scope, picked));
+$("#picked button").onclick = () => pick(null);
 window.onresize = settled(() => {
-  drawGraph(scope, filterActivity);
+  drawGraph(scope, pick);
   drawTimeline(scope);
 });
 document.body.onclick = (event) => {
   const session = everything.byId.get(event.target.dataset.session);
   if (!session) return;
   showRun(session.run);
-  $($("#scope").hidden ? "#graph" : "#scope").scrollIntoView();
+  if ("tool" in event.target.dataset || "target" in event.target.dataset) pickFinding(session, event.target.dataset);
+  else $($("#scope").hidden ? "#graph" : "#scope").scrollIntoView();
 };
 showRun(null);

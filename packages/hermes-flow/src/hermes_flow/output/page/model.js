@@ -6,7 +6,7 @@ function unpack(data) {
   const sessions = [];
   for (const row of data.sessions) {
     const [id, run, parent, label, relation, model, card, attempt, inferred] = row;
-    const [start, end, tokens, outputTokens, cost, flatTools] = row.slice(9);
+    const [start, end, tokens, outputTokens, cost, flatTools, ending] = row.slice(9);
     const tools = [];
     for (let at = 0; at < flatTools.length; at += 4) {
       const [tool, count, errors, isNew] = flatTools.slice(at, at + 4);
@@ -17,7 +17,7 @@ function unpack(data) {
       run: (runs[run] ??= { number: run, sessions: [], flagged: false }),
       parent: sessions[parent],
       depth: parent < 0 ? 0 : sessions[parent].depth + 1,
-      label: word(label), relation: word(relation), model: word(model), card: word(card),
+      label: word(label), relation: word(relation), model: word(model), card: word(card), ending: word(ending),
       inferred: word(inferred).split(" "),
       callCount: sum(tools, "count") ?? 0,
       errors: sum(tools, "errors") ?? 0,

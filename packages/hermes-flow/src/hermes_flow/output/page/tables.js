@@ -41,10 +41,13 @@ function drawAgents(scope) {
         { title: "Relation", value: (row) => row.first.relation + tilde(row.sessions, "relation") },
       ];
   const models = (row) => [...new Set(row.sessions.map((s) => s.model).filter(Boolean))].join(", ");
+  const endings = (row) => [...new Set(row.sessions.map((s) => s.ending).filter(Boolean))].join(", ");
+  const ending = { title: "Ended badly", wraps: true, value: endings, show: (row) => failed(endings(row), true) };
   table($("#agents"), [
     { title: "Agent", value: (row) => row.first.label + tilde(row.sessions, "label") },
     { title: "Model", value: (row) => models(row) || DASH },
     ...identity,
+    ...(rows.some(endings) ? [ending] : []),
     { title: "Calls", number: true, value: (row) => sum(row.sessions, "callCount") },
     { title: "Errors", number: true, value: (row) => row.errors, show: (row) => failed(figure(row.errors), row.errors) },
     { title: "Time", number: true, value: (row) => row.time, show: (row) => lasting(row.time) },
@@ -67,6 +70,7 @@ function drawCards(scope) {
     { title: "Attempt", number: true, value: (row) => row.number },
     { title: "Profile", value: (row) => row.profile },
     { title: "Outcome", value: (row) => row.outcome },
+    { title: "Cause", wraps: true, value: (row) => row.cause, show: (row) => failed(row.cause ?? "", row.cause) },
     { title: "Started", value: started, show: (row) => when(started(row)) },
     { title: "Time", number: true, value: time, show: (row) => lasting(time(row)) },
     { title: "Session", value: (row) => row.session, show: (row) => sessionButton(row.session) },
@@ -86,23 +90,27 @@ function remark(item) {
   return parts.filter(Boolean).join(" · ");
 }
 
-function drawActivity(scope) {
+// `picked` is what a click on a node or a finding asked for: a title, and a test of each item.
+function drawActivity(scope, picked) {
   const words = $("#search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const matches = (item) => {
     const text = [item.label, item.subject, item.kind, item.session?.id, item.id, item.detail].join(" ").toLowerCase();
     return words.every((word) => text.includes(word));
   };
-  const ofKind = scope.activity.filter(ACTIVITY_FILTERS[$("#show").value]);
+  const ofKind = scope.activity.filter(ACTIVITY_FILTERS[$("#show").value]).filter(picked?.holds ?? Boolean);
+  $("#picked").hidden = !picked;
+  $("#picked span").textContent = picked ? `Showing only ${picked.title}.` : "";
   const rows = words.length ? ofKind.filter(matches) : ofKind;
   table($("#activity"), [
     { title: "Time", value: (item) => item.time, show: (item) => when(item.time) },
-    { title: "Agent", value: (item) => item.label },
+    { title: "Agent", wraps: true, value: (item) => item.label },
     { title: "Kind", value: (item) => item.kind },
-    { title: "Tool or agent", value: (item) => item.subject },
+    { title: "Tool or agent", wraps: true, value: (item) => item.subject },
     { title: "Status", value: (item) => item.status, show: (i) => failed(i.status ?? "", i.status === "error") },
     { title: "Duration", number: true, value: (item) => item.duration, show: durationOf },
-    { title: "Remark", value: remark },
-    { title: "Session", value: (item) => item.session?.id, show: (item) => sessionButton(item.session?.id) },
+    { title: "Remark", wraps: true, value: remark },
+    { title: "Call", isId: true, value: (item) => item.id },
+    { title: "Session", isId: true, value: (item) => item.session?.id, show: (item) => sessionButton(item.session?.id) },
   ], rows.sort(flaggedFirst), 50);
   const listed = scope.sessions.reduce((total, session) => total + session.calls.length, 0);
   const made = sum(scope.sessions, "callCount") ?? 0;

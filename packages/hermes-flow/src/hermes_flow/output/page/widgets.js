@@ -70,7 +70,7 @@ function paged(section, items, size, draw, first = 0) {
   draw(items.slice(first, last));
 }
 
-// A column has a title, a value to sort by, and optionally `show` and `number`.
+// A column has a title, a value to sort by, and optionally `show`, `number`, `wraps` and `isId`.
 function table(section, columns, rows, size, sortedBy = null, descending = false) {
   const heading = (column) => {
     const isSorted = column === sortedBy;
@@ -88,7 +88,7 @@ function table(section, columns, rows, size, sortedBy = null, descending = false
     const value = column.value(row) ?? null;
     const shown = column.show?.(row) ?? (column.number ? figure(value) : value ?? "");
     const title = typeof shown === "string" && shown.length > 30 && shown;
-    return html("td", { class: classes({ number: column.number }), title }, shown);
+    return html("td", { class: classes({ number: column.number, wraps: column.wraps, id: column.isId }), title }, shown);
   };
   const line = (row) =>
     html("tr", { class: classes({ flagged: row.flagged }) }, columns.map((column) => cell(column, row)));

@@ -19,9 +19,10 @@ _ACTS = {
     "kanban_request_review": Act.BLOCK,
     "terminal": Act.COMMAND,
     **dict.fromkeys(("read_file", "search_files", "todo", "kanban_show"), Act.LOOK),
+    **dict.fromkeys(("todo_list", "tool_search", "tool_describe"), Act.LOOK),
     **dict.fromkeys(("kanban_comment", "kanban_heartbeat", "kanban_attach"), Act.LOOK),
 }
-_CODE = {"terminal": "command", "execute_code": "code", "process": "data"}
+_CODE = {"terminal": "command", "execute_code": "code", "process": "data", "process_manage": "data"}
 _PATCHED_FILES = re.compile(r"^\*\*\* \w+ File: *(.+)", re.M)
 
 

@@ -1,0 +1,5 @@
+"""Claude Code: the transcripts under `~/.claude/projects`."""
+
+from .reader import ClaudeCode
+
+READER = ClaudeCode

@@ -1,0 +1,5 @@
+"""Codex: the rollouts under `~/.codex/sessions`."""
+
+from .reader import Codex
+
+READER = Codex

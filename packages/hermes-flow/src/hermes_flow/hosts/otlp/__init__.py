@@ -1,0 +1,5 @@
+"""Any host that exports OpenTelemetry spans, in OTLP's JSON encoding."""
+
+from .reader import Otlp
+
+READER = Otlp
