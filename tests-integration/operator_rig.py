@@ -11,14 +11,14 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from agent_rig import call, running_host
+from agent_rig import call, running_host, say
 
 from hermes_evidence import OperationalError
 from hermes_evidence._kit.documents import to_plain
 from hermes_operator import Client, Status
 from hermes_operator.issuer import running_issuer
 from hermes_operator.model.records import Scope
-from hermes_operator.qualification.model import asked_call
+from hermes_operator.qualification.model import asked_call, next_call
 from hermes_operator.qualification.processes import find_program, free_port
 from hermes_operator.qualification.services import DaemonProcess, Nats, running_postgres
 
@@ -44,6 +44,13 @@ def eventually(condition):
 def obey(**changes):
     """A model's turn: the call that the prompt asks for, with these changes."""
     return lambda request: call(AIP_CALL, **asked_call(request.texts("user")[0]) | changes)
+
+
+def follow_the_prompt(request):
+    """A model that knows no tool's name beforehand."""
+    tools = {tool["function"]["name"]: tool["function"] for tool in request.body["tools"]}
+    step = next_call(request.texts("user")[0], request.texts("tool"), tools)
+    return call(step[0], **step[1]) if step else say("done")
 
 
 class Hold:

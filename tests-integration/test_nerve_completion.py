@@ -79,6 +79,46 @@ def test_a_false_claim_is_refused_and_the_fix_closes_the_card_with_no_further_ca
     assert shown["tokens"]["worker"] == sum(r.prompt_tokens + r.completion_tokens for r in requests)
 
 
+# Later versions of the host ask the hooks from inside the middleware. This plugin makes 0.19 do so.
+MIDDLEWARE_FIRST = """
+import json
+from hermes_cli.plugins import get_plugin_manager
+
+def register(ctx):
+    hooks = get_plugin_manager()._hooks.pop("pre_tool_call")
+
+    def innermost(next_call, **call):
+        blocked = next(filter(None, (hook(**call) for hook in hooks)), None)
+        return json.dumps({"error": blocked["message"]}) if blocked else next_call(call["args"])
+
+    ctx.register_middleware("tool_execution", innermost)
+"""
+
+
+def test_refusal_guard_and_completion_hold_where_the_middleware_runs_before_the_hook(host):
+    plugin = host.home / "plugins" / "reorder"
+    plugin.mkdir()
+    (plugin / "plugin.yaml").write_text("name: reorder\n")
+    (plugin / "__init__.py").write_text(MIDDLEWARE_FIRST)
+    host.configure({"plugins": {"enabled": ["nerve", "reorder"]}})
+    card = add_card(host, "middleware-first")
+    shortcut = shell(f"hermes kanban complete {card}")
+    host.model.script(card, complete(), shortcut, write("calc.py", FIXED), complete())
+    try:
+        host.dispatch()
+    finally:
+        host.configure({"plugins": {"enabled": ["nerve"]}})
+
+    refusal, guarded, _ = results(host, card)
+    assert "AssertionError: -1 != 5" in refusal
+    assert "may not change cards" in guarded
+    assert status(host, card)["phase"] == "COMPLETE"
+    proposals = host.query(
+        "nerve.db", "SELECT id FROM events WHERE type = 'PROPOSAL' AND task_id = ?", card
+    )
+    assert len(proposals) == 2
+
+
 def test_the_card_stays_open_after_a_protected_edit_an_edit_after_pass_and_each_shortcut(host):
     card = add_card(host, "cheat")
     host.model.script(

@@ -15,6 +15,7 @@ from nerve_rig import (
     add_card,
     complete,
     configure,
+    enable,
     nerve,
     results,
     shell,
@@ -86,6 +87,22 @@ def test_doctor_fails_until_the_assignees_profile_loads_nerve(host):
     after = json.loads(nerve(host, "doctor", "--format", "json").stdout)["checks"]
     checks = {check["name"]: check["status"] for check in after}
     assert (checks["profile coder"], checks["profile default"]) == ("PASS", "WARN")
+    assert checks["trial card for coder"] == "PASS"
+
+
+@pytest.mark.full
+@pytest.mark.parametrize("fault", ["None", "block('no')"], ids=["lets all by", "refuses all"])
+def test_doctor_fails_where_nerve_loads_but_does_not_work(host, fault):
+    enable(host)
+    worker = host.home / "plugins/nerve/hermes_nerve/hosts/hermes_agent/worker.py"
+    with worker.open("a") as file:
+        file.write(f"WorkerHooks.pre_tool_call = lambda *_, **__: {fault}\n")
+        file.write(
+            "WorkerHooks.tool_execution = lambda self, args, next_call, **_: next_call(args)\n"
+        )
+    done = nerve(host, "doctor", check=False)
+    assert (done.returncode, "loads Nerve" in done.stdout) == (1, True)
+    assert "a false claim was answered" in done.stdout
 
 
 def test_a_controller_gets_the_tools_and_its_completion_is_a_proposal_too(packaged):

@@ -7,7 +7,15 @@ import signal
 
 import pytest
 from agent_rig import call, fail, say
-from operator_rig import Hold, Site, eventually, obey, require_programs, start_gateway
+from operator_rig import (
+    Hold,
+    Site,
+    eventually,
+    follow_the_prompt,
+    obey,
+    require_programs,
+    start_gateway,
+)
 
 from hermes_operator import Refusal, Status
 from hermes_operator.model.operations import OPERATIONS
@@ -108,6 +116,18 @@ def test_a_delegation_that_the_model_gets_wrong_runs_nothing(site, step, code):
     action = site.end(site.delegate(step))
     assert (action.status, action.error.code, action.output) == (Status.FAILED, code, None)
     assert site.executed == []
+
+
+def test_both_prompts_lead_to_the_tool_where_the_host_defers_it(site):
+    site.host.configure({"tools": {"tool_search": {"enabled": "on"}}})
+    try:
+        delegated = site.end(site.delegate(*[follow_the_prompt] * 3))
+        assert site.executed == [delegated.child_id]
+        operated = site.end(site.operate(*[follow_the_prompt] * 3))
+    finally:
+        site.host.configure({"tools": {"tool_search": {"enabled": "auto"}}})
+    assert not [tool for tool in site.model.requests[-1].tools if tool.endswith("aip_call")]
+    assert [made["status"] for made in operated.output["calls"]] == ["completed"]
 
 
 def test_a_repeated_call_runs_once_and_prose_is_ignored(site):

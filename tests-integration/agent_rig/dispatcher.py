@@ -10,8 +10,16 @@ import sys
 import time
 
 if __name__ == "__main__":
-    from hermes_cli import kanban_db
+    import types
+
+    import hermes_cli.kanban_db
     from hermes_cli.plugins import discover_plugins
+
+    kanban_db = types.SimpleNamespace(**vars(hermes_cli.kanban_db))
+    with contextlib.suppress(ImportError):  # Later versions split the module.
+        from hermes_cli import kanban_db_connect, kanban_db_dispatch
+
+        vars(kanban_db).update(vars(kanban_db_connect) | vars(kanban_db_dispatch))
 
     discover_plugins()  # The claim hook fires in the dispatcher.
     runs_left = int(sys.argv[1])

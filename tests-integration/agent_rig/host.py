@@ -20,6 +20,7 @@ TIMEOUT_S = 300
 OFFLINE_CONFIG = {
     "model_catalog": {"enabled": False},
     "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+    "updates": {"check": False},
     "lsp": {"enabled": False},
     "curator": {"enabled": False},
     "auxiliary": {"title_generation": {"enabled": False}},

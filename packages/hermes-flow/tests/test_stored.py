@@ -13,6 +13,8 @@ STORED = Path(__file__).with_name("stored")
 
 def test_a_report():
     saved = json.loads((STORED / "report.json").read_text())
+    for attempt in saved["cards"][0]["attempts"]:
+        attempt["cause"] = None  # A field that was added later.
     assert load_file(STORED / "report.json") == saved
 
 

@@ -25,8 +25,9 @@ hypothesis_settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def isolated(monkeypatch, tmp_path):
     for name in list(os.environ):
-        if name.startswith(("HERMES_", "GIT_", "TYPESAFE_", "LAYA_")):
+        if name.startswith(("HERMES_", "GIT_", "TYPESAFE_", "LAYA_", "CLAUDE", "CODEX_", "XDG_")):
             monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("HERMES_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")

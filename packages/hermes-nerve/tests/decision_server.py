@@ -16,6 +16,8 @@ class DecisionServer:
     def __init__(self):
         self.beliefs = {}
         self.faults = []
+        self.reply_headers = {}
+        self.usage = {"input_tokens": 300, "output_tokens": 7}
         self.requests = []
         self.headers = []
         self.model = "scripted-1"
@@ -31,8 +33,7 @@ class DecisionServer:
 
     def reply(self, request):
         answers = {name: self._answer(name, q) for name, q in request["questions"].items()}
-        usage = {"input_tokens": 300, "output_tokens": 7}
-        return {"model": self.model, "answers": answers, "usage": usage}
+        return {"model": self.model, "answers": answers, "usage": self.usage}
 
     def _answer(self, name, question):
         kind = question["type"]
@@ -70,6 +71,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Length", str(len(body)))
             self.send_header("Location", f"{script.url}/v1/systemone")
             self.send_header("x-typesafe-request-id", f"req-{len(script.requests)}")
+            for name, value in script.reply_headers.items():
+                self.send_header(name, value)
             self.end_headers()
             for _ in range(20 if fault == "drip" else 0):
                 self.wfile.write(body[:1])

@@ -13,6 +13,9 @@ from hermes_nerve.cli import matrix_report
 from hermes_nerve.control.decisions.context import EVIDENCE
 from hermes_nerve.control.decisions.stats import stats
 from hermes_nerve.hosts.hermes_agent.solo.folder import RunFolder
+from hermes_nerve.hosts.hooks import places
+from hermes_nerve.hosts.hooks.loops import directives
+from hermes_nerve.hosts.hooks.task import Task
 from hermes_nerve.remote import seed
 from hermes_nerve.remote.record import jobs
 from hermes_nerve.supervision.store import Store
@@ -68,3 +71,13 @@ def test_a_newer_document_is_refused(tmp_path):
     (tmp_path / "matrix.json").write_text(json.dumps(newer))
     with pytest.raises(NerveError, match="newer Nerve"):
         durable.read(tmp_path / "matrix.json", matrix.KIND)
+
+
+def test_a_task_of_a_client(monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(STORED / "state"))
+    task = Task.load(places.task_folder("sample"))
+    assert (task.phase, task.refusals, task.client) == ("UNPROVED", 1, "codex")
+    assert [c.kind for c in task.contract.criteria] == ["lint", "changed", "semantic", "protected"]
+    assert {verdict.state for verdict in task.verdicts} == {"FAIL", "VERIFIED_PASS"}
+    assert task.baseline().copies["Makefile"] == b"lint:\n\tfalse\n"
+    assert directives(task.folder)[0].startswith("REPLAN: `make lint` failed the same way 3 times")

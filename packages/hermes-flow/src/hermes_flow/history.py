@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from .hosts import readers
+from .hosts.hermes_agent.home import STATE_FILE, current_home
 from .hosts.hermes_agent.reader import HermesAgent
 from .model.values import FlowError, name
 from .report import Report
@@ -16,8 +17,6 @@ from .sources.reader import Reader
 from .sources.rows import RowReader, folded
 from .sources.saved_report import is_saved_report, restore
 from .sources.selection import Ids, Selection, When, ids
-
-_LOOKED_IN = "in HERMES_HOME, CLAUDE_CONFIG_DIR, CODEX_HOME or their usual folders"
 
 
 def load(
@@ -55,10 +54,15 @@ def load(
     if path:
         found = [reader for reader in chosen if reader.owns(path)]
     else:
-        found = chosen if hosts else [reader for reader in chosen if reader.places()]
-        absent = (r.host for r in found if not (r.places() or isinstance(r, HermesAgent)))
-        if host := next(absent, None) or (chosen and not found and "any host"):
-            raise FlowError(f"there is no history of {host} {_LOOKED_IN}; pass --db, or try `demo`")
+        found = [reader for reader in chosen if reader.places()]
+        absent = [r.host for r in chosen if r not in found and not isinstance(r, HermesAgent)]
+        if hosts and absent:
+            raise FlowError(f"there is no history of {absent[0]} in its usual place; pass --db")
+        if not hosts and chosen and not found:
+            raise FlowError(
+                f"there is no Hermes Agent database at {current_home() / STATE_FILE}, and no "
+                "history of Claude Code or Codex; pass --db, or try `demo`"
+            )
     for reader in found or [HermesAgent(capture)]:
         reader.read_store(path, selection, all_profiles=all_profiles)
         reader.finish()

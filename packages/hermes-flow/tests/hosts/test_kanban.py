@@ -94,3 +94,20 @@ def test_a_cloned_profile_does_not_double_its_sessions(make_state):
             state.call("s", call)
     report = load(all_profiles=True)
     assert (by_id(report, "calls"), notes(report)) == ({"s": 2}, {"duplicate_session": 1})
+
+
+@pytest.mark.parametrize(
+    ("error", "shown"),
+    [
+        ("pid 7 killed by signal 9\nLast output: SECRET", "crashed: killed by signal 9"),
+        ("worker exited cleanly (rc=0) without calling", "ended without completing or blocking"),
+        ("SECRET pid 7 not alive", "crashed: an error that `hermes kanban runs` shows"),
+    ],
+)
+def test_why_an_attempt_crashed_is_shown_without_the_hosts_text(board, home, error, shown):
+    with contextlib.closing(sqlite3.connect(home / "kanban/boards/web/kanban.db")) as db, db:
+        db.execute("ALTER TABLE task_runs ADD COLUMN error")
+        db.execute("UPDATE task_runs SET error = ? WHERE outcome = 'crashed'", [error])
+    report = load(cards="t_a")
+    assert shown in to_text(report)
+    assert "SECRET" not in json.dumps(report)

@@ -207,3 +207,39 @@ def test_an_empty_report_and_the_notebook_view(visit):
     report = observe([row("lead", "t")])
     expect(visit(report._repr_html_()).frame_locator("iframe").locator(".node")).to_have_count(2)
     assert [each["agent"] for each in report.to_rows()] == ["lead"]
+
+
+@pytest.fixture
+def broken_rule(visit):
+    rows = [
+        row("lead", "read", call_id="first"),
+        row("lead", "read_file", call_id="second"),
+        row("writer", "read", "lead", call_id="third"),
+        row("writer", "send_the_message_to_the_customer", "lead", call_id="toolu_01" + "x" * 22),
+    ]
+    rule = {
+        "name": "nothing may be sent after the customer's mail was read",
+        "after": "read",
+        "never": "send*",
+    }
+    page = visit(render(order_rules.check(observe(rows), [rule])))
+    page.set_viewport_size({"width": 1280, "height": 700})
+    return page
+
+
+def test_a_finding_leads_to_its_call_with_its_id_and_whole_remark(broken_rule):
+    broken_rule.get_by_text("Show its run").click()
+    (call,) = broken_rule.locator("#activity tbody tr").all()
+    expect(call).to_be_in_viewport()
+    expect(call).to_contain_text("toolu_01" + "x" * 22)
+    cut = "row => [row.closest('.scroll'), ...row.cells].some(e => e.scrollWidth > e.clientWidth)"
+    assert not call.evaluate(cut)
+    broken_rule.get_by_text("Show all activity").click()
+    expect(broken_rule.locator("#activity tbody tr")).to_have_count(5)
+
+
+def test_each_node_lists_just_the_calls_that_it_counts(broken_rule):
+    for node in broken_rule.locator("#graph .node").all():
+        said = re.search(r"(\d+)( calls?)?$", node.text_content())[1]
+        node.click()
+        expect(broken_rule.locator("#activity tbody tr")).to_have_count(int(said))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import hashlib
 import json
 import re
@@ -35,6 +34,8 @@ def listing(items: Iterable[str], limit: int = 8, separator: str = ", ") -> str:
 
 def suggestion(word: object, known: Iterable[str]) -> str:
     """The end of an error message about an unknown name."""
+    import difflib  # Late: hooks load this module at every tool call.
+
     names = sorted(known)
     close = difflib.get_close_matches(str(word), names, n=1)
     return f"Did you mean {close[0]!r}?" if close else f"Use one of: {', '.join(names)}."

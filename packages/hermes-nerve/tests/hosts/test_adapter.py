@@ -14,8 +14,8 @@ import hermes_nerve
 from hermes_nerve import plugin
 from hermes_nerve.cli import main
 from hermes_nerve.errors import BoardError
+from hermes_nerve.hosts.hermes_agent import internals, tools, translate
 from hermes_nerve.hosts.hermes_agent import kanban as kanban_module
-from hermes_nerve.hosts.hermes_agent import tools, translate
 from hermes_nerve.hosts.hermes_agent.guard import Guard
 from hermes_nerve.hosts.hermes_agent.kanban import KanbanBoard
 from hermes_nerve.plugin import adapter
@@ -205,3 +205,21 @@ def test_imports_are_standard_or_relative(path):
             assert {alias.name.split(".")[0] for alias in node.names} <= sys.stdlib_module_names
         elif isinstance(node, ast.ImportFrom):
             assert node.level or node.module.split(".")[0] in sys.stdlib_module_names
+
+
+def test_a_host_function_is_found_wherever_it_has_moved(tmp_path, monkeypatch):
+    files = {
+        "__init__.py": "",
+        "kanban_db.py": "",
+        "elsewhere.py": "\ndef connect(): return 'another of that name'",
+        "kanban_db_connect.py": "\ndef connect(): return 'split off'",
+        "never.py": "raise SystemExit('imported for nothing')",
+    }
+    (tmp_path / "moved_host").mkdir()
+    for name, text in files.items():
+        (tmp_path / "moved_host" / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(internals, "_PACKAGES", ["moved_host"])
+    assert internals.function("moved_host.kanban_db", "connect")() == "split off"
+    with pytest.raises(hermes_nerve.NerveError, match="no function claim"):
+        internals.function("moved_host.kanban_db", "claim")

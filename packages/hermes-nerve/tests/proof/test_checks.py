@@ -75,7 +75,7 @@ def test_output_is_stored_without_escapes_or_keys(project):
 
 
 def test_the_projects_own_runner_is_found_and_names_the_failing_assertion(project):
-    expect(project.check("All tests pass"), REVIEW, "no test runner")
+    expect(project.check("All tests pass"), REVIEW, "no test command")
     project.write({"test_a.py": "def test_sum():\n    assert 1 + 1 == 3\n"})
     expect(project.check("All tests pass"), FAIL, "assert (1 + 1) == 3")
 
@@ -182,7 +182,7 @@ def test_the_base_can_be_a_revision_or_a_folder(project, tmp_path):
     (tmp_path / "old").mkdir()
     (tmp_path / "old" / "a.py").write_text("def f(z): ...")
     line = "Public signatures are unchanged"
-    expect(project.check(line), PASS)
+    expect(project.check(line, base="HEAD"), PASS)
     expect(project.check(line, base="HEAD~1"), FAIL, "f(x) became f(y)")
     expect(project.check(line, base=tmp_path / "old"), FAIL, "f(z) became f(y)")
 

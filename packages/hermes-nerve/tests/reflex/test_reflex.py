@@ -115,6 +115,40 @@ def test_a_bad_reply_is_an_error_with_a_receipt_and_no_key(
     assert KEY not in json.dumps(receipts) + str(raised.value)
 
 
+@pytest.mark.parametrize(
+    ("headers", "pause"),
+    [
+        ({"retry-after-ms": "1500", "Retry-After": "9"}, 1.5),
+        ({"retry-after-ms": "soon", "Retry-After": "9"}, 9),
+        ({"retry-after-ms": "nan", "Retry-After": "Sun, 06 Nov 1994 08:49:37 GMT"}, 0),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_kept(connect, server, monkeypatch, headers, pause):
+    monkeypatch.setattr("hermes_nerve.reflex.systemone.time.sleep", (pauses := []).append)
+    server.faults, server.reply_headers = [429], headers
+    connect("jev").ask("test", "state", QUESTIONS)
+    assert pauses == [pause]
+
+
+def test_a_wait_that_is_too_long_is_not_cut_short(connect, server):
+    server.faults, server.reply_headers = [429], {"retry-after-ms": "600000"}
+    with pytest.raises(BackendError, match="a wait of 600 s"):
+        connect("jev").ask("test", "state", QUESTIONS)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("usage", "task"),
+    [({"truncated": True}, ""), ({"state_tokens_dropped": 9}, ""), ({}, "A long task. " * 300)],
+)
+def test_an_answer_on_part_of_the_input_proves_nothing(kanban, server, usage, task):
+    server.beliefs, server.usage = {"DOD-01": 0.99}, usage
+    body = f"{task}\n## Definition of Done\n- It reads well"
+    worker = kanban.create(body=body, backend="laya", laya={"base_url": server.url}).claim()
+    assert "NEEDS_REVIEW" in worker.complete()
+    assert kanban.board.now.status == "blocked"
+
+
 def test_the_timeout_covers_a_reply_that_drips(connect, server):
     server.faults = ["drip"]
     with pytest.raises(BackendError, match=r"no reply within 0\.2 s"):

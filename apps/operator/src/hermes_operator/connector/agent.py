@@ -135,6 +135,9 @@ class Agent:
 
 
 def _prompt(name: str, **values: Any) -> str:
-    template = Path(__file__).with_name(f"{name}.prompt.txt").read_text(encoding="utf-8")
+    template, deferred = (
+        Path(__file__).with_name(f"{each}.prompt.txt").read_text(encoding="utf-8")
+        for each in (name, "deferred")
+    )
     as_json = {key: json.dumps(value, ensure_ascii=False) for key, value in values.items()}
-    return Template(template).substitute(as_json)
+    return Template(template).substitute(as_json, deferred=deferred.strip())

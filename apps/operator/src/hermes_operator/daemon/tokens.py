@@ -19,6 +19,9 @@ from hermes_operator.urls import on_loopback
 log = logging.getLogger(__name__)
 _REMEMBERED = 10_000
 _MAX_TOKEN_CHARACTERS = 16_384
+# Servers differ in where they say what a token is for.
+_KIND_CLAIMS = ("token_type", "token_use", "token_usage", "typ")
+_ACCESS_KINDS = {"bearer", "access", "access_token", "jwt", "at+jwt", "application/at+jwt"}
 
 
 class Introspector:
@@ -73,7 +76,9 @@ class Introspector:
 
 
 def principal_of(claims: dict[str, Any], settings: Introspection, now: float) -> Principal:
-    if claims.get("iss") != settings.issuer:
+    _require_bearer_access_token(claims)
+    # RFC 7662 makes `iss` optional, and the server that answered is the configured one.
+    if claims.get("iss") not in (None, settings.issuer):
         raise Refusal("wrong_issuer", "the token is from another issuer")
     audience = claims.get("aud")
     if settings.audience not in (audience if isinstance(audience, list) else [audience]):
@@ -93,6 +98,15 @@ def principal_of(claims: dict[str, Any], settings: Introspection, now: float) ->
         scopes=tuple(scope.split()) if isinstance(scope, str) else (),
         expires_at=float(claims["exp"]),
     )
+
+
+def _require_bearer_access_token(claims: dict[str, Any]) -> None:
+    """A server may answer for any kind of token, whatever the hint (RFC 7662, section 2.1)."""
+    kinds = {str(claims[c]).lower().rpartition(":")[2] for c in _KIND_CLAIMS if claims.get(c)}
+    if claims.get("cnf") or kinds & {"dpop", "pop"}:
+        raise Refusal("token_bound", "the token is bound to a key, so it is not valid as a bearer")
+    if not kinds <= _ACCESS_KINDS:
+        raise Refusal("wrong_token_type", "the token is not an access token")
 
 
 def _is_time(value: object) -> bool:

@@ -10,6 +10,8 @@ _HTTP_STATUS = {
     "token_expired": 401,
     "token_revoked": 401,
     "token_incomplete": 401,
+    "token_bound": 401,
+    "wrong_token_type": 401,
     "wrong_issuer": 401,
     "wrong_audience": 401,
     "invalid_input": 400,

@@ -44,14 +44,36 @@ def asked_call(prompt: str) -> dict[str, Any]:
 
 def _turn(body: dict[str, Any]) -> dict[str, Any]:
     """It is told no facts, and its prose holds none."""
-    names = [tool["function"]["name"] for tool in body.get("tools") or ()]
-    tool = next((name for name in names if name.endswith("aip_call")), None)
-    last = body["messages"][-1]
-    if tool is None or last["role"] != "user":
+    tools = {tool["function"]["name"]: tool["function"] for tool in body.get("tools") or ()}
+    said = body["messages"]
+    start = max(place for place, message in enumerate(said) if message["role"] == "user")
+    prompt, results = (
+        said[start]["content"],
+        [m["content"] for m in said[start:] if m["role"] == "tool"],
+    )
+    if not (step := next_call(prompt, results, tools)):
         return {"role": "assistant", "content": "done"}
-    function = {"name": tool, "arguments": json.dumps(asked_call(last["content"]))}
-    call = {"index": 0, "id": "call_1", "type": "function", "function": function}
+    function = {"name": step[0], "arguments": json.dumps(step[1])}
+    call = {"index": 0, "id": f"call_{len(results) + 1}", "type": "function", "function": function}
     return {"role": "assistant", "tool_calls": [call]}
+
+
+def next_call(
+    prompt: str, results: list[str], tools: dict[str, Any]
+) -> tuple[str, dict[str, Any]] | None:
+    """The tool and its arguments. It looks for a deferred tool only if the prompt says how."""
+    if direct := next((name for name in tools if name.endswith("aip_call")), None):
+        return None if results else (direct, asked_call(prompt))
+    if not all(name in tools and name in prompt for name in ("tool_search", "tool_call")):
+        return None
+    if not results:
+        many = "queries" in tools["tool_search"]["parameters"]["properties"]
+        return "tool_search", {"queries": ["aip_call"]} if many else {"query": "aip_call"}
+    if len(results) > 1 or not (found := re.search(r"\w+aip_call\b", results[0])):
+        return None
+    one = {"name": found[0], "arguments": asked_call(prompt)}
+    many = "calls" in tools["tool_call"]["parameters"]["properties"]
+    return "tool_call", {"calls": [one]} if many else one
 
 
 def _answer(request: Request) -> Reply:

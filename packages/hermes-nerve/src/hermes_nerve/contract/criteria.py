@@ -27,6 +27,7 @@ PARAMETERS: dict[str, tuple[str, ...]] = {
     "probe": ("call", "returns", "raises", "script", *_RUNS),
     "test_count": ("at_least", "new", "paths"),
     "files": ("paths",),
+    "changed": ("paths",),
     "protected": ("paths", "allow_new", "disputable"),
     "confined": ("paths",),
     "signatures": ("paths",),
@@ -39,7 +40,7 @@ _NEEDED = {
     "command": "run",
     "test_count": "at_least",
     "semantic": "description",
-    **dict.fromkeys(["files", "protected", "confined"], "paths"),
+    **dict.fromkeys(["files", "changed", "protected", "confined"], "paths"),
 }
 _COMMON = ("id", "description", "kind", "required", "weight", "depends_on")
 
@@ -196,6 +197,7 @@ def _reading(kind: str, params: Mapping[str, Any]) -> str:
         **{own: f"run the project's {own} command" for own in PROJECT_KINDS[1:]},
         "confined": f"compare with the start: everything outside {paths}",
         "files": f"look for {paths}",
+        "changed": f"compare with the start: {paths} must differ",
         "signatures": f"compare public Python signatures{within} with the start",
         "dependencies": "compare declared dependencies with the start: none added",
         "commit": "check that Git shows nothing uncommitted",

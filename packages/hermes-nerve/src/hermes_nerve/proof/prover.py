@@ -93,9 +93,8 @@ class Prover:
             standings[criterion.id] = replace(standing, commands=self._commands(criterion, now))
         ordered = tuple(standings[criterion.id] for criterion in self.contract.criteria)
         content = digest([now.digest, dict(now.named), now.head])
-        return Report(
-            self.contract, content, ordered, self.baseline and self.baseline.snapshot.head
-        )
+        base = self.baseline.snapshot.head if self.baseline else None
+        return Report(self.contract, content, ordered, base)
 
     def _commands(self, criterion: Criterion, now: Snapshot) -> str:
         if criterion.kind not in PROJECT_KINDS:
@@ -107,7 +106,7 @@ class Prover:
             return "none was found, so a person must judge"
 
     def send_disputes_to_review(self) -> None:
-        """A worker that proposes the same content after a FAIL that is open to doubt gets a person."""
+        """A worker that proposes the same content again after a doubtful FAIL gets a person."""
         now = self.scene().now
         for criterion in self.contract.criteria:
             known = self.ledger.find(criterion, now)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
-from xml.etree import ElementTree
 
 from ..contract.criteria import Contract, Criterion
 from ..text import clip, one_line
@@ -127,6 +126,7 @@ class Report:
         return "\n".join(
             f"- {s.criterion.id}: {s.criterion.description}"
             + (f" -> {s.commands}" if s.commands else "")
+            + (" -> needs judgement" if s.criterion.kind == "semantic" else "")
             for s in self.standings
         )
 
@@ -159,6 +159,8 @@ class Report:
         }
 
     def _repr_html_(self) -> str:
+        from xml.etree import ElementTree  # Late: only a notebook needs it.
+
         columns = ("id", "state", "description", "understood_as", "detail")
         table = ElementTree.Element("table")
         ElementTree.SubElement(table, "caption").text = self.verdict

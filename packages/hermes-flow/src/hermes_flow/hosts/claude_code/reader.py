@@ -1,4 +1,4 @@
-"""Read Claude Code's transcripts. Its maker calls the format internal, so little is taken on trust."""
+"""Read Claude Code's transcripts. Their format is internal, so little is taken on trust."""
 
 import itertools
 import os
@@ -27,10 +27,18 @@ _BOOKKEEPING = frozenset(
         *("api-request", "api-request-route", "api-request-shape", "api-request-blob"),
         *("atis-latch", "tools-used", "mode", "permission-mode", "custom-title", "ai-title", "tag"),
         *("agent-name", "agent-color", "agent-setting", "pr-link", "worktree-state"),
-        *("content-replacement", "fork-context-ref"),
+        *("content-replacement", "fork-context-ref", "frame-link", "relocated"),
     }
 )
-_PROSE = ("text", "thinking", "redacted_thinking", "image", "document", "tool_reference")
+_PROSE = (
+    "text",
+    "thinking",
+    "redacted_thinking",
+    "image",
+    "document",
+    "tool_reference",
+    "fallback",
+)
 _ROWS_LOOKED_AT = 20
 
 
@@ -42,6 +50,8 @@ class ClaudeCode(TranscriptReader):
         self._conversations: dict[str, Conversation] = {}
         self._sidechains: dict[str | None, str] = {}  # A line's uuid, to its unnamed subagent.
         self._about: Row = {}  # What lies beside a subagent's file.
+        self._folder_session: str | None = None  # The session in whose folder that file is.
+        self._file_session: str | None = None  # For lines that name none.
         self._is_mine = False
 
     def places(self) -> list[Path]:
@@ -81,10 +91,14 @@ class ClaudeCode(TranscriptReader):
     def open_file(self, file: Path) -> None:
         about = file.with_name(f"{file.stem}.meta.json")
         self._about = mapping(about.read_bytes()) if about.is_file() else {}
-        self._is_mine = False
+        self._is_mine, self._file_session = False, name(file.stem)
+        above = (folder.parent.name for folder in file.parents if folder.name == "subagents")
+        self._folder_session = name(next(above, None))
 
     def read_row(self, row: Row, where: str) -> bool:
         kind, session = name(row.get("type")), name(row.get("sessionid"))
+        if kind in ("user", "assistant") and part(row, "message") and "session_id" not in row:
+            session = self._folder_session or session or self._file_session
         if not (kind and (session or kind in _SESSIONLESS)):
             if mine := self._is_mine and "session_id" not in row and "payload" not in row:
                 self._read_other(kind, row, where)

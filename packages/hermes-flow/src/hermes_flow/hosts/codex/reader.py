@@ -21,7 +21,8 @@ _BOOKKEEPING = frozenset(
         *("agent_reasoning_raw_content", "thread_settings_applied", "thread_rolled_back"),
         *("thread_name_updated", "thread_goal_updated", "entered_review_mode"),
         *("exited_review_mode", "web_search_end", "image_generation_end", "state"),
-        *("collab_agent_spawn_end", "collab_waiting_end", "collab_close_end"),
+        *("collab_agent_spawn_end", "collab_waiting_end", "collab_close_end", "undo_completed"),
+        *("sub_agent_activity", "inter_agent_communication_metadata", "guardian_assessment"),
         *("collab_agent_interaction_end", "collab_resume_end", "dynamic_tool_call_request"),
         *("UserMessage", "AgentMessage", "Reasoning", "Plan", "HookPrompt", "ContextCompaction"),
         *("WebSearch", "ImageGeneration", "EnteredReviewMode", "ExitedReviewMode"),
@@ -97,8 +98,12 @@ class Codex(TranscriptReader):
         self._current.active(time)
         body = part(row, "payload") if "payload" in row else row
         wrapped = row.get("type") in ("response_item", "event_msg")
-        kind = body.get("type") if wrapped else row.get("type", row.get("record_type"))
-        self._read(self._current, str(kind), body, time, where)
+        kind = (
+            body.get("type", "role" in body and "message")
+            if wrapped
+            else row.get("type", row.get("record_type"))
+        )
+        self._read(self._current, name(kind) or "", body, time, where)
         return True
 
     def _read(self, thread: Rollout, kind: str, body: Row, time: float | None, where: str) -> None:
@@ -154,4 +159,4 @@ def _ending(kind: str, body: Row) -> str | None:
         return None
     info = error.get("codex_error_info")
     code = word(next(iter(info), None) if isinstance(info, dict) else info)
-    return " ".join(filter(None, ["failed: API error", code != "other" and code]))
+    return "failed: API error" + ("" if code in (None, "other") else f" {code}")

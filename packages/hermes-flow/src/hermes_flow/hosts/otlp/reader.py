@@ -93,25 +93,22 @@ class Otlp(Reader):
 
     def _thread(self, span: Span, here: _Context, above: _Context) -> Thread:
         conversation = here.conversation or span.trace
-        if found := self._threads.get((conversation, here.agent)):
-            return found
-        # Agents that take turns in one conversation each get a session.
-        own = f"{conversation}/{here.agent}" if conversation in self._ids else conversation
-        self._ids.add(own)
-        thread = self._threads[conversation, here.agent] = Thread(name(own) or own, span.source)
-        thread.agent["label"], thread.agent["inferred"] = (
-            here.agent or "",
-            span.inferred * (span.role == "agent"),
-        )
-        if above.thread:
-            thread.relation, thread.agent["parent"] = (
-                span.relation or "delegation",
-                above.thread.agent["id"],
-            )
+        if not (thread := self._threads.get((conversation, here.agent))):
+            # Agents that take turns in one conversation each get a session.
+            takes_turns = conversation in self._ids
+            own = name(f"{conversation}/{here.agent}") if takes_turns else None
+            thread = Thread(own or conversation, span.source)
+            self._threads[conversation, here.agent] = thread
+            self._ids.add(conversation)
+            thread.agent["label"] = here.agent or ""
+            thread.agent["inferred"] = list(span.inferred) if span.role == "agent" else []
+            if takes_turns and not above.thread:
+                thread.relation, thread.agent["parent"] = "continuation", conversation
+                thread.agent["inferred"].append("relation")
+        if above.thread and above.thread is not thread and not thread.relation:
+            thread.relation = span.relation or "delegation"
+            thread.agent["parent"] = above.thread.agent["id"]
             thread.agent["parent_call_id"] = above.call["call_id"] if above.call else None
-        elif own != conversation:
-            thread.relation, thread.agent["parent"] = "delegation", conversation
-            thread.agent["inferred"].append("relation")
         return thread
 
     def _call(self, key: Key, span: Span, thread: Thread) -> Event:

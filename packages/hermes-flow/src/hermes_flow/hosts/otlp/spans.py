@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...model.records import CONTINUATIONS, STATUSES
@@ -10,7 +10,14 @@ from ...model.values import count, items, moment, name, number, part
 from ...sources.threads import Tokens, uncached
 
 Row = Mapping[str, Any]
-_TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name")
+# Claude Code's own attribute comes first, since only that one names an MCP tool's server.
+_TOOL_NAME = (
+    "tool_name",
+    "gen_ai.tool.name",
+    "tool.name",
+    "ai.toolCall.name",
+    "traceloop.entity.name",
+)
 _CALL_ID = ("gen_ai.tool.call.id", "tool_use_id", "tool_call.id", "ai.toolCall.id", "call_id")
 _CONVERSATION = ("agent_id", "gen_ai.conversation.id", "conversation.id", "session.id")
 _ROLES = {
@@ -22,7 +29,8 @@ _ROLES = {
     **dict.fromkeys(["claude_code.hook", "create_agent", "invoke_workflow", "chain"], "other"),
 }
 _NAMES_A_TOOL = re.compile(r"(?i)(?:^|\.)tool[._]?name$")
-_HIDDEN_TOOLS = ("mcp_tool", "mcp", "other")  # Claude Code's names, unless asked for details.
+_CODEX_STEPS = ("handle_responses",)  # These name the tool of a call that an event reports.
+_HIDDEN_TOOLS = ("mcp_tool", "mcp_other")  # What Claude Code may write for any MCP tool.
 
 
 @dataclass(slots=True)
@@ -55,8 +63,13 @@ def spans_in(request: Row) -> Iterator[Span]:
             for raw in items(scope, "spans"):
                 yield (span := _span(raw, _attributes(raw), source))
                 for place, event in enumerate(items(raw, "events")):
-                    if (facts := _attributes(event)).get("event.name") == "codex.tool_result":
+                    facts = _attributes(event)
+                    if facts.get("event.name") == "codex.tool_result":
                         yield _codex_call(span, place, event, facts)
+                    elif child := name(facts.get("child_thread_id")):
+                        yield from _codex_spawn(
+                            span, place, name(facts.get("conversation.id")), child
+                        )
 
 
 def _attributes(owner: Row) -> dict[str, Any]:
@@ -76,7 +89,7 @@ def _span(raw: Row, facts: Row, source: str | None) -> Span:
     role = _ROLES.get(operation) if operation.startswith("claude_code.") else None
     role = role or _ROLES.get(str(stated or operation).lower())
     tokens = _tokens(facts, is_claude_code=operation.startswith("claude_code."))
-    tool = name(_first(facts, *_TOOL_NAME, "tool_name", "traceloop.entity.name"))
+    tool = name(_first(facts, *_TOOL_NAME))
     tool = tool or (name(subject.partition(" ")[0]) if operation == "execute_tool" else None)
     status = part(raw, "status").get("code") in (2, "STATUS_CODE_ERROR")
     relation = facts.get("hermes.relation")
@@ -93,7 +106,7 @@ def _span(raw: Row, facts: Row, source: str | None) -> Span:
         source=source,
         tool=None if operation == "claude_code.tool" and tool in _HIDDEN_TOOLS else tool,
         call_id=name(_first(facts, *_CALL_ID)),
-        hints_at_tool=any(map(_NAMES_A_TOOL.search, facts)),
+        hints_at_tool=operation not in _CODEX_STEPS and any(map(_NAMES_A_TOOL.search, facts)),
         model=name(_first(facts, "gen_ai.request.model", "llm.model_name", "model")),
         tokens=tokens,
         cost=number(facts.get("hermes.cost_usd")),
@@ -117,6 +130,13 @@ def _codex_call(owner: Span, place: int, event: Row, facts: Row) -> Span:
         facts = {**facts, "tool_name": f"{namespace.rstrip('_')}__{facts.get('tool_name')}"}
     # Its "success" means that the tool ran, whatever a command's exit code was.
     return _span(raw, {**facts, "hermes.status": "returned"}, owner.source)
+
+
+def _codex_spawn(owner: Span, place: int, parent: str | None, child: str) -> Iterator[Span]:
+    """The two agents' spans that Codex would write if it followed the convention."""
+    above = replace(owner, id=f"{owner.id}/{place}", role="agent", conversation=parent, tokens=None)
+    yield above
+    yield replace(above, id=f"{above.id}/child", parent=above.id, conversation=child)
 
 
 def _tokens(facts: Row, *, is_claude_code: bool) -> Tokens | None:

@@ -9,120 +9,40 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 from ...workspace.patterns import TEST_FILES
-from ..criteria import is_inside_workspace, parse_expression
+from ..criteria import parse_expression
+from .clauses import CHANGE, EDITED, HEDGES, NO_ERRORS, PASSES, SEMANTIC, Check, Clause, words
+from .project_wording import project_commands, tests_added, without_label
 
-Check = dict[str, Any]
 MAX_PARTS = 26  # Parts of one line are lettered a to z.
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_FILLER = _words(
-    "a an the all any these this is are be been was were has have must should shall will still "
-    "and of in to for with at from that its do does remain remains stay stays ensure make sure"
-)
 _NUMBERS = {
     word: number
     for number, word in enumerate(
         re.findall(r"\w+", "one two three four five six seven eight nine ten eleven twelve"), 1
     )
 }
-_PROGRAMS = _words(
+_PROGRAMS = words(
     "pytest tox nox make ruff mypy pyright flake8 pylint black python python3 uv poetry hatch npm "
     "npx pnpm yarn node bun deno tsc eslint jest vitest cargo go mvn gradle dotnet rake rspec "
     "bundle ctest cmake bash sh git grep test true false just pre-commit"
 )
 _CODE = re.compile(r"``(.+?)``|`([^`]+)`")
 _BARE_COMMAND = re.compile(
-    r"^(pytest(?: -[\w-]+| \S*[/.]\S+)*|(?:npm|yarn|pnpm|cargo|make) (?:test|check|build|lint)"
-    r"|tox|nox)(?= (?:passes|succeeds|is green|exits)\b)"
+    r"(?:^|(?<= and ))(pytest(?: -[\w-]+| \S*[/.]\S+)*|go (?:test|vet|build) \./\.\.\.|tox|nox"
+    r"|(?:npm|yarn|pnpm|bun) run [\w:-]+"
+    r"|(?:npm|yarn|pnpm|cargo|make) (?:test|check|build|lint|typecheck|clippy))"
+    r"(?= (?:pass(?:es)?|succeeds?|is green|exits|and)\b)"
 )
+_TICKS = re.compile("[\u2705\u2713\u2714\ufe0f]")
 _BARE_PATH = re.compile(
     r"(?<![^\s(])(?:[\w.*-]+/[\w./*-]*[\w/*]|[\w.-]+/|[\w*-]{2,}\.[a-z]{1,5})(?=[,.;:)]?(?:\s|$))"
 )
 _SLOT = re.compile(r"\0(\d+)\0")
 _CLAUSE_END = re.compile(r";|\. |(?<!\0),? and |,? and (?!\0)")  # Not within "`a` and `b`".
-_PASSES = r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|successful(?:ly)?|exits?|ok)\b"
-_NO_ERRORS = re.compile(
-    r"\b(?:(?:with|reports|shows|has) no|without(?: any)?) (?:errors?|failures?|issues)\b"
-)
 _SUITE = "test tests suite unit full whole entire existing new project run runs pass passes passing"
-_SUBJECTS = tuple(
-    (kind, re.compile(rf"\b(?:{words})\b"))
-    for kind, words in {
-        "test_suite": r"(?:unit )?tests?(?: suite)?",
-        "lint": r"lint(?:s|ing|ers?)?|(?P<tool>eslint|ruff|flake8|pylint|clippy)",
-        "typecheck": r"type ?check(?:s|ing|er)?|typescript(?: compil\w+| type ?check\w*| types?)?"
-        r"|types?(?= (?:errors|pass))|(?P<tool>tsc|mypy|pyright)",
-        "build": r"builds?|(?<!typescript )compil(?:es?|ation)",
-        "format": r"format(?:ting|ter)?(?= checks?)|(?P<tool>prettier|rustfmt)",
-    }.items()
-)
-_ASIDES = re.compile(
-    r"\b(?:locally|with (?:my|these|the) changes?|continues? to|new and existing)\b"
-)
-_WORKS = rf"{_PASSES}|{_NO_ERRORS.pattern}|\b(?:passed|builds|compiles)\b|\b(?:must|should|still) (?:build|compile)"
-_WORKING = (
-    "it code project app application package everything full whole entire existing new both run "
-    "runs check checks step pass passes passing passed succeed succeeds green clean cleanly "
-    "successful successfully ok completes"
-)
-_FAULTLESS = re.compile(
-    r"(?:there are )?(?:no|zero) (?:(?:or|and) )?(?:errors|failures|issues|violations|warnings|failing"
-    r"|(?:existing )?(?:are )?broken)(?: (?:or|and) (?:errors|warnings))?"
-)
-_SOME_TESTS = (
-    r"(?:an? )?(?:new )?(?:(?:unit|regression|integration|e2e|automated) )?test(?:s| cases?)?"
-)
-_TESTS_ADDED = re.compile(
-    rf"(?:(?:i have )?(?:add(?:s|ed)?|write|wrote|includes?) {_SOME_TESTS}"
-    rf"|{_SOME_TESTS} (?:(?:is|are|were|was|ha(?:s|ve) been|must be|should be) )?(?:added|written|included))"
-    r"(?P<pass> and (?:all |they )?pass(?:es|ing)?)?(?P<about> (?:for|covering|that|to) .+)?"
-)
-_HEDGES = (
-    r"\b(?:or|if|unless|except|where|when|as|optional\w*|applicable|needed|necessary|not|no|n/a"
-    r"|updated?|ci|pipeline|workflow)\b"
-)
-_CHANGE = r"(?:chang|modif|edit|touch|alter)\w*"
-_UNCHANGED = re.compile(
-    rf"\bun{_CHANGE}|\b(?:not|never) (?:be |been )?{_CHANGE}|\bno {_CHANGE}"
-    rf"|^no\b(?=.*\b{_CHANGE})|\b(?:protected|preserved|intact|the same)\b"
-)
-_EDITED = "change changes changed modified edited touched altered"
-_KEPT = f"kept existing original made {_EDITED}"
-
-
-@dataclass
-class _Clause:
-    """Lower-case words, with `§` standing for each piece of code in `spans`."""
-
-    text: str
-    spans: list[str]
-
-    def has(self, pattern: str) -> bool:
-        return re.search(pattern, self.text) is not None
-
-    def only(self, vocabulary: str, without: re.Pattern[str] | None = None) -> bool:
-        rest = without.sub(" ", self.text) if without else self.text
-        return set(re.findall(r"[^\s§]+", rest)) <= _FILLER | _words(vocabulary)
-
-    def says_unchanged(self, vocabulary: str) -> bool:
-        once = len(_UNCHANGED.findall(self.text)) == 1
-        return once and self.only(f"{vocabulary} {_KEPT}", without=_UNCHANGED)
-
-    @property
-    def all_paths(self) -> bool:
-        return all(re.fullmatch(r"[\w./*?@+-]+", s) and is_inside_workspace(s) for s in self.spans)
-
-    @property
-    def scope(self) -> Check:
-        return {"paths": self.spans} if self.spans else {}
 
 
 def understand(sentence: str) -> list[Check]:
@@ -134,22 +54,23 @@ def understand(sentence: str) -> list[Check]:
         return f"\0{len(spans) - 1}\0"
 
     text = _CODE.sub(lift, sentence.replace("\0", "").replace("§", "?"))
-    text = _BARE_PATH.sub(lift, _BARE_COMMAND.sub(lift, text.replace("**", "", 2)))
+    text = without_label(_TICKS.sub("", text).replace("**", "", 2))
+    text = _BARE_PATH.sub(lift, _BARE_COMMAND.sub(lift, text))
     checks = _match(text, spans)
     if not checks and not re.search(r"\b(?:or|unless|if|except|when|either)\b", text, re.I):
         clauses = [part for part in _CLAUSE_END.split(text) if part.strip()]
         found = [_match(part, spans, alone=False) for part in clauses]
         checks = [check for part in found for check in part]
         if not all(found):
-            checks.append({"kind": "semantic"})
+            checks.append(SEMANTIC)
     distinct = [check for n, check in enumerate(checks) if check not in checks[:n]]
-    return distinct if 0 < len(distinct) <= MAX_PARTS else [{"kind": "semantic"}]
+    return distinct if 0 < len(distinct) <= MAX_PARTS else [SEMANTIC]
 
 
 def _match(text: str, spans: list[str], *, alone: bool = True) -> list[Check]:
     plain = _SLOT.sub(" § ", text).lower().replace("\u2019", "'").replace("n't", " not")
-    plain = " ".join(re.sub(r"[,.:;()*_!-]", " ", plain).split())
-    clause = _Clause(plain, [spans[int(n)] for n in _SLOT.findall(text)])
+    plain = " ".join(re.sub(r"[,.:;()*_!-]", " ", re.sub(r" [&+] ", " and ", plain)).split())
+    clause = Clause(plain, [spans[int(n)] for n in _SLOT.findall(text)])
     if not alone and clause.only(""):
         return []  # A lone piece of code takes its verb from another clause.
     return next((checks for rule in _RULES if (checks := rule(clause))), [])
@@ -163,7 +84,7 @@ def _is_command(code: str) -> bool:
     return bool(is_word and arguments and not re.match(r"[=!<>]=|[=<>+*/%] |is |in ", arguments))
 
 
-def _command(clause: _Clause) -> list[Check]:
+def _command(clause: Clause) -> list[Check]:
     if not clause.spans or not all(map(_is_command, clause.spans)):
         return []
     status = re.compile(r"\b(?:returns |with )?exits?(?: with)?(?: code| status)? (\d{1,3})\b")
@@ -173,20 +94,21 @@ def _command(clause: _Clause) -> list[Check]:
         "successfully exit exits zero code status via using lint linter linting build builds type "
         "check checks completes both passed locally typecheck typechecking checking"
     )
-    verb = clause.has(_PASSES) or _NO_ERRORS.search(clause.text) or codes
+    verb = clause.has(PASSES) or NO_ERRORS.search(clause.text) or codes
     bare = clause.only("run command") and all(
         span.split()[0] in _PROGRAMS or span.startswith("./") for span in clause.spans
     )
     if clause.has(r"\bclean") and any(re.match(r"git |gofmt ", span) for span in clause.spans):
         return []  # These print what is unclean, and exit 0 all the same.
-    rest = re.compile(f"{status.pattern}|{_NO_ERRORS.pattern}")
+    rest = re.compile(f"{status.pattern}|{NO_ERRORS.pattern}")
     if not (verb or bare) or len(codes) > 1 or not clause.only(vocabulary, without=rest):
         return []
     expected = {"exit_code": codes.pop()} if any(codes) else {}
-    return [{"kind": "command", "run": span, **expected} for span in clause.spans]
+    commands = [{"kind": "command", "run": span, **expected} for span in clause.spans]
+    return commands + clause.unseen_warnings
 
 
-def _output(clause: _Clause) -> list[Check]:
+def _output(clause: Clause) -> list[Check]:
     said = re.fullmatch(
         r"(?:running |the output of )?§ (?:must |should )?"
         r"(?:(prints?|outputs?)(?: exactly)?|(?:output )?(?:contains|includes)) §",
@@ -198,7 +120,7 @@ def _output(clause: _Clause) -> list[Check]:
     return [{"kind": "command", "run": clause.spans[0], how: clause.spans[1]}]
 
 
-def _probe(clause: _Clause) -> list[Check]:
+def _probe(clause: Clause) -> list[Check]:
     said = re.fullmatch(
         r"(?:calling )?§ (?:must |should )?(return|raise)s? (?:an? )?§", clause.text
     )
@@ -211,46 +133,7 @@ def _probe(clause: _Clause) -> list[Check]:
     return [{"kind": "probe", "call": clause.spans[0], f"{said[1]}s": clause.spans[1]}]
 
 
-def _project(clause: _Clause) -> list[Check]:
-    """ "Lint passes", "It builds", "No type errors": the project knows the command."""
-    said = [(match, kind) for kind, words in _SUBJECTS for match in words.finditer(clause.text)]
-    if clause.spans or not said or (len(said) == 2 and not clause.has(r"\b(?:and|or)\b")):
-        return []
-    if clause.has(r"^(?:clean\b|(?:build|compile|lint|test) (?:an?|the|new|all)\b)"):
-        return []  # An order, such as "Build a clean app".
-    rest = clause.text
-    for pattern in (_ASIDES, *(words for _, words in _SUBJECTS)):
-        rest = pattern.sub(" ", rest)
-    rest = " ".join(rest.split())
-    if faultless := _FAULTLESS.fullmatch(rest):
-        # An exit code does not show warnings.
-        unchecked = [{"kind": "semantic"}] if "warnings" in faultless[0] else []
-    elif clause.has(_WORKS) and _Clause(rest, []).only(_WORKING, without=_NO_ERRORS):
-        unchecked = []
-        if re.search(r"\b(?:of|in|to|for|at|from|with(?! no))\b", rest):
-            return []
-    else:
-        return []
-    ordered = sorted(said, key=lambda found: found[0].start())
-    tools = ((kind, match.groupdict().get("tool")) for match, kind in ordered)
-    return [{"kind": kind, **({"tool": tool} if tool else {})} for kind, tool in tools] + unchecked
-
-
-def _tests_added(clause: _Clause) -> list[Check]:
-    said = _TESTS_ADDED.fullmatch(clause.text)
-    if not said or clause.has(_HEDGES):
-        return []
-    one: Check = {"kind": "test_count", "at_least": 1, "new": True}
-    # What the tests are about, and of which sort they are, takes judgement.
-    judged = said["about"] or clause.has(r"\b(?:integration|e2e)\b")
-    return [
-        one,
-        *[{"kind": "test_suite"}] * bool(said["pass"]),
-        *[{"kind": "semantic"}] * bool(judged),
-    ]
-
-
-def _test_count(clause: _Clause) -> list[Check]:
+def _test_count(clause: Clause) -> list[Check]:
     number = re.compile(rf"\b(\d{{1,6}}|{'|'.join(_NUMBERS)})\b(?:\+| or more)?")
     counts = number.findall(clause.text)
     vocabulary = (
@@ -266,7 +149,7 @@ def _test_count(clause: _Clause) -> list[Check]:
     return [{"kind": "test_count", "at_least": at_least, "new": new, **clause.scope}]
 
 
-def _files(clause: _Clause) -> list[Check]:
+def _files(clause: Clause) -> list[Check]:
     vocabulary = "file files folder directory following exist exists present create created both"
     named = clause.spans and clause.all_paths and not clause.has(r"§.* (?:in|with|for|of) .*§")
     # `parse_args` exists is about code, not about a file.
@@ -275,14 +158,27 @@ def _files(clause: _Clause) -> list[Check]:
     return [{"kind": "files", "paths": clause.spans}] if named and files and said else []
 
 
+def _updated(clause: Clause) -> list[Check]:
+    """That the file changed can be checked. That it now says the right thing takes judgement."""
+    said = re.fullmatch(
+        r"(?:update (?:the )?§|(?:the )?§ (?:(?:is|was|has been|must be|should be) )?updated)"
+        r"(?: (?:to|for|with) .+)?",
+        clause.text,
+    )
+    named = clause.spans[:1]
+    if not said or clause.has(HEDGES) or not (Clause("", named).all_paths and _is_file(named[0])):
+        return []
+    return [{"kind": "changed", "paths": named}, SEMANTIC]
+
+
 def _is_file(span: str) -> bool:
     return bool(re.search(r"[./]|^(?:[A-Z]{4,}|[A-Z]\w+file)$", span))
 
 
-def _protected(clause: _Clause) -> list[Check]:
+def _protected(clause: Clause) -> list[Check]:
     vocabulary = "file files folder directory following under test tests both or nor"
     text = re.sub(r"^protected (?=.*\b(?:un|not |no ))", "", clause.text)
-    if not clause.all_paths or not _Clause(text, clause.spans).says_unchanged(vocabulary):
+    if not clause.all_paths or not Clause(text, clause.spans).says_unchanged(vocabulary):
         return []
     if clause.spans:
         new = {"allow_new": True} if clause.has(r"\b(?:existing|original)\b") else {}
@@ -292,22 +188,22 @@ def _protected(clause: _Clause) -> list[Check]:
     return []
 
 
-def _confined(clause: _Clause) -> list[Check]:
+def _confined(clause: Clause) -> list[Check]:
     if not clause.spans or not clause.all_paths:
         return []
     nothing_outside = clause.has(r"^[^§]*\boutside\b") and clause.says_unchanged("files outside or")
-    only = clause.has(rf"^only\b.*\b{_CHANGE}") and clause.only(f"only files under may {_EDITED}")
+    only = clause.has(rf"^only\b.*\b{CHANGE}") and clause.only(f"only files under may {EDITED}")
     return [{"kind": "confined", "paths": clause.spans}] if nothing_outside or only else []
 
 
-def _signatures(clause: _Clause) -> list[Check]:
+def _signatures(clause: Clause) -> list[Check]:
     vocabulary = "public api apis function functions method methods class signature signatures"
     files = clause.all_paths and all(map(_is_file, clause.spans))
     about = clause.has(r"\bsignatures?\b|\bpublic apis?\b") and files
     return [{"kind": "signatures", **clause.scope}] * (about and clause.says_unchanged(vocabulary))
 
 
-def _dependencies(clause: _Clause) -> list[Check]:
+def _dependencies(clause: Clause) -> list[Check]:
     manifests = clause.all_paths and all(map(_is_file, clause.spans))
     if not manifests or not clause.has(r"\bdependenc(?:y|ies)\b"):
         return []
@@ -319,7 +215,7 @@ def _dependencies(clause: _Clause) -> list[Check]:
     return [{"kind": "dependencies", "frozen": True}] * clause.says_unchanged(nouns)
 
 
-def _commit(clause: _Clause) -> list[Check]:
+def _commit(clause: Clause) -> list[Check]:
     vocabulary = (
         "work changes change everything code fix commit committed clean git status working tree "
         "worktree directory repository repo left"
@@ -331,7 +227,7 @@ def _commit(clause: _Clause) -> list[Check]:
     return []
 
 
-def _summary(clause: _Clause) -> list[Check]:
+def _summary(clause: Clause) -> list[Check]:
     vocabulary = (
         "final completion handoff summary lists list reports includes shows gives each every per "
         "dod criterion criteria item command commands run result results evidence their written "
@@ -343,15 +239,16 @@ def _summary(clause: _Clause) -> list[Check]:
     return [{"kind": "summary"}] * (about and clause.only(vocabulary))
 
 
-_RULES: tuple[Callable[[_Clause], list[Check]], ...] = (
+_RULES: tuple[Callable[[Clause], list[Check]], ...] = (
     _commit,  # Before commands: `git status` exits 0 however dirty the tree is.
     _probe,
     _output,
     _command,
-    _project,
+    project_commands,
     _test_count,
-    _tests_added,
+    tests_added,
     _files,
+    _updated,
     _signatures,
     _dependencies,
     _protected,

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import importlib
 import importlib.util
-import os
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
@@ -39,5 +38,5 @@ def _candidates(last_seen_in: str, name: str) -> Iterator[str]:
         if definition in file.read_bytes()
     ]
     # A module that was split off keeps the start of its name.
-    defining.sort(key=lambda module: -len(os.path.commonprefix([module, last_seen_in])))
+    defining.sort(key=lambda module: not module.startswith(last_seen_in))
     yield from (module.removesuffix(".__init__") for module in defining)

@@ -72,7 +72,8 @@ def _serving(script: _Script) -> Iterator[str]:
         def do_POST(self) -> None:
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if self.path != "/v1/chat/completions":
-                return self.send_error(404)
+                self.send_error(404)
+                return
             request = json.loads(body)
             said, streams = script.turn(request), bool(request.get("stream"))
             ending = "tool_calls" if "tool_calls" in said else "stop"
@@ -117,7 +118,7 @@ def take_card_through(plugin: Path | None) -> None:
 
 
 def _make_home(home: Path, origin: str, plugin: Path | None) -> dict[str, str]:
-    """Returns the environment. It holds no key, and its proxy is the script, which forwards none."""
+    """Returns the environment. It holds no key, and its proxy forwards nothing."""
     (home / "plugins").mkdir(parents=True)
     if plugin:
         (home / "plugins" / layout.PLUGIN_ID).symlink_to(plugin)
@@ -132,9 +133,14 @@ def _make_home(home: Path, origin: str, plugin: Path | None) -> dict[str, str]:
     program.chmod(0o700)
     return {
         **{name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ},
-        "HTTP_PROXY": origin, "HTTPS_PROXY": origin, "NO_PROXY": "127.0.0.1", "NO_COLOR": "1",
-        "HERMES_HOME": str(home), "HERMES_BIN": str(program),
-        "HERMES_DISABLE_LAZY_INSTALLS": "1", MARK_VARIABLE: secrets.token_hex(16),
+        "HTTP_PROXY": origin,
+        "HTTPS_PROXY": origin,
+        "NO_PROXY": "127.0.0.1",
+        "NO_COLOR": "1",
+        "HERMES_HOME": str(home),
+        "HERMES_BIN": str(program),
+        "HERMES_DISABLE_LAZY_INSTALLS": "1",
+        MARK_VARIABLE: secrets.token_hex(16),
     }
 
 

@@ -16,7 +16,9 @@ from . import places
 
 Event = Mapping[str, Any]
 Answer = dict[str, Any]
-_MAY_HOLD_A_DEFINITION = re.compile(r"done|criteria|\bdod\b|\bnerve\b", re.I)
+_MAY_HOLD_A_DEFINITION = re.compile(
+    r"(?i)of\Wdone|done when|(?:acceptance|done)\Wcriteria|\bdod\b|[`~].*nerve"
+)
 
 
 def main(client: str) -> int:

@@ -98,7 +98,9 @@ def _read(path: Path) -> Json:
     try:
         settings: Json = json.loads((path.read_bytes().strip() if path.exists() else b"") or b"{}")
         for groups in settings.get("hooks", {}).values():
-            _commands(groups + [])  # noqa: RUF005 - raises unless it is a list of groups.
+            if not isinstance(groups, list):
+                raise TypeError
+            _commands(groups)
     except (ValueError, RecursionError) as error:
         raise NerveError(f"{path} is not valid JSON ({error}), so it is left alone.") from None
     except (AttributeError, TypeError, KeyError):

@@ -74,7 +74,7 @@ def _prompted(earlier: Task | None, client: str, event: Event) -> Answer:
 
 def _briefing(task: Task, event: Event) -> Answer:
     outline = printable(task.prover().report().outline())
-    told = f"Nerve checks this Definition of Done when you stop, and refuses until it holds:\n{outline}"
+    told = f"Nerve will not let you stop until this Definition of Done holds:\n{outline}"
     return {
         "systemMessage": f"Nerve locked this Definition of Done:\n{outline}",
         "hookSpecificOutput": {
@@ -118,9 +118,10 @@ def _judge(task: Task, event: Event) -> Answer:
     if untouched and NO_WORK.lower() in (event.get("last_assistant_message") or "").lower():
         task.enter("NO_CHANGE", "the agent changed nothing, and said that nothing was asked")
         return {"systemMessage": "Nerve: nothing was changed, and nothing was checked."}
-    prover.send_disputes_to_review()
-    report = prover.prove()
-    task.left_at = prover.scene().now.digest
+    if not (report := prover.report(scene.now)).passed:
+        prover.send_disputes_to_review()
+        report = prover.prove()
+        task.left_at = prover.scene().now.digest
     if report.passed:
         task.enter("PROVED")
         return {"systemMessage": f"Nerve: proved ({', '.join(report.verified)})."}

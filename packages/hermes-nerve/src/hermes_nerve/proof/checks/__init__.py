@@ -18,6 +18,7 @@ CHECKS: dict[str, Callable[[Params, Scene], Finding]] = {
     "probe": commands.probe,
     "test_count": test_count.check,
     "files": files.present,
+    "changed": files.changed,
     "protected": files.protected,
     "confined": files.confined,
     "signatures": signatures.check,

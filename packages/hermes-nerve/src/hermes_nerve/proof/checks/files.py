@@ -20,6 +20,16 @@ def present(params: Params, scene: Scene) -> Finding:
     return Finding(True, f"found {listing(params['paths'])}")
 
 
+def changed(params: Params, scene: Scene) -> Finding:
+    for pattern in params["paths"]:
+        covers = matcher([pattern])
+        if not any(map(covers, scene.now.files)):
+            raise Unprovable(f"No file matches {pattern}. Is it misspelt?")
+        if not scene.changes(covers):
+            return Finding(False, f"{pattern} is as it was at the start")
+    return Finding(True, f"changed: {listing(params['paths'])}")
+
+
 def protected(params: Params, scene: Scene) -> Finding:
     patterns = params["paths"]
     old, new = scene.start.snapshot.select(patterns), scene.now.select(patterns)

@@ -58,17 +58,26 @@ _PYTHON_TOOLS = {
 }
 # For a criterion that names its tool, where no command of the project's uses that tool.
 BY_TOOL = {
-    "ruff": "ruff check --no-fix .", "flake8": "flake8", "mypy": "mypy .",
-    "pyright": "pyright", "clippy": "cargo clippy", "rustfmt": "cargo fmt --check",
-    "eslint": "npx --no-install eslint .", "prettier": "npx --no-install prettier --check .",
+    "ruff": "ruff check --no-fix .",
+    "flake8": "flake8",
+    "mypy": "mypy .",
+    "pyright": "pyright",
+    "clippy": "cargo clippy",
+    "rustfmt": "cargo fmt --check",
+    "eslint": "npx --no-install eslint .",
+    "prettier": "npx --no-install prettier --check .",
 }
 _TOOLCHAINS = {
     "Cargo.toml": {
-        "lint": "cargo clippy", "typecheck": "cargo check", "build": "cargo build",
-        "format": "cargo fmt --check", "test_suite": "cargo test",
+        "lint": "cargo clippy",
+        "typecheck": "cargo check",
+        "build": "cargo build",
+        "format": "cargo fmt --check",
+        "test_suite": "cargo test",
     },
     "go.mod": {
-        "lint": "go vet ./...", "format": "gofmt -l . | (! grep .)",
+        "lint": "go vet ./...",
+        "format": "gofmt -l . | (! grep .)",
         **dict.fromkeys(["typecheck", "build"], "go build -o /dev/null ./..."),
         "test_suite": "go test ./...",
     },
