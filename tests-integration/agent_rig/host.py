@@ -86,8 +86,9 @@ class Host:
         return home
 
     def config(self, profile: str = "default") -> dict[str, Any]:
-        """A profile's config.yaml, as the host's own YAML parser reads it."""
-        code = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))"
+        """A profile's config.yaml, as a YAML parser of the host's reads it."""
+        code = "import json, sys, ruamel.yaml as y; "
+        code += "print(json.dumps(y.YAML(typ='safe').load(open(sys.argv[1]))))"
         path = self.profile_home(profile) / "config.yaml"
         return json.loads(self.execute(self.python, "-c", code, path).stdout)
 

@@ -85,7 +85,7 @@ def _run(agents: list[Agent], card: Card | None, details: dict[str, list[str]]) 
         outcomes = {attempt["number"]: _outcome(attempt) for attempt in card["attempts"]}
         yield f"card {card['id']} · {card['status']} · {counted(len(outcomes), 'attempt')}"
         for attempt in card["attempts"]:
-            if not attempt["session"]:
+            if attempt["cause"] and not attempt["session"]:
                 yield f"├─ attempt {attempt['number']} ({_outcome(attempt)}): no session"
     for agent in agents:
         session, parent = agent["id"], parents[agent["id"]]

@@ -50,8 +50,8 @@ def use(seen: Mapping[str, Any]) -> str:
 def violation(found: Mapping[str, Any], identities: Identities) -> str:
     call, cause = found["call"], found["after"]
     order = "after" if found["certain"] else "and nothing shows that it was before"
+    which = f"Call {call['call_id']}: " if call["call_id"] else ""
     return (
-        f"{bare(identities[call['session']])} called {call['tool']} {order} "
+        f"{which}{bare(identities[call['session']])} called {call['tool']} {order} "
         f"{bare(identities[cause['session']])} called {cause['tool']}"
-        + (f" (call {call['call_id']})" if call["call_id"] else "")
     )

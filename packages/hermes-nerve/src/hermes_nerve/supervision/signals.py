@@ -20,7 +20,6 @@ _NOISE = re.compile(
     re.I,
 )
 _TELLING = re.compile(r"^ *(?:E {2,}|[\w.]*Error\b|error\b).*", re.M)
-_TESTS_FAILED = re.compile(r"^FAILED |^=* ?\d+ failed\b|^--- FAIL|^test result: FAILED", re.M)
 
 
 @dataclass(frozen=True)
@@ -30,13 +29,6 @@ class Step:
     action: str
     output: str
     failed: bool
-
-
-def hides_failure(command: str, output: str) -> bool:
-    """`pytest | tail` exits 0 whatever the tests did."""
-    return (
-        "|" in command and "test" in command and bool(_TESTS_FAILED.search(output[-_TAIL_CHARS:]))
-    )
 
 
 def fingerprint(step: Step) -> str:

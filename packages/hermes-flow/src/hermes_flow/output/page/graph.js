@@ -89,7 +89,7 @@ function agentNode(sessions, merged) {
 function toolNodes(sessions, most) {
   const uses = groupBy(sessions.flatMap((session) => session.tools), (tool) => tool.name);
   const tools = [...uses].map(([name, each]) => ({
-    name, choice: callsBy(sessions, sessions[0].label, [{ name }]), count: sum(each, "count"), errors: sum(each, "errors"),
+    name, choice: callsBy(sessions, sessions[0].label, [{ name }]), count: sum(each, "count"), errors: sum(each, "errors"), broken: sum(each, "broken"),
     isNew: each[0].isNew, flagged: each.some((tool) => tool.flagged),
   }));
   if (tools.length > most) {
@@ -97,10 +97,11 @@ function toolNodes(sessions, most) {
     tools.push({
       name: `${rest.length} more tools`, choice: callsBy(sessions, sessions[0].label, rest), folded: true,
       isNew: rest.some((tool) => tool.isNew), flagged: rest[0].flagged,
-      count: sum(rest, "count"), errors: sum(rest, "errors"),
+      count: sum(rest, "count"), errors: sum(rest, "errors"), broken: sum(rest, "broken"),
     });
   }
-  const alarm = (tool) => (tool.isNew ? "new " : tool.flagged ? "breaks a rule " : "");
+  const alarm = ({ isNew, broken, count }) =>
+    isNew ? "new " : !broken ? "" : broken === count ? "breaks a rule " : `breaks a rule in ${figure(broken)} of `;
   return tools.map((tool) => ({ ...tool, note: `${alarm(tool)}×${figure(tool.count)}` }));
 }
 

@@ -10,7 +10,7 @@ function unpack(data) {
     const tools = [];
     for (let at = 0; at < flatTools.length; at += 4) {
       const [tool, count, errors, isNew] = flatTools.slice(at, at + 4);
-      tools.push({ name: word(tool), count, errors, isNew: Boolean(isNew), flagged: Boolean(isNew) });
+      tools.push({ name: word(tool), count, errors, broken: 0, isNew: Boolean(isNew), flagged: Boolean(isNew) });
     }
     const session = {
       id, attempt, start, end, tokens, outputTokens, cost, tools,
@@ -38,6 +38,7 @@ function unpack(data) {
       flagged: isNew || word(rule) !== null,
     };
     use.flagged ||= call.flagged;
+    use.broken += call.rule !== null;
     session.calls.push(call);
     return call;
   });

@@ -1,7 +1,8 @@
 // The totals, and the tables of agents, Kanban attempts and activity.
 
 function sessionButton(id) {
-  return id ? html("button", { type: "button", class: "link", "data-session": id }, id) : DASH;
+  if (!id) return DASH;
+  return html("button", { type: "button", class: "link", "data-session": id, title: id }, shortened(id, 170, "12px"));
 }
 
 const failed = (text, isFailure) => html("span", { class: classes({ failed: isFailure }) }, text);
@@ -110,7 +111,7 @@ function drawActivity(scope, picked) {
     { title: "Duration", number: true, value: (item) => item.duration, show: durationOf },
     { title: "Remark", wraps: true, value: remark },
     { title: "Call", isId: true, value: (item) => item.id },
-    { title: "Session", isId: true, value: (item) => item.session?.id, show: (item) => sessionButton(item.session?.id) },
+    { title: "Session", value: (item) => item.session?.id, show: (item) => sessionButton(item.session?.id) },
   ], rows.sort(flaggedFirst), 50);
   const listed = scope.sessions.reduce((total, session) => total + session.calls.length, 0);
   const made = sum(scope.sessions, "callCount") ?? 0;

@@ -9,8 +9,9 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from ...supervision.pipes import hides_failure
 from ...supervision.session import Act, Call
-from ...supervision.signals import Step, hides_failure
+from ...supervision.signals import Step
 from .guard import Guard
 
 _ACTS = {

@@ -61,6 +61,8 @@ class WorkerHooks:
         # Tool hooks do not say who calls, and a child shares the worker's process and tools.
         self._own_sessions: set[str] = set()
         self._children: set[str] = set()
+        # Two hooks report each result, in either order. The first one counts it.
+        self._seen_once: set[tuple[str, str]] = set()
 
     def register(self, ctx: Any) -> None:
         ctx.register_hook("pre_tool_call", self.pre_tool_call)
@@ -166,11 +168,15 @@ class WorkerHooks:
         result: Any = None,
         status: str = "",
         session_id: str = "",
+        tool_call_id: str = "",
         **_: Any,
     ) -> None:
         if status == "blocked" or translate.is_transition(tool_name):
             return  # A refusal was counted when it was made.
-        if self._session and self._is_worker(session_id):
+        if (tool_call_id, tool_name) in self._seen_once:
+            self._seen_once.discard((tool_call_id, tool_name))
+        elif self._session and self._is_worker(session_id):
+            self._seen_once.add((tool_call_id, tool_name))
             with _only_watching():
                 step, exit_code = translate.to_step(tool_name, args, result, status)
                 if exit_code is not None:
@@ -178,8 +184,9 @@ class WorkerHooks:
                 self._session.after_tool(step)
 
     def transform_tool_result(
-        self, result: Any = None, session_id: str = "", **_: Any
+        self, result: Any = None, session_id: str = "", **call: Any
     ) -> str | None:
+        self.post_tool_call(result=result, session_id=session_id, **call)
         if self._session and isinstance(result, str) and self._is_worker(session_id):
             with _only_watching():
                 if directives := self._session.take_directives():

@@ -41,9 +41,7 @@ def _answer(client: str, event: Event) -> Answer:
 
         return before_tool(event)
     if name in ("PostToolUse", "PostToolUseFailure") and supervised:
-        from .loops import after_tool
-
-        return after_tool(folder, event)
+        return _after_tool(folder, event)
     if event.get("agent_id"):
         return {}  # A subagent works on its parent's task.
     wanted = {
@@ -56,6 +54,17 @@ def _answer(client: str, event: Event) -> Answer:
     from .turns import answer
 
     return answer(client, event)
+
+
+def _after_tool(folder: Path, event: Event) -> Answer:
+    from .results import result_of
+
+    _, _, failed = result = result_of(event)
+    if event.get("is_interrupt") or not (failed or (folder / places.LOOPS_FILE).exists()):
+        return {}
+    from .loops import after_tool
+
+    return after_tool(folder, event, result)
 
 
 def _may_bring_work(event: Event) -> bool:

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 CLIENTS = {"claude-code": "Claude Code", "codex": "Codex"}
-TASK_FILE = "task.json"
+TASK_FILE, LOOPS_FILE = "task.json", "loops.json"
 
 
 def state_folder() -> Path:

@@ -68,7 +68,7 @@ class Task:
 
     def keep_baseline(self, baseline: Baseline) -> None:
         durable.write_bytes(self.folder / "baseline", baseline.to_bytes())
-        (self.folder / loops.LOOPS_FILE).unlink(missing_ok=True)
+        (self.folder / places.LOOPS_FILE).unlink(missing_ok=True)
 
     def baseline(self) -> Baseline:
         return Baseline.from_bytes((self.folder / "baseline").read_bytes())
