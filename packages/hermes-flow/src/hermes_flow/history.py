@@ -52,7 +52,8 @@ def load(
     every = readers(capture)
     chosen = _named(every, hosts) or ([] if all_profiles or selection.cards else every)
     if path:
-        found = [reader for reader in chosen if reader.owns(path)]
+        is_hermes_home = (path / STATE_FILE).is_file()  # Its workers may keep anything below it.
+        found = [] if is_hermes_home else [reader for reader in chosen if reader.owns(path)]
     else:
         found = [reader for reader in chosen if reader.places()]
         absent = [r.host for r in chosen if r not in found and not isinstance(r, HermesAgent)]

@@ -63,7 +63,7 @@ def test_each_phase_is_what_status_and_ci_see(work, send, phase):
 def test_a_later_prompt_adds_to_the_lock_and_takes_nothing_away(work, send):
     send("UserPromptSubmit", prompt=DONE)
     work.commit({"state.txt": "mended", "kept.txt": "1"})
-    send("UserPromptSubmit", prompt="Done when: `new.txt` exists")
+    send("UserPromptSubmit", prompt="Go on. Done when: `new.txt` exists")
     send("UserPromptSubmit", prompt="<task-notification>\nDone when: `false` passes")
     reason = send("Stop")["reason"]
     assert ("kept.txt was modified" in reason, "missing: new.txt" in reason) == (True, True)

@@ -1,6 +1,7 @@
 """Reading a host that keeps one JSONL file for each session."""
 
 import contextlib
+import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -104,7 +105,7 @@ def _written(file: Path) -> float:
     return 0
 
 
-def first_rows(file: Path, holding: bytes = b"") -> Iterator[dict[str, Any]]:
-    """The rows whose text holds these bytes, for a quick look at a file."""
-    with contextlib.suppress(OSError), file.open("rb") as lines:
-        yield from (mapping(line) for line in lines if holding in line)
+def first_rows(file: Path, holding: bytes, lines: int | None) -> Iterator[dict[str, Any]]:
+    """A quick look: the rows that hold these bytes, among so many of the file's first lines."""
+    with contextlib.suppress(OSError), file.open("rb") as stream:
+        yield from (mapping(line) for line in itertools.islice(stream, lines) if holding in line)

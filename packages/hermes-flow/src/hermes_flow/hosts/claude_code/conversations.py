@@ -78,7 +78,8 @@ def settle(conversations: Mapping[str, Conversation], capture: Capture) -> None:
             each.agent["parent"] = each.origins[-1] if each.origins else copied_from[-1].agent["id"]
             each.agent["inferred"] += [] if each.origins else ["relation"]
         each.add_announced_calls()
-        _drop_copies(each, {*copied_from, *named, *families[each.main_id]})
+        parent = conversations.get(each.agent["parent"] or "")
+        _drop_copies(each, {*copied_from, *named, parent or each} - {each})
         families[each.main_id].append(each)
     for each in conversations.values():
         _link_children(each, conversations, capture)
@@ -99,7 +100,7 @@ def _originals_first(each: Conversation) -> tuple[bool, int, float, list[float]]
 
 def _drop_copies(each: Conversation, earlier: set[Conversation]) -> None:
     for other in earlier:
-        # Siblings may have the same ids from a careless provider, but not the same times.
+        # Strangers may have the same ids from a careless provider, but not the same times.
         is_named = other.agent["id"] in (each.agent["parent"], *each.origins)
         same = {
             m

@@ -1,6 +1,5 @@
 """Read Claude Code's transcripts. Their format is internal, so little is taken on trust."""
 
-import itertools
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -39,7 +38,7 @@ _PROSE = (
     "tool_reference",
     "fallback",
 )
-_ROWS_LOOKED_AT = 20
+_LINES_LOOKED_AT = 500
 
 
 class ClaudeCode(TranscriptReader):
@@ -72,11 +71,11 @@ class ClaudeCode(TranscriptReader):
         )
 
     def ties(self, file: Path) -> set[str]:
-        rows = itertools.islice(first_rows(file, b'"sessionId"'), _ROWS_LOOKED_AT)
+        rows = first_rows(file, b'"sessionId"', _LINES_LOOKED_AT)
         if not (first := next((row for row in rows if "type" in row and "sessionId" in row), None)):
             return set()
         reply = next(
-            (r for r in first_rows(file, b'"assistant"') if r.get("type") == "assistant"), {}
+            (r for r in first_rows(file, b'"assistant"', None) if r.get("type") == "assistant"), {}
         )
         ids = [first["sessionId"], first.get("agentId"), reply.get("agentId"), file.stem]
         ids += [reply.get("requestSessionId"), part(reply, "forkedFrom").get("sessionId")]

@@ -1,6 +1,5 @@
 """Read Codex's rollouts: lines of `{timestamp, type, payload}`, or flat ones from old versions."""
 
-import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -38,7 +37,10 @@ def _meta(row: Row) -> Row:
 
 
 def _first_meta(file: Path) -> Row:
-    return next(filter(None, map(_meta, itertools.islice(first_rows(file), 5))), {})
+    rows = (
+        row for mark in (b'"session_meta"', b'"instructions"') for row in first_rows(file, mark, 5)
+    )
+    return next(filter(None, map(_meta, rows)), {})
 
 
 class Codex(TranscriptReader):

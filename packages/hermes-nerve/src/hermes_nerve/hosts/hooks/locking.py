@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from functools import reduce
 from pathlib import Path
@@ -16,6 +17,10 @@ from ...text import one_line
 from ...workspace.baseline import Baseline
 from .task import UNFINISHED, Task, tasks_around
 
+# A prompt on a command line is one line: "Mend it. Done when: tests pass".
+_MID_LINE_LABEL = re.compile(
+    r"(?i)(?<=[.!?;,]) +(?=(?:definition of done|acceptance criteria|done when|dod):)"
+)
 # Or the agent could weaken it for the next task.
 _FILE_IS_KEPT = Criterion(
     "DOD-FILE",
@@ -28,7 +33,7 @@ _FILE_IS_KEPT = Criterion(
 def lock(earlier: Task | None, client: str, session: str, here: Path, prompt: str) -> Task | None:
     """The task that this prompt starts or goes on with, if there is a Definition of Done."""
     try:
-        asked = parse_card(prompt)
+        asked = parse_card(_MID_LINE_LABEL.sub("\n", prompt))
     except ContractError as error:
         raise ContractError(f"Your prompt: {error}") from None
     if earlier and earlier.contract and earlier.phase in UNFINISHED:

@@ -110,7 +110,10 @@ def tasks_around(folder: Path) -> Iterator[Task]:
     files = places.state_folder().glob(f"tasks/*/{places.TASK_FILE}")
     top = places.repository_top(folder)
     for file in sorted(files, key=lambda path: path.stat().st_mtime_ns, reverse=True):
-        root = Path((durable.read(file, _KIND) or {})["workspace"])
+        try:
+            root = Path((durable.read(file, _KIND) or {})["workspace"])
+        except (NerveError, KeyError):
+            continue  # One damaged record must not stop the work in every folder.
         related = root.is_relative_to(folder) or folder.is_relative_to(root)
         if related and places.repository_top(root) == top and (task := Task.load(file.parent)):
             yield task
