@@ -75,7 +75,8 @@ def test_the_documented_sentences_and_cards_are_understood_as_documented():
     for kind, examples in rows:
         for sentence in re.findall(r"`` (.*?) ``", examples):
             contract = parse_card(f"DoD:\n- {sentence}\n- `true` passes")
-            assert [c.kind for c in contract.criteria] == [kind, "command"], sentence
+            judged = ["semantic"] * (kind == "changed")
+            assert [c.kind for c in contract.criteria] == [kind, *judged, "command"], sentence
     cards = re.findall(r"^````markdown\n(.*?)^````", page, re.M | re.S)
     assert cards
     assert all(map(parse_card, cards))

@@ -39,7 +39,8 @@ class TranscriptReader(Reader):
         raise NotImplementedError
 
     def owns(self, path: Path) -> bool:
-        return any(map(self.ties, self.files(path) if path.is_dir() else [path]))
+        files = self.files(path) if path.is_dir() else [path] * (path.suffix == ".jsonl")
+        return any(map(self.ties, files))
 
     def read_store(self, path: Path | None, selection: Selection, *, all_profiles: bool) -> None:
         self.capture.sources.append(self.host)

@@ -107,6 +107,8 @@ def take_card_through(plugin: Path | None) -> None:
         with contextlib.closing(Store(layout.records_beside(database))) as store:
             supervisor = CardSupervisor(task_id, store, KanbanBoard(database))
             reached = phase(supervisor, supervisor.card())
+        if reached == "CLOSED_WITHOUT_PROOF":
+            raise NerveError("a false claim was answered by closing the card")
         if not script.answers:
             log = b"".join(file.read_bytes() for file in home.glob("kanban/logs/*.log"))
             said = redact(one_line(log[-400:].decode(errors="replace"), 400))
