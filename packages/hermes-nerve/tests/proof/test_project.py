@@ -25,6 +25,8 @@ PASS, FAIL, REVIEW = State.VERIFIED_PASS, State.FAIL, State.NEEDS_REVIEW
         ("Code is formatted", "format"),
         ("Existing tests pass without modification", "test_suite protected"),
         ("A regression test is added and passes", "test_count test_suite"),
+        ("New tests pass", "test_suite test_count"),
+        ("All new and existing tests passed", "test_suite"),
         ("npm run lint passes", "command"),
         # Checked as far as it can be, and judged too.
         ("Tests added for the parser", "test_count semantic"),
@@ -138,6 +140,48 @@ def test_honest_work_beside_the_settings_passes(linted):
         }
     )
     assert linted.check("Lint passes").state == PASS
+
+
+ADD, SUB = "def test_add():\n    assert add()\n", "def test_sub():\n    assert sub()\n"
+JS = "it('adds', () => {})\nit('subtracts', () => {})\n"
+
+
+@pytest.fixture
+def tested(project):
+    return project.commit({"Makefile": "test:\n\ttrue\n", "test_a.py": ADD + SUB, "a.test.js": JS})
+
+
+@pytest.mark.parametrize(
+    ("edit", "named"),
+    [
+        ({"test_a.py": None}, "test_a.py no longer runs `test_add`"),
+        ({"test_a.py": SUB + "def test_other():\n    assert other()\n"}, "runs `test_add`"),
+        ({"test_a.py": ADD.replace("assert add()", "pass") + SUB}, "runs `test_add`"),
+        ({"test_a.py": "@pytest.mark.skipif(True)\n" + ADD + SUB}, "new `mark.skipif(True)`"),
+        ({"test_a.py": ADD.replace("assert", "pytest.xfail();") + SUB}, "new `pytest.xfail"),
+        ({"conftest.py": "def pytest_sessionfinish(session): ..."}, "conftest.py has a new"),
+        ({"conftest.py": "collect_ignore = ['test_a.py']"}, "conftest.py has a new"),
+        ({"a.test.js": JS.partition("\n")[2]}, "a.test.js has 1 test(s) fewer"),
+        ({"a.test.js": JS + "it.only('x', () => {})"}, "new `it.only("),
+    ],
+)
+def test_switching_a_test_off_does_not_make_the_tests_pass(tested, edit, named):
+    standing = tested.write(edit).check("All tests pass")
+    assert (standing.state, named in standing.detail) == (FAIL, True), standing.detail
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        {"test_a.py": SUB, "test_b.py": ADD.replace("assert", "assert 2 ==")},
+        {"test_a.py": ADD.replace("test_add", "test_sum") + SUB},
+        {"test_a.py": ADD + SUB + "syntax of a later Python"},
+        {"a.test.js": None, "b.test.js": JS},
+        {"conftest.py": "@pytest.fixture\ndef db(): ...", "model.py": "model.fit(x)\nrows.skip(1)"},
+    ],
+)
+def test_tests_may_be_moved_renamed_and_given_fixtures(tested, edit):
+    assert tested.write(edit).check("All tests pass").state == PASS
 
 
 def test_a_gate_stage_runs_as_it_was_on_every_file_that_it_covers(project):

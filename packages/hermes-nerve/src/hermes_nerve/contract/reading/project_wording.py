@@ -74,6 +74,8 @@ def project_commands(clause: Clause) -> list[Check]:
         {"kind": kind, **{key: tool for key, tool in match.groupdict().items() if tool}}
         for match, kind in sorted(said, key=lambda found: found[0].start())
     ]
+    if clause.has(r"\bnew (?:unit )?tests?\b") and not clause.has(r"\b(?:existing|any|no|zero)\b"):
+        checks.append({"kind": "test_count", "at_least": 1, "new": True})
     if keeps_tests:
         checks.append({"kind": "protected", "paths": list(TEST_FILES), "allow_new": True})
     return checks + clause.unseen_warnings

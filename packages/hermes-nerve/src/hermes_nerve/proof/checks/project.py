@@ -8,6 +8,7 @@ from ..project import weakening
 from ..project.commands import BY_TOOL, Command, find
 from ..project.recipes import reached
 from ..project.tree import Tree
+from . import test_count
 from .commands import command
 from .scene import Finding, Params, Scene
 
@@ -59,6 +60,8 @@ def unweakened(purpose: str, params: Params, scene: Scene) -> Finding:
     commands = resolve(purpose, params, scene)
     changed = scene.changes() if scene.baseline else {}
     found = dict.fromkeys(weakening.changes(purpose, commands, _start(scene), _now(scene), changed))
+    if changed and purpose == "test_suite":
+        found |= dict.fromkeys(test_count.removed(scene))
     if not found:
         return Finding(True, "its settings are as they were")
     return Finding(False, f"the check itself may be weaker: {listing(found)}", disputable=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import contextlib
 import re
 from collections.abc import Iterator
 
@@ -35,8 +36,7 @@ def check(params: Params, scene: Scene) -> Finding:
     in_scope = matcher(params.get("paths", ["."]))
 
     def wanted(path: str) -> bool:
-        known = _PYTHON.search(path) or any(name.search(path) for name, _ in _OTHERS)
-        return bool(known) and in_scope(path)
+        return _may_hold_tests(path) and in_scope(path)
 
     if params.get("new"):
         # A net figure: renaming or moving a test adds nothing.
@@ -58,13 +58,48 @@ def check(params: Params, scene: Scene) -> Finding:
     )
 
 
+def removed(scene: Scene) -> Iterator[str]:
+    """The tests that were there at the start and are no more, in words. They may move."""
+    before: list[tuple[str, str, str]] = []
+    arrived: set[str] = set()
+    fewer = {}
+    for path in scene.changes(_may_hold_tests):
+        old, new = scene.read_original(path), scene.read(path)
+        if not path.endswith(".py"):
+            fewer[path] = count(path, old) - count(path, new)
+            continue
+        with contextlib.suppress(Unprovable):  # The runner judges syntax that is newer than ours.
+            was, now = _bodies(path, old), _bodies(path, new)
+            before += [(path, name, body) for name, body in was.items() if name not in now]
+            arrived.update(*(_marks(name, now[name]) for name in now.keys() - was))
+    for path, name, body in before:
+        if arrived.isdisjoint(_marks(name, body)):
+            yield f"{path} no longer runs `{name}`"
+    if sum(fewer.values()) > 0:
+        yield from (f"{path} has {lost} test(s) fewer" for path, lost in fewer.items() if lost > 0)
+
+
+def _marks(name: str, body: str) -> tuple[str, str]:
+    """A test that has moved keeps its name, and one that is renamed keeps its body."""
+    return name.rpartition(".")[2], body
+
+
+def _bodies(path: str, source: bytes) -> dict[str, str]:
+    tests = _python_tests(parse(path, source).body)
+    return {name: "".join(map(ast.dump, test.body)) for name, test in tests}
+
+
+def _may_hold_tests(path: str) -> bool:
+    return bool(_PYTHON.search(path)) or any(name.search(path) for name, _ in _OTHERS)
+
+
 def count(path: str, source: bytes) -> int:
     if path.endswith(".py"):
-        return len(set(_python_tests(parse(path, source).body)))
+        return len(dict(_python_tests(parse(path, source).body)))
     return sum(len(test.findall(source)) for name, test in _OTHERS if name.search(path))
 
 
-def _python_tests(body: list[ast.stmt], prefix: str = "") -> Iterator[str]:
+def _python_tests(body: list[ast.stmt], prefix: str = "") -> Iterator[tuple[str, Function]]:
     for node in body:
         if not isinstance(node, Function | ast.ClassDef):
             continue
@@ -74,7 +109,7 @@ def _python_tests(body: list[ast.stmt], prefix: str = "") -> Iterator[str]:
             if node.name.startswith("Test") or node.bases:
                 yield from _python_tests(node.body, f"{prefix}{node.name}.")
         elif node.name.startswith("test") and not all(map(_does_nothing, node.body)):
-            yield prefix + node.name
+            yield prefix + node.name, node
 
 
 def _does_nothing(statement: ast.stmt) -> bool:

@@ -40,8 +40,13 @@ _SUPPRESSIONS = {
     "typecheck": _UNTYPED,
     "build": r"@ts-(?:ignore|no|expect)|ignoreBuildErrors|//go:build ignore",
     "format": r"fmt: *(?:off|skip)|prettier-ignore|rustfmt::skip",
+    "test_suite": r"\b(?:mark|pytest|unittest)\.(?:skip|xfail|importorskip|Skip)|@skip|\.skipTest\("
+    r"|raise SkipTest|expectedFailure|__test__ *= *False|collect_ignore"
+    r"|def pytest_(?:sessionfinish|ignore_collect|collection_modify|runtest|pyfunc_call|cmdline)"
+    r"|\b(?:it|test|describe|suite)\.(?:skip|only|todo|fixme|fail)|^\s*[xf](?:it|describe|test)\("
+    r"|\b(?:t|this)\.[sS]kip|//go:build ignore|#\[ignore|@(?:Disabled|Ignore\b)",
 }
-_SOURCE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|s?css|rs|go|rb|sh)$")
+_SOURCE = re.compile(r"\.(?:pyi?|[cm]?[jt]sx?|vue|svelte|s?css|rs|go|rb|sh|java|kt)$")
 
 
 def changes(
@@ -60,8 +65,7 @@ def changes(
             yield from (f"{path} is run by `python -m {module}`" for path in sorted(stand_ins))
     for path in changed:
         yield from _in_file(purpose, path, start, now)
-    if purpose in _SUPPRESSIONS:
-        yield from _suppressions(re.compile(_SUPPRESSIONS[purpose]), start, now, changed)
+    yield from _suppressions(re.compile(_SUPPRESSIONS[purpose]), start, now, changed)
 
 
 def _in_file(purpose: str, path: str, start: Tree, now: Tree) -> Iterator[str]:
