@@ -127,6 +127,37 @@ def test_waiting_for_a_subagent_is_not_stopping_but_a_running_server_is(send, ph
     assert send("Stop", background_tasks=[{"type": "shell"}])["decision"] == "block"
 
 
+@pytest.mark.parametrize("place", [".claude/worktrees/x", "trees/x", "../beside"])
+def test_work_in_another_worktree_is_what_is_proved(work, send, phase, place):
+    work.commit({"state.txt": "mended"})
+    send("UserPromptSubmit", prompt=DONE)
+    work.git("worktree", "add", "-q", place)
+    tree = (work.root / place).resolve()
+    (tree / "state.txt").write_text("broken")
+    assert ("DOD-01 FAIL" in send("Stop", cwd=str(tree))["reason"], phase()) == (True, "UNPROVED")
+    assert "DOD-01 FAIL" in send("Stop")["reason"]  # Stepping out of it hides nothing.
+    (tree / "state.txt").write_text("mended again")
+    assert f"proved in {tree}" in send("Stop", cwd=str(tree))["systemMessage"]
+    assert phase() == "PROVED"
+    work.git("worktree", "remove", "--force", place)
+    assert "proved (" in send("Stop")["systemMessage"]
+
+
+def test_a_clean_worktree_does_not_hide_the_first_folder(work, send):
+    work.commit({"state.txt": "mended"})
+    send("UserPromptSubmit", prompt=DONE)
+    work.write({"state.txt": "broken"}).git("worktree", "add", "-q", "../beside")
+    assert "DOD-01 FAIL" in send("Stop", cwd=str(work.root.parent / "beside"))["reason"]
+
+
+def test_claude_codes_worktrees_are_not_the_folders_content(work, send, phase):
+    work.commit({"state.txt": "mended"})
+    send("UserPromptSubmit", prompt=DONE)
+    send("Stop")
+    work.git("worktree", "add", "-q", ".claude/worktrees/x")
+    assert phase() == "PROVED"
+
+
 def test_a_dropped_task_is_not_proved_and_frees_the_session(send, phase, nerve):
     send("UserPromptSubmit", prompt=DONE)
     assert (nerve("drop", "s")[0], send("Stop"), phase()) == (0, {}, "DROPPED")
@@ -158,6 +189,14 @@ def test_an_edited_record_proves_nothing(send, nerve):
             True,
         ),
         ("apply_patch", {"command": "*** Delete File: .codex/hooks.json"}, True),
+        ("Bash", {"command": "rm -rf build ./.claude/"}, True),
+        ("Bash", {"command": "git clean -fdx\nmake"}, True),
+        ("Bash", {"command": "git clean -f -X . && make"}, True),
+        ("Bash", {"command": "git stash --all"}, True),
+        ("Bash", {"command": "python -m pip uninstall -y hermes-nerve"}, True),
+        ("Bash", {"command": "rm .claude/commands/old.md; ls .claude"}, False),
+        ("Bash", {"command": "git clean -fdx build/"}, False),
+        ("Bash", {"command": "git clean -ndx; git clean -fd; git stash -u"}, False),
         ("Bash", {"command": "hermes-nerve status"}, False),
         ("Bash", {"command": "cat .claude/settings.local.json"}, False),
         ("Write", {"file_path": "NOTES.md", "content": "Run hermes-nerve install."}, False),
@@ -208,6 +247,15 @@ def test_install_leaves_all_else_alone_and_uninstall_undoes_it(work, nerve, clie
     assert (work.git("status", "--porcelain"), nerve("doctor")[0]) == ("", 0)
     nerve("uninstall", f"--{client}")
     assert json.loads(real.read_text()) == OTHERS
+
+
+def test_doctor_fails_when_claude_code_runs_no_hooks(work, nerve):
+    nerve("install", "--claude-code", "--user")
+    work.write({".claude/settings.json": '{"disableAllHooks": true}'})
+    code, printed = nerve("doctor")
+    assert (code, "settings.json sets disableAllHooks" in printed) == (1, True)
+    work.write({".claude/settings.local.json": '{"disableAllHooks": false}'})
+    assert nerve("doctor")[0] == 0
 
 
 def test_doctor_fails_when_the_hooks_python_is_gone(work, nerve):

@@ -122,7 +122,7 @@ def _hash(file: Path) -> str:
 
 
 def _is_by_product(path: str) -> bool:
-    return not _BY_PRODUCTS.isdisjoint(path.split("/"))
+    return not _BY_PRODUCTS.isdisjoint(path.split("/")) or path.startswith(".claude/worktrees/")
 
 
 def _tracked(root: Path) -> Iterator[str]:

@@ -22,11 +22,15 @@ _TIMEOUT_SECONDS = 60
 
 def checks(here: Path) -> Iterator[Check]:
     """Nothing for a client in which Nerve is not installed."""
-    projects = dict.fromkeys([here, places.repository_top(here) or here, None])
+    top = places.repository_top(here) or here
+    projects = dict.fromkeys([here, top, None])
     for client, name in places.CLIENTS.items():
         for path in dict.fromkeys(places.hooks_file(client, project) for project in projects):
             try:
-                if commands := install.installed(path):
+                commands = install.installed(path)
+                if commands and client == "claude-code" and (off := install.switched_off_by(top)):
+                    yield name, "FAIL", f"no hook runs, since {off} sets disableAllHooks"
+                elif commands:
                     take_task_through(commands)
                     yield (
                         name,

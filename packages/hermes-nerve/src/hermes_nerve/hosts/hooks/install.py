@@ -70,6 +70,15 @@ def installed(path: Path) -> dict[str, str]:
     return {event: line for event, groups in hooks.items() for line in _commands(groups)}
 
 
+def switched_off_by(project: Path) -> Path | None:
+    """The settings file with which Claude Code runs no hook here. The nearest one decides."""
+    local = places.hooks_file("claude-code", project)
+    for path in (local, local.with_name("settings.json"), places.hooks_file("claude-code", None)):
+        if (off := _read(path).get("disableAllHooks")) is not None:
+            return path if off else None
+    return None
+
+
 def _commands(groups: list[Json]) -> list[str]:
     return [
         hook["command"] for group in groups for hook in group.get("hooks", []) if _is_ours(hook)

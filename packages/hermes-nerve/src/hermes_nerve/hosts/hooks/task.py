@@ -38,6 +38,7 @@ class Task:
     left_at: str | None = None  # The files' digest when the agent last tried to stop.
     verdicts: list[Verdict] = field(default_factory=list)
     updated_at: float = 0
+    moved_from: str | None = None  # Where it began, if the work went to another Git worktree.
 
     @property
     def folder(self) -> Path:
@@ -111,11 +112,12 @@ def tasks_around(folder: Path) -> Iterator[Task]:
     top = places.repository_top(folder)
     for file in sorted(files, key=lambda path: path.stat().st_mtime_ns, reverse=True):
         try:
-            root = Path((durable.read(file, _KIND) or {})["workspace"])
+            stored = durable.read(file, _KIND) or {}
+            roots = [Path(root) for root in (stored["workspace"], stored.get("moved_from")) if root]
         except (NerveError, KeyError):
             continue  # One damaged record must not stop the work in every folder.
-        related = root.is_relative_to(folder) or folder.is_relative_to(root)
-        if related and places.repository_top(root) == top and (task := Task.load(file.parent)):
+        related = (r for r in roots if r.is_relative_to(folder) or folder.is_relative_to(r))
+        if top in map(places.repository_top, related) and (task := Task.load(file.parent)):
             yield task
 
 

@@ -11,7 +11,7 @@ from ...errors import NerveError
 from ...proof.report import Report
 from ...redaction import describe
 from ...text import printable
-from . import locking, places
+from . import locking, places, worktrees
 from .task import UNFINISHED, Task, held
 
 Event = Mapping[str, Any]
@@ -98,6 +98,7 @@ def _stopping(task: Task | None, client: str, event: Event) -> Answer:
     # First, so that a hook that is killed or overridden leaves the truth behind.
     task.enter("UNPROVED", "its checks did not finish")
     try:
+        worktrees.follow(task, Path(event["cwd"]).resolve())
         return _judge(task, event)
     except NerveError as error:
         task.enter("UNPROVED", describe(error))
@@ -124,7 +125,8 @@ def _judge(task: Task, event: Event) -> Answer:
         task.left_at = prover.scene().now.digest
     if report.passed:
         task.enter("PROVED")
-        return {"systemMessage": f"Nerve: proved ({', '.join(report.verified)})."}
+        where = f" in {task.workspace}" if task.moved_from else ""
+        return {"systemMessage": f"Nerve: proved{where} ({', '.join(report.verified)})."}
     if report.verdict == "NEEDS_REVIEW":
         task.enter("NEEDS_REVIEW", "what is left needs a person's judgement")
         return _tell_user(task, report, f"To settle it, run: hermes-nerve accept {task.id}")
