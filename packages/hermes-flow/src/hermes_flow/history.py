@@ -146,8 +146,9 @@ def _from_rows(rows: Iterable[tuple[str, Any]], hosts: list[Reader], capture: Ca
         return restore(saved[0], source)
     if not capture.sessions and (note := capture.notes.get("unreadable_row")):
         raise FlowError(
-            f"{source} holds no usable row ({note['examples'][0]}); Flow reads transcripts of "
-            "Claude Code and Codex, OTLP spans, Hermes Agent's exports, and event rows, which "
+            f"{source} holds no usable row ({note['examples'][0]}); Flow reads the "
+            "transcripts that Claude Code and Codex keep (not what they print), OTLP spans in JSON "
+            "(not protobuf or a console exporter's), Hermes Agent's exports, and event rows, which "
             'need "session_id" and "tool"'
         )
     events.adopt_named_children()

@@ -50,6 +50,18 @@ def test_sessions_lists_the_newest_trees_wherever_options_stand(state, flow, mon
     assert flow("sessions", "--db", state.path).out.splitlines()[3].startswith("a ")
 
 
+def test_the_start_of_a_uuid_names_a_session_unless_two_share_it(flow):
+    first, second = (f"0a1b2c3d-{part}-4061-8071-2a3b4c5d6e7f" for part in ("4e5f", "9999"))
+    Path("history").mkdir()
+    for session in (first, second):
+        line = {"type": "user", "sessionId": session, "uuid": session, "message": {"content": "Hi"}}
+        Path("history", f"{session}.jsonl").write_text(json.dumps(line))
+    done = flow("--db", "history", "--session-id", "0a1b2c3d-4", "--json")
+    assert [agent["id"] for agent in json.loads(done.out)["agents"]] == [first]
+    done = flow("--db", "history", "--session-id", "0a1b2c3d")
+    assert (done.code, "2 sessions start with" in done.err) == (2, True)
+
+
 def test_a_deviation_fails_only_when_asked(flow, trusted):
     assert flow("show", "bad.jsonl", *trusted).code == 0
     assert flow("show", "good.jsonl", *trusted, "--fail-on-deviation").code == 0

@@ -120,13 +120,15 @@ def test_torn_lines_are_notes_that_do_not_quote_them():
         (b"", "is empty"),
         (b"session_id,tool\na,b\n", "no usable row"),
         (b'[\n  {"session_id": "SECRET",}\n]', r"not valid JSON: .* \(line 2, column 2\d\)"),
+        (b"\n\x04\n\x02\n\x01a", r"spans in JSON \(not protobuf"),
+        (b'{"type": "result", "session_id": "s", "result": "SECRET"}', "not what they print"),
         (b"[" * 100_000, "nested too deeply"),
         (b"SQLite format 3\0", "pass it with --db"),
         (b'{"schema": 2, "agents": []}', "a newer Flow"),
         (b'{"kind": "hermes-flow.diff", "schema": 1, "agents": []}', "diff, not a report"),
         (b'{"schema": 1, "agents": [{"id": "a"}]}', r"agents\[0\].label is missing"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_unusable_files_are_refused_with_the_cause(content, message):
     Path("input").write_bytes(content)

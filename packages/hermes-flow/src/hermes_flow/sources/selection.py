@@ -11,6 +11,7 @@ from ..model.values import FlowError, moment, name
 from ..report import Report, new_report
 
 SECONDS_PER = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_START_OF_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]*)?")
 Ids = str | Iterable[str]
 When = str | float | datetime | None
 
@@ -35,8 +36,9 @@ class Selection:
             return report
         agents, since = report.agents, self.since
         if self.session_ids or self.cards:
-            self._require_all_found(report)
-            chosen = {a["id"] for a in agents if a["card"] in self.cards} | set(self.session_ids)
+            named = self._named_sessions(report)
+            self._require_cards(report)
+            chosen = {a["id"] for a in agents if a["card"] in self.cards} | named
             for agent in agents:
                 if agent["parent"] in chosen:
                     chosen.add(agent["id"])
@@ -69,13 +71,23 @@ class Selection:
             report["coverage"],
         )
 
-    def _require_all_found(self, report: Report) -> None:
+    def may_name(self, sessions: set[str]) -> bool:
+        return any(_meant_by(wanted, sessions) for wanted in self.session_ids)
+
+    def _named_sessions(self, report: Report) -> set[str]:
         sessions = {agent["id"] for agent in report.agents}
-        if absent := [wanted for wanted in self.session_ids if wanted not in sessions]:
+        meant = {wanted: _meant_by(wanted, sessions) for wanted in self.session_ids}
+        if absent := [wanted for wanted, found in meant.items() if not found]:
             raise FlowError(
                 f"no session {', '.join(absent)} in {', '.join(report['coverage']['sources'])}; "
                 "`sessions` lists the ids, and --all-profiles looks in every profile"
             )
+        for wanted, found in meant.items():
+            if len(found) > 1:
+                raise FlowError(f"{len(found)} sessions start with {wanted}; give more of the id")
+        return set().union(*meant.values())
+
+    def _require_cards(self, report: Report) -> None:
         cards = {agent["card"] for agent in report.agents}
         if absent := [wanted for wanted in self.cards if wanted not in cards]:
             raise FlowError(
@@ -118,3 +130,9 @@ def _start_time(since: When) -> float | None:
             f"cannot read {text!r} as a time; give an age (90m, 12h, 7d), "
             "an ISO date or time (2026-03-01, 2026-03-01T09:30Z) or an epoch"
         ) from None
+
+
+def _meant_by(wanted: str, sessions: set[str]) -> set[str]:
+    if wanted in sessions or not _START_OF_UUID.fullmatch(wanted):
+        return sessions & {wanted}
+    return {session for session in sessions if session.startswith(wanted)}

@@ -54,7 +54,7 @@ class TranscriptReader(Reader):
             enough = selection.last and sum(end > written for end in ends) >= selection.last
             if enough or written < (selection.since or 0):
                 break
-            if not selection.session_ids or not ids.isdisjoint(selection.session_ids):
+            if not selection.session_ids or selection.may_name(ids):
                 for file in sorted(files, key=_written):
                     self.read_file(file)
                 own = (self.threads[each].agent for each in ids & self.threads.keys())
