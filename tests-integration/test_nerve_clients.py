@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from agent_rig import Codex, say
+from agent_rig import Codex, call, say
 from nerve_rig import CARD, FIXED, TESTS, make_project
 
 FIX = f"cat > calc.py <<'END'\n{FIXED}END"
@@ -72,6 +72,21 @@ def test_a_loop_gets_one_directive_and_a_stubborn_agent_ends_unproved(supervised
     assert len(client.model.requests) == 6 + 8
     code, status = latest(client)
     assert (code, status["phase"], status["refusals"]) == (1, "UNPROVED", 7)
+
+
+@pytest.mark.full
+def test_work_in_claude_codes_own_worktree_is_proved_there(supervised):
+    client = supervised
+    if isinstance(client, Codex):
+        pytest.skip("Codex has no tool that enters a worktree")
+    enter = call("EnterWorktree", name="mend")
+    client.model.script("subtracts", enter, say("Done."), client.shell(FIX), say("Done."))
+    ask(client, CARD)
+
+    assert "AssertionError: -1 != 5" in heard(client)
+    assert (client.workdir / "calc.py").read_text() != FIXED
+    code, status = latest(client)
+    assert (code, status["workspace"].endswith("/worktrees/mend")) == (0, True)
 
 
 @pytest.mark.full

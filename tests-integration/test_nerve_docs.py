@@ -37,7 +37,7 @@ def test_each_configuration_and_card_is_understood():
         given = YAML(typ="safe").load(text)["plugins"]["entries"]["nerve"]["settings"]
         assert Settings.from_mapping(given) != Settings()
     for _, card in re.findall(r"^(`{3,4})markdown\n(.*?)^\1$", MANUAL, re.M | re.S):
-        assert parse_card(card, whole=True).criteria[0].kind == "command"
+        assert parse_card(card, whole=True).criteria[0].kind in ("command", "test_suite")
 
 
 def test_the_python_example_runs(tmp_path):
