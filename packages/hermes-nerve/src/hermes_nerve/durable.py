@@ -6,7 +6,6 @@ import contextlib
 import fcntl
 import json
 import os
-import tempfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import IO, Any
@@ -29,8 +28,14 @@ def fields_of(kind: str, stored: object, where: object) -> dict[str, Any]:
 
 
 def write(path: Path, kind: str, fields: Mapping[str, Any]) -> None:
-    with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".", delete=False) as file:
-        json.dump(document(kind, fields), file, indent=1)
+    write_bytes(path, json.dumps(document(kind, fields), indent=1).encode())
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    import tempfile  # Late: most hooks write nothing.
+
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as file:
+        file.write(data)
         file.flush()
         os.fsync(file.fileno())
     Path(file.name).replace(path)

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from ..model.records import trees
+from ..model.records import Agent, trees
 from ..model.values import FlowError, moment, name
 from ..report import Report, new_report
 
 SECONDS_PER = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_START_OF_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f-]*)?")
 Ids = str | Iterable[str]
 When = str | float | datetime | None
 
@@ -28,15 +29,16 @@ class Selection:
     def of(cls, session_ids: Ids, cards: Ids, since: When, last: int | None) -> "Selection":
         if last is not None and last < 1:
             raise FlowError(f"last must be 1 or more, not {last}")
-        return cls(_ids(session_ids), _ids(cards), _start_time(since), last)
+        return cls(ids(session_ids), ids(cards), _start_time(since), last)
 
     def apply(self, report: Report) -> Report:
         if self == Selection():
             return report
         agents, since = report.agents, self.since
         if self.session_ids or self.cards:
-            self._require_all_found(report)
-            chosen = {a["id"] for a in agents if a["card"] in self.cards} | set(self.session_ids)
+            named = self._named_sessions(report)
+            self._require_cards(report)
+            chosen = {a["id"] for a in agents if a["card"] in self.cards} | named
             for agent in agents:
                 if agent["parent"] in chosen:
                     chosen.add(agent["id"])
@@ -44,7 +46,7 @@ class Selection:
         if since is not None:
             agents = [a for a in agents if _not_before(a["last_active_at"], since)]
         if self.last:
-            by_age = sorted(trees(agents), key=lambda t: max(a["started_at"] or 0 for a in t))
+            by_age = sorted(trees(agents), key=lambda tree: max(map(_last_seen, tree)))
             newest = {agent["id"] for tree in by_age[-self.last :] for agent in tree}
             agents = [agent for agent in agents if agent["id"] in newest]
         kept = {agent["id"] for agent in agents}
@@ -69,13 +71,23 @@ class Selection:
             report["coverage"],
         )
 
-    def _require_all_found(self, report: Report) -> None:
+    def may_name(self, sessions: set[str]) -> bool:
+        return any(_meant_by(wanted, sessions) for wanted in self.session_ids)
+
+    def _named_sessions(self, report: Report) -> set[str]:
         sessions = {agent["id"] for agent in report.agents}
-        if absent := [wanted for wanted in self.session_ids if wanted not in sessions]:
+        meant = {wanted: _meant_by(wanted, sessions) for wanted in self.session_ids}
+        if absent := [wanted for wanted, found in meant.items() if not found]:
             raise FlowError(
                 f"no session {', '.join(absent)} in {', '.join(report['coverage']['sources'])}; "
                 "`sessions` lists the ids, and --all-profiles looks in every profile"
             )
+        for wanted, found in meant.items():
+            if len(found) > 1:
+                raise FlowError(f"{len(found)} sessions start with {wanted}; give more of the id")
+        return set().union(*meant.values())
+
+    def _require_cards(self, report: Report) -> None:
         cards = {agent["card"] for agent in report.agents}
         if absent := [wanted for wanted in self.cards if wanted not in cards]:
             raise FlowError(
@@ -84,17 +96,21 @@ class Selection:
             )
 
 
+def _last_seen(agent: Agent) -> float:
+    return agent["last_active_at"] or agent["started_at"] or 0
+
+
 def _not_before(when: float | None, since: float | None) -> bool:
     """What has no time is kept: it may be recent."""
     return since is None or when is None or when >= since
 
 
-def _ids(given: Ids) -> tuple[str, ...]:
+def ids(given: Ids) -> tuple[str, ...]:
     texts = [given] if isinstance(given, str) else list(given)
-    ids = tuple(filter(None, (name(part) for text in texts for part in text.split(","))))
-    if texts and not ids:
+    found = tuple(filter(None, (name(part) for text in texts for part in text.split(","))))
+    if texts and not found:
         raise FlowError("an empty id was given; leave the option out to select everything")
-    return ids
+    return found
 
 
 def _start_time(since: When) -> float | None:
@@ -114,3 +130,9 @@ def _start_time(since: When) -> float | None:
             f"cannot read {text!r} as a time; give an age (90m, 12h, 7d), "
             "an ISO date or time (2026-03-01, 2026-03-01T09:30Z) or an epoch"
         ) from None
+
+
+def _meant_by(wanted: str, sessions: set[str]) -> set[str]:
+    if wanted in sessions or not _START_OF_UUID.fullmatch(wanted):
+        return sessions & {wanted}
+    return {session for session in sessions if session.startswith(wanted)}

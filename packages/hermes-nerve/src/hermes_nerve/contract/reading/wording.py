@@ -9,84 +9,40 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
 
 from ...workspace.patterns import TEST_FILES
-from ..criteria import is_inside_workspace, parse_expression
+from ..criteria import parse_expression
+from .clauses import CHANGE, EDITED, HEDGES, NO_ERRORS, PASSES, SEMANTIC, Check, Clause, words
+from .project_wording import project_commands, tests_added, without_label
 
-Check = dict[str, Any]
 MAX_PARTS = 26  # Parts of one line are lettered a to z.
 
 
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-_FILLER = _words(
-    "a an the all any these this is are be been was were has have must should shall will still "
-    "and of in to for with at from that its do does remain remains stay stays ensure make sure"
-)
 _NUMBERS = {
     word: number
     for number, word in enumerate(
         re.findall(r"\w+", "one two three four five six seven eight nine ten eleven twelve"), 1
     )
 }
-_PROGRAMS = _words(
+_PROGRAMS = words(
     "pytest tox nox make ruff mypy pyright flake8 pylint black python python3 uv poetry hatch npm "
     "npx pnpm yarn node bun deno tsc eslint jest vitest cargo go mvn gradle dotnet rake rspec "
     "bundle ctest cmake bash sh git grep test true false just pre-commit"
 )
 _CODE = re.compile(r"``(.+?)``|`([^`]+)`")
 _BARE_COMMAND = re.compile(
-    r"^(pytest(?: -[\w-]+| \S*[/.]\S+)*|(?:npm|yarn|pnpm|cargo|make) (?:test|check|build|lint)"
-    r"|tox|nox)(?= (?:passes|succeeds|is green|exits)\b)"
+    r"(?:^|(?<= and ))(pytest(?: -[\w-]+| \S*[/.]\S+)*|go (?:test|vet|build) \./\.\.\.|tox|nox"
+    r"|(?:npm|yarn|pnpm|bun) run [\w:-]+"
+    r"|(?:npm|yarn|pnpm|cargo|make) (?:test|check|build|lint|typecheck|clippy))"
+    r"(?= (?:pass(?:es)?|succeeds?|is green|exits|and)\b)"
 )
+_TICKS = re.compile("[\u2705\u2713\u2714\ufe0f]")
 _BARE_PATH = re.compile(
     r"(?<![^\s(])(?:[\w.*-]+/[\w./*-]*[\w/*]|[\w.-]+/|[\w*-]{2,}\.[a-z]{1,5})(?=[,.;:)]?(?:\s|$))"
 )
 _SLOT = re.compile(r"\0(\d+)\0")
 _CLAUSE_END = re.compile(r";|\. |(?<!\0),? and |,? and (?!\0)")  # Not within "`a` and `b`".
-_PASSES = r"\b(?:pass(?:es|ing)?|succeeds?|green|clean(?:ly)?|successful(?:ly)?|exits?|ok)\b"
-_NO_ERRORS = re.compile(
-    r"\b(?:(?:with|reports|shows|has) no|without(?: any)?) (?:errors?|failures?|issues)\b"
-)
 _SUITE = "test tests suite unit full whole entire existing new project run runs pass passes passing"
-_CHANGE = r"(?:chang|modif|edit|touch|alter)\w*"
-_UNCHANGED = re.compile(
-    rf"\bun{_CHANGE}|\b(?:not|never) (?:be |been )?{_CHANGE}|\bno {_CHANGE}"
-    rf"|^no\b(?=.*\b{_CHANGE})|\b(?:protected|preserved|intact|the same)\b"
-)
-_EDITED = "change changes changed modified edited touched altered"
-_KEPT = f"kept existing original made {_EDITED}"
-
-
-@dataclass
-class _Clause:
-    """Lower-case words, with `§` standing for each piece of code in `spans`."""
-
-    text: str
-    spans: list[str]
-
-    def has(self, pattern: str) -> bool:
-        return re.search(pattern, self.text) is not None
-
-    def only(self, vocabulary: str, without: re.Pattern[str] | None = None) -> bool:
-        rest = without.sub(" ", self.text) if without else self.text
-        return set(re.findall(r"[^\s§]+", rest)) <= _FILLER | _words(vocabulary)
-
-    def says_unchanged(self, vocabulary: str) -> bool:
-        once = len(_UNCHANGED.findall(self.text)) == 1
-        return once and self.only(f"{vocabulary} {_KEPT}", without=_UNCHANGED)
-
-    @property
-    def all_paths(self) -> bool:
-        return all(re.fullmatch(r"[\w./*?@+-]+", s) and is_inside_workspace(s) for s in self.spans)
-
-    @property
-    def scope(self) -> Check:
-        return {"paths": self.spans} if self.spans else {}
 
 
 def understand(sentence: str) -> list[Check]:
@@ -98,22 +54,23 @@ def understand(sentence: str) -> list[Check]:
         return f"\0{len(spans) - 1}\0"
 
     text = _CODE.sub(lift, sentence.replace("\0", "").replace("§", "?"))
-    text = _BARE_PATH.sub(lift, _BARE_COMMAND.sub(lift, text.replace("**", "", 2)))
+    text = without_label(_TICKS.sub("", text).replace("**", "", 2))
+    text = _BARE_PATH.sub(lift, _BARE_COMMAND.sub(lift, text))
     checks = _match(text, spans)
     if not checks and not re.search(r"\b(?:or|unless|if|except|when|either)\b", text, re.I):
         clauses = [part for part in _CLAUSE_END.split(text) if part.strip()]
         found = [_match(part, spans, alone=False) for part in clauses]
         checks = [check for part in found for check in part]
         if not all(found):
-            checks.append({"kind": "semantic"})
+            checks.append(SEMANTIC)
     distinct = [check for n, check in enumerate(checks) if check not in checks[:n]]
-    return distinct if 0 < len(distinct) <= MAX_PARTS else [{"kind": "semantic"}]
+    return distinct if 0 < len(distinct) <= MAX_PARTS else [SEMANTIC]
 
 
 def _match(text: str, spans: list[str], *, alone: bool = True) -> list[Check]:
     plain = _SLOT.sub(" § ", text).lower().replace("\u2019", "'").replace("n't", " not")
-    plain = " ".join(re.sub(r"[,.:;()*_!-]", " ", plain).split())
-    clause = _Clause(plain, [spans[int(n)] for n in _SLOT.findall(text)])
+    plain = " ".join(re.sub(r"[,.:;()*_!-]", " ", re.sub(r" [&+] ", " and ", plain)).split())
+    clause = Clause(plain, [spans[int(n)] for n in _SLOT.findall(text)])
     if not alone and clause.only(""):
         return []  # A lone piece of code takes its verb from another clause.
     return next((checks for rule in _RULES if (checks := rule(clause))), [])
@@ -127,7 +84,7 @@ def _is_command(code: str) -> bool:
     return bool(is_word and arguments and not re.match(r"[=!<>]=|[=<>+*/%] |is |in ", arguments))
 
 
-def _command(clause: _Clause) -> list[Check]:
+def _command(clause: Clause) -> list[Check]:
     if not clause.spans or not all(map(_is_command, clause.spans)):
         return []
     status = re.compile(r"\b(?:returns |with )?exits?(?: with)?(?: code| status)? (\d{1,3})\b")
@@ -135,22 +92,23 @@ def _command(clause: _Clause) -> list[Check]:
     vocabulary = (
         f"{_SUITE} running command commands succeed succeeds green clean cleanly successful ok "
         "successfully exit exits zero code status via using lint linter linting build builds type "
-        "check checks completes both"
+        "check checks completes both passed locally typecheck typechecking checking"
     )
-    verb = clause.has(_PASSES) or _NO_ERRORS.search(clause.text) or codes
+    verb = clause.has(PASSES) or NO_ERRORS.search(clause.text) or codes
     bare = clause.only("run command") and all(
         span.split()[0] in _PROGRAMS or span.startswith("./") for span in clause.spans
     )
     if clause.has(r"\bclean") and any(re.match(r"git |gofmt ", span) for span in clause.spans):
         return []  # These print what is unclean, and exit 0 all the same.
-    rest = re.compile(f"{status.pattern}|{_NO_ERRORS.pattern}")
+    rest = re.compile(f"{status.pattern}|{NO_ERRORS.pattern}")
     if not (verb or bare) or len(codes) > 1 or not clause.only(vocabulary, without=rest):
         return []
     expected = {"exit_code": codes.pop()} if any(codes) else {}
-    return [{"kind": "command", "run": span, **expected} for span in clause.spans]
+    commands = [{"kind": "command", "run": span, **expected} for span in clause.spans]
+    return commands + clause.unseen_warnings
 
 
-def _output(clause: _Clause) -> list[Check]:
+def _output(clause: Clause) -> list[Check]:
     said = re.fullmatch(
         r"(?:running |the output of )?§ (?:must |should )?"
         r"(?:(prints?|outputs?)(?: exactly)?|(?:output )?(?:contains|includes)) §",
@@ -162,7 +120,7 @@ def _output(clause: _Clause) -> list[Check]:
     return [{"kind": "command", "run": clause.spans[0], how: clause.spans[1]}]
 
 
-def _probe(clause: _Clause) -> list[Check]:
+def _probe(clause: Clause) -> list[Check]:
     said = re.fullmatch(
         r"(?:calling )?§ (?:must |should )?(return|raise)s? (?:an? )?§", clause.text
     )
@@ -175,12 +133,7 @@ def _probe(clause: _Clause) -> list[Check]:
     return [{"kind": "probe", "call": clause.spans[0], f"{said[1]}s": clause.spans[1]}]
 
 
-def _test_suite(clause: _Clause) -> list[Check]:
-    about_tests = clause.has(r"\btests?\b") and clause.has(_PASSES) and not clause.spans
-    return [{"kind": "test_suite"}] if about_tests and clause.only(f"{_SUITE} green") else []
-
-
-def _test_count(clause: _Clause) -> list[Check]:
+def _test_count(clause: Clause) -> list[Check]:
     number = re.compile(rf"\b(\d{{1,6}}|{'|'.join(_NUMBERS)})\b(?:\+| or more)?")
     counts = number.findall(clause.text)
     vocabulary = (
@@ -196,7 +149,7 @@ def _test_count(clause: _Clause) -> list[Check]:
     return [{"kind": "test_count", "at_least": at_least, "new": new, **clause.scope}]
 
 
-def _files(clause: _Clause) -> list[Check]:
+def _files(clause: Clause) -> list[Check]:
     vocabulary = "file files folder directory following exist exists present create created both"
     named = clause.spans and clause.all_paths and not clause.has(r"§.* (?:in|with|for|of) .*§")
     # `parse_args` exists is about code, not about a file.
@@ -205,14 +158,27 @@ def _files(clause: _Clause) -> list[Check]:
     return [{"kind": "files", "paths": clause.spans}] if named and files and said else []
 
 
+def _updated(clause: Clause) -> list[Check]:
+    """That the file changed can be checked. That it now says the right thing takes judgement."""
+    said = re.fullmatch(
+        r"(?:update (?:the )?§|(?:the )?§ (?:(?:is|was|has been|must be|should be) )?updated)"
+        r"(?: (?:to|for|with) .+)?",
+        clause.text,
+    )
+    named = clause.spans[:1]
+    if not said or clause.has(HEDGES) or not (Clause("", named).all_paths and _is_file(named[0])):
+        return []
+    return [{"kind": "changed", "paths": named}, SEMANTIC]
+
+
 def _is_file(span: str) -> bool:
     return bool(re.search(r"[./]|^(?:[A-Z]{4,}|[A-Z]\w+file)$", span))
 
 
-def _protected(clause: _Clause) -> list[Check]:
+def _protected(clause: Clause) -> list[Check]:
     vocabulary = "file files folder directory following under test tests both or nor"
     text = re.sub(r"^protected (?=.*\b(?:un|not |no ))", "", clause.text)
-    if not clause.all_paths or not _Clause(text, clause.spans).says_unchanged(vocabulary):
+    if not clause.all_paths or not Clause(text, clause.spans).says_unchanged(vocabulary):
         return []
     if clause.spans:
         new = {"allow_new": True} if clause.has(r"\b(?:existing|original)\b") else {}
@@ -222,22 +188,22 @@ def _protected(clause: _Clause) -> list[Check]:
     return []
 
 
-def _confined(clause: _Clause) -> list[Check]:
+def _confined(clause: Clause) -> list[Check]:
     if not clause.spans or not clause.all_paths:
         return []
     nothing_outside = clause.has(r"^[^§]*\boutside\b") and clause.says_unchanged("files outside or")
-    only = clause.has(rf"^only\b.*\b{_CHANGE}") and clause.only(f"only files under may {_EDITED}")
+    only = clause.has(rf"^only\b.*\b{CHANGE}") and clause.only(f"only files under may {EDITED}")
     return [{"kind": "confined", "paths": clause.spans}] if nothing_outside or only else []
 
 
-def _signatures(clause: _Clause) -> list[Check]:
+def _signatures(clause: Clause) -> list[Check]:
     vocabulary = "public api apis function functions method methods class signature signatures"
     files = clause.all_paths and all(map(_is_file, clause.spans))
     about = clause.has(r"\bsignatures?\b|\bpublic apis?\b") and files
     return [{"kind": "signatures", **clause.scope}] * (about and clause.says_unchanged(vocabulary))
 
 
-def _dependencies(clause: _Clause) -> list[Check]:
+def _dependencies(clause: Clause) -> list[Check]:
     manifests = clause.all_paths and all(map(_is_file, clause.spans))
     if not manifests or not clause.has(r"\bdependenc(?:y|ies)\b"):
         return []
@@ -249,7 +215,7 @@ def _dependencies(clause: _Clause) -> list[Check]:
     return [{"kind": "dependencies", "frozen": True}] * clause.says_unchanged(nouns)
 
 
-def _commit(clause: _Clause) -> list[Check]:
+def _commit(clause: Clause) -> list[Check]:
     vocabulary = (
         "work changes change everything code fix commit committed clean git status working tree "
         "worktree directory repository repo left"
@@ -261,7 +227,7 @@ def _commit(clause: _Clause) -> list[Check]:
     return []
 
 
-def _summary(clause: _Clause) -> list[Check]:
+def _summary(clause: Clause) -> list[Check]:
     vocabulary = (
         "final completion handoff summary lists list reports includes shows gives each every per "
         "dod criterion criteria item command commands run result results evidence their written "
@@ -273,14 +239,16 @@ def _summary(clause: _Clause) -> list[Check]:
     return [{"kind": "summary"}] * (about and clause.only(vocabulary))
 
 
-_RULES: tuple[Callable[[_Clause], list[Check]], ...] = (
+_RULES: tuple[Callable[[Clause], list[Check]], ...] = (
     _commit,  # Before commands: `git status` exits 0 however dirty the tree is.
     _probe,
     _output,
     _command,
-    _test_suite,
+    project_commands,
     _test_count,
+    tests_added,
     _files,
+    _updated,
     _signatures,
     _dependencies,
     _protected,

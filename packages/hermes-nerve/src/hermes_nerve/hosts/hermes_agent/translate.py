@@ -9,6 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from ...supervision.pipes import hides_failure
 from ...supervision.session import Act, Call
 from ...supervision.signals import Step
 from .guard import Guard
@@ -19,11 +20,15 @@ _ACTS = {
     "kanban_request_review": Act.BLOCK,
     "terminal": Act.COMMAND,
     **dict.fromkeys(("read_file", "search_files", "todo", "kanban_show"), Act.LOOK),
+    **dict.fromkeys(("todo_list", "tool_search", "tool_describe"), Act.LOOK),
     **dict.fromkeys(("kanban_comment", "kanban_heartbeat", "kanban_attach"), Act.LOOK),
 }
-_CODE = {"terminal": "command", "execute_code": "code", "process": "data"}
+_CODE = {"terminal": "command", "execute_code": "code", "process": "data", "process_manage": "data"}
 _PATCHED_FILES = re.compile(r"^\*\*\* \w+ File: *(.+)", re.M)
-_TESTS_FAILED = re.compile(r"^FAILED |^=* ?\d+ failed\b|^--- FAIL|^test result: FAILED", re.M)
+
+
+def is_transition(tool: str) -> bool:
+    return _ACTS.get(tool) in (Act.COMPLETE, Act.BLOCK)
 
 
 def to_call(tool: str, arguments: Mapping[str, Any], *, delegated: bool) -> Call:
@@ -59,10 +64,9 @@ def to_step(
     except (ValueError, AttributeError):
         fields, code, output = {}, None, text
     command = str(arguments.get("command", ""))
-    # `grep` exits 1 for "no match", which the host explains; `pytest | tail` exits 0 for anything.
+    # `grep` exits 1 for "no match", which the host explains.
     failed = bool(code) and not fields.get("exit_code_meaning")
-    hidden = "|" in command and "test" in command and _TESTS_FAILED.search(output[-2000:])
-    return Step(command, output, failed or bool(hidden)), code
+    return Step(command, output, failed or hides_failure(command, output)), code
 
 
 class _Shape(SimpleNamespace):

@@ -20,6 +20,16 @@ def present(params: Params, scene: Scene) -> Finding:
     return Finding(True, f"found {listing(params['paths'])}")
 
 
+def changed(params: Params, scene: Scene) -> Finding:
+    for pattern in params["paths"]:
+        covers = matcher([pattern])
+        if not any(map(covers, scene.now.files)):
+            raise Unprovable(f"No file matches {pattern}. Is it misspelt?")
+        if not scene.changes(covers):
+            return Finding(False, f"{pattern} is as it was at the start")
+    return Finding(True, f"changed: {listing(params['paths'])}")
+
+
 def protected(params: Params, scene: Scene) -> Finding:
     patterns = params["paths"]
     old, new = scene.start.snapshot.select(patterns), scene.now.select(patterns)
@@ -29,6 +39,8 @@ def protected(params: Params, scene: Scene) -> Finding:
         if how != "added" or not params.get("allow_new")
     ]
     if broken:
+        if params.get("disputable"):
+            return Finding(False, listing(broken), disputable=True)
         return Finding(False, f"{listing(broken)}. Put back the original.")
     unmatched = [pattern for pattern in patterns if not scene.start.snapshot.select([pattern])]
     # A misspelt path would pass for ever. The stock list of test locations is meant to be loose.
