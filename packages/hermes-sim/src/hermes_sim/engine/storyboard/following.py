@@ -71,6 +71,7 @@ class Following(Motion):
         self._headings, self._start_s, self._lap_s = track.headings, 0.0, 0.0
         self._path = path = CurvePath(track.curve, action.start_m, backwards=actor.speed < 0)
         path.lap_m, path.sampled, speed = self._lap_m, track.sampled, 0.0
+        path.levels = track.levels
         if action.timing:
             times = [time * action.time_scale + action.time_offset_s for time in track.times]
             self._timetable = Timetable(times, track.knots)

@@ -212,8 +212,17 @@ class CurvePath:
         self.curve, self.s, self.backwards = curve, s, backwards
         self.lap_m, self.sampled = 0.0, False
         self.heading: float | None = None
+        self.levels: tuple[tuple[float, float], ...] = ()
         self._knots: list[float] = []
         self._headings: list[float] = []
+
+    def height(self) -> float | None:
+        """Here, between the heights that `levels` gives at distances along the curve."""
+        if not (levels := self.levels):
+            return None
+        n = bisect_right(levels, (self.s, math.inf))
+        (s0, z0), (s1, z1) = levels[max(n - 1, 0)], levels[min(n, len(levels) - 1)]
+        return z0 + (z1 - z0) * (self.s - s0) / (s1 - s0) if s1 > s0 else z0
 
     def turn_through(self, knots: list[float], headings: list[float]) -> None:
         self._knots, self._headings = knots, headings

@@ -40,7 +40,8 @@ class Track(NamedTuple):
     """`knots` are the distances of the vertices or segment ends.
 
     `headings` and `times` have a value for each knot, or are empty. A `sampled` one is many short
-    lines that stand for a smooth curve.
+    lines that stand for a smooth curve. `levels` has the distance and height of each vertex that
+    gives a height.
     """
 
     curve: Curve
@@ -48,6 +49,7 @@ class Track(NamedTuple):
     headings: list[float]
     times: list[float]
     sampled: bool = False
+    levels: tuple[tuple[float, float], ...] = ()
 
 
 def lanes_over(lane: int, count: int) -> int:
@@ -166,12 +168,20 @@ def build_track(
     if recorded and not headings:
         headings = smoothing.courses(points, knots, spots[0].heading)
     sampled = recorded or isinstance(trajectory, Nurbs)
-    return _finished(Track(curve, knots, headings, times, sampled), trajectory)
+    levels = _levels(spots, knots) if world.network.has_heights else ()
+    return _finished(Track(curve, knots, headings, times, sampled, levels), trajectory)
+
+
+def _levels(spots: list[Spot], knots: list[float]) -> tuple[tuple[float, float], ...]:
+    if len(knots) != len(spots):  # A spline passes through only its first and last points.
+        spots, knots = [spots[0], spots[-1]], [knots[0], knots[-1]]
+    heights = [spot.place[0].height(spot.place[1]) if spot.place else spot.z for spot in spots]
+    return tuple([(s, z) for s, z in zip(knots, heights, strict=True) if z is not None])
 
 
 def _finished(track: Track, trajectory: Trajectory) -> Track:
     """The way back of a closed trajectory is taken at its mean speed."""
-    curve, knots, headings, times, _ = track
+    curve, knots, headings, times, _, _ = track
     if trajectory.closed and (length := curve.length):
         x, y, heading = curve.at(length)[:3]
         knots.append(curve.add_polyline([(x, y), curve.at(0.0)[:2]], heading)[-1])

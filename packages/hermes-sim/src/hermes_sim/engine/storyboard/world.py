@@ -15,7 +15,7 @@ from hermes_sim.world.boxes import Box
 from hermes_sim.world.outlines import Outline
 from hermes_sim.world.roads import Curve, Network, Road
 from hermes_sim.world.roads.fixtures import Fixture
-from hermes_sim.world.roads.network import STEEPEST, Leg
+from hermes_sim.world.roads.network import LEVEL_M, STEEPEST, Leg
 from hermes_sim.world.scene import PLAIN, Scene
 from hermes_sim.world.weather import FAIR
 
@@ -127,6 +127,20 @@ class LiveActor:
 
     def on_road(self, network: Network) -> tuple[Road, float, float] | None:
         """(road, s, t) of the body, on the road that it is on or nearest to."""
+        place = self._nearest_road(network)
+        z = self.path.height() if isinstance(self.path, CurvePath) else None
+        if place is None or z is None or abs(place[0].height(place[1]) - z) <= LEVEL_M:
+            return place
+        # It may be under a bridge. A height that fits no road near by is the author's filler.
+        x, y, least_m = self.body.x_m, self.body.y_m, _BESIDE_ROAD_M
+        for road in network.roads_near(x, y, _BESIDE_ROAD_M):
+            s, t, _, _ = road.curve.project(x, y)
+            if abs(road.height(s) - z) <= LEVEL_M and road.outside_by(s, t) < least_m:
+                place, least_m = (road, s, t), road.outside_by(s, t)
+        self.stand_on(place[0], place[1])
+        return place
+
+    def _nearest_road(self, network: Network) -> tuple[Road, float, float] | None:
         body, path = self.body, self.path
         if isinstance(path, LanePath):
             self._road_hint, self._s_hint = path.road, path.s
