@@ -11,6 +11,7 @@ from xml_files import (
     at_point,
     by_value,
     entity,
+    follow,
     in_lane,
     lanes,
     load,
@@ -113,6 +114,15 @@ def test_a_car_on_a_bridge_is_neither_hit_nor_followed(tmp_path, other):
     roads = road() + road(height(7), id=2, at=(98, -54, math.pi / 2), length=100)
     played = trace(load(tmp_path, EGO + start("Other", other, 0), roads=roads), "baseline")
     assert (played.contact, played.steps[-1].ego.speed_mps) == (None, 10)
+
+
+@pytest.mark.parametrize(("z", "hit"), [(0, True), (7, False), (-100, False)])
+def test_a_trajectorys_height_says_whether_it_is_on_a_bridge_or_under_it(tmp_path, z, hit):
+    roads = road() + road(height(7), id=2, at=(98, -54, math.pi / 2), length=100)
+    stations = (0, -30), (4, -3), (20, -2)
+    line = tag("Polyline", *[tag("Vertex", at_point(100, y, z=z), time=t) for t, y in stations])
+    other = start("Other", at_point(100, -30, z=z, h=1.57), 0, follow(line, timed=True))
+    assert bool(trace(load(tmp_path, EGO + other, roads=roads)).contact) == hit
 
 
 def test_a_car_far_up_the_same_slope_is_seen_and_hit(tmp_path):
@@ -244,6 +254,33 @@ def test_the_oncoming_lane_is_no_way_round_a_red_light(tmp_path):
     init = start("Ego", at_point(20, 2, h=0), 10)
     played = trace(alone(tmp_path, own_lanes, init=init, signals=cycle(("stop", 60, RED))))
     assert failed(played) == {"rules.red_light"}
+
+
+def test_a_phase_may_last_for_ever(tmp_path):
+    phases = cycle(("go", 1, GREEN), ("stop", "INF", RED))
+    played = trace(alone(tmp_path, tag("signals", signal()), signals=phases))
+    assert [played.steps[n].scene.lights[0][1] for n in (0, 51, -1)] == ["green", "red", "red"]
+
+
+@pytest.mark.parametrize("speed", [5, 14, 25])
+def test_the_baseline_waits_at_a_red_light_and_goes_at_green(tmp_path, speed):
+    phases = cycle(("stop", 25, RED), ("go", 30, GREEN))
+    init = start("Ego", in_lane(20), speed)
+    loaded = alone(tmp_path, tag("signals", signal()), init=init, signals=phases, end=30)
+    played = trace(loaded, "baseline")
+    waiting = played.steps[1249]
+    assert waiting.ego.speed_mps < 0.3
+    assert 0 < waiting.observation.traffic_signals[0].distance_m < 3
+    assert played.steps[-1].ego.x_m > 105
+    assert "rules.red_light" not in failed(played)
+
+
+@pytest.mark.parametrize(("yellow_at_s", "stops"), [(4, True), (7.2, False)])
+def test_the_baseline_stops_for_yellow_only_if_it_has_room(tmp_path, yellow_at_s, stops):
+    phases = cycle(("go", yellow_at_s, GREEN), ("clear", 3, "yellow"), ("stop", 60, RED))
+    played = trace(alone(tmp_path, tag("signals", signal()), signals=phases, end=14), "baseline")
+    assert (played.steps[-1].ego.x_m < 97) == stops
+    assert "rules.red_light" not in failed(played)
 
 
 def test_a_state_that_is_no_colour_cannot_pass(tmp_path):

@@ -350,10 +350,15 @@ class Element:
     def number(self, name: str, default: Any = REQUIRED) -> Any:
         return self.value(name, "double", default)
 
+    def is_infinite(self, name: str) -> bool:
+        """If so, the attribute counts as read."""
+        if infinite := self.node.attributes.get(name, "").strip().lower() in ("inf", "infinity"):
+            self.skip(name)
+        return infinite
+
     def limit(self, name: str) -> float | None:
         """The size of a limit. None if there is none, which many files write as 0 or INF."""
-        if self.node.attributes.get(name, "").strip().lower() in ("inf", "infinity"):
-            self.skip(name)
+        if self.is_infinite(name):
             return None
         size: float = abs(self.number(name, 0.0))
         return size or None

@@ -11,6 +11,7 @@ from hermes_sim.world.roads import network_of
 from hermes_sim.world.roads.stops import UNKNOWN, colour_of
 
 _NEAR_M = 5.0
+_LONGER_THAN_ANY_RUN_S = 1e6
 
 
 class SignalReader:
@@ -66,4 +67,6 @@ class SignalReader:
             states |= dict.fromkeys(group, shared.text("state") if shared else name)
             if not group:
                 e.report.waived.add(f"the signal group {controller}, which the map lacks")
-        return Phase(name=name, duration_s=e.number("duration"), states=states)
+        endless = e.is_infinite("duration")
+        duration_s = _LONGER_THAN_ANY_RUN_S if endless else e.number("duration")
+        return Phase(name=name, duration_s=duration_s, states=states)
