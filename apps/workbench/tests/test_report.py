@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 import hermes_evidence
+import hermes_sim
 from hermes_sim import run_suite
 from hermes_workbench import write_report
 from hermes_workbench.cli import report
@@ -33,6 +34,20 @@ def test_the_file_works_from_disk(root, tmp_path, new_tab, name):
     page.wait_for_selector(".plot[data-drawn]")
     assert page.locator("#injected").count() == 0
     assert tab.violations() == []
+
+
+def test_the_replay_names_the_weather_as_it_changes(tmp_path, new_tab):
+    (path := tmp_path / "fog.yaml").write_text(
+        "weather: {light_lux: 2}\nduration_s: 3\n"
+        "actors: {ego: {speed_mps: 15}, car: {gap_m: 30}}\n"
+        "events: [{when: {type: time, value_s: 1}, actions: [{type: environment, rain_mmph: 9}]}]"
+    )
+    done = hermes_sim.run(path, policy="cruise", artifact_root=tmp_path)
+    page = new_tab(write_report(done).as_uri(), offline=True).open()
+    page.get_by_role("button", name="Contact").first.click()
+    expect(page.locator("[data-hud=weather]").first).to_have_text(
+        "Weather: light 2 lux, rain 9 mm/h (the perfect sensor ignores it)"
+    )
 
 
 def test_a_file_is_replaced_only_when_forced(root, tmp_path):

@@ -242,3 +242,13 @@ def test_a_threat_that_was_not_shown_in_time_is_told_from_one_that_was_ignored(
     (diagnosis,) = triage(run(**choices)).record.diagnoses
     assert diagnosis.category == category
     assert ("never shown" in diagnosis.explanation) == (category == "NEVER_SEEN")
+
+
+def test_the_weather_that_hid_a_threat_is_named(tmp_path):
+    (path := tmp_path / "fog.yaml").write_text(
+        "weather: {visibility_m: 1}\nduration_s: 4\n"
+        "actors: {ego: {speed_mps: 15}, car: {gap_m: 40}}\n"
+    )
+    done = hermes_sim.run(path, policy="cruise", vehicle=camera(130), artifact_root=tmp_path)
+    (diagnosis,) = triage(done.path).record.diagnoses
+    assert "never shown car (visibility 1 m)" in diagnosis.explanation

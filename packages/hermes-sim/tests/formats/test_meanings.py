@@ -30,6 +30,7 @@ from xml_files import (
 
 from hermes_evidence import ConfigurationError
 from hermes_sim import load_scenario
+from hermes_sim.evaluation.inspection import describe
 from hermes_sim.world.weather import Weather
 
 BESIDE = EGO + start("Other", in_lane(70, -2), 10)
@@ -331,6 +332,23 @@ def test_an_environment_sets_the_weather_at_the_start_or_later(tmp_path, inside,
     assert load(tmp_path, action + BESIDE).weather == weather
     steps = trace(load(tmp_path, BESIDE, act("Other", action, after(0.5)), end=1)).steps
     assert (steps[0].scene.weather, steps[-1].scene.weather) == (None, weather)
+
+
+@pytest.mark.parametrize(
+    ("hour", "inside", "words", "assumed"),
+    [
+        (12, tag("Sun", intensity=0.5, elevation=1.5), "light 50000 lux", "share of daylight"),
+        (23, tag("Sun", intensity=0.5, elevation=1.5), "light 0.5 lux", "it is dark"),
+        (12, tag("Sun", elevation=1.5), "light 0 lux", "it is dark"),
+        (23, tag("Fog", visualRange=0), "light 0.1 lux", "the air is clear"),
+    ],
+)
+def test_doubtful_weather_is_named_with_its_reading(tmp_path, hour, inside, words, assumed):
+    parts = tag("TimeOfDay", dateTime=f"2020-06-01T{hour}:00:00"), tag("Weather", inside)
+    loaded = load(tmp_path, nest("GlobalAction/EnvironmentAction/Environment", *parts) + BESIDE)
+    text = describe(loaded).to_text()
+    assert f"  {words}\n" in text
+    assert assumed in text
 
 
 def test_a_selection_stands_for_its_members(tmp_path):

@@ -52,6 +52,7 @@ def _run(trace: Trace) -> Json:
             [s.x_m, s.y_m, s.yaw_rad, s.range_m, s.field_of_view_rad]
             for s in stage.vehicle.all_sensors
         ],
+        "perfect_sensor": not stage.vehicle.sensors,
         "step_s": stage.scenario.step_s,
         "frame_s": stage.scenario.step_s * stride,
         "contact": asdict(trace.contact) if trace.contact else None,
@@ -77,13 +78,14 @@ def _frame(trace: Trace, step: Step) -> Json:
         "ttc": round(lead.ttc_s, 3) if lead and lead.ttc_s < math.inf else None,
         "demand": (demand := acted.executed.accel_mps2) and round(demand, 3),
         "warning": acted.executed.warning,
-        **_surroundings(step),
+        **_surroundings(trace, step),
     }
 
 
-def _surroundings(step: Step) -> Json:
+def _surroundings(trace: Trace, step: Step) -> Json:
     """Only what there is to say, since most runs have none of it and a page has many frames."""
     scene, ground = step.scene, step.ground
+    weather = scene.weather or trace.stage.scenario.weather
     signal = next(iter(step.observation.traffic_signals), None)
     found = {
         "lights": dict(scene.lights),
@@ -91,6 +93,7 @@ def _surroundings(step: Step) -> Json:
         "hidden": scene.hidden,
         "signal": signal and [signal.kind, signal.state, round(signal.distance_m, 1)],
         "ground": ground and _rounded(ground.gradient, ground.friction),
+        "weather": weather and weather.in_words(),
     }
     return {name: value for name, value in found.items() if value}
 

@@ -130,6 +130,7 @@ for (const root of document.querySelectorAll("[data-driving]")) {
       braking: braking ? `Braking ${(-frame.demand).toFixed(1)} m/s²` : "",
       signal: frame.signal ? describeSignal(frame.signal) : "",
       ground: frame.ground ? describeGround(frame.ground) : "",
+      weather: frame.weather ? `Weather: ${frame.weather}${run.perfect_sensor ? " (the perfect sensor ignores it)" : ""}` : "",
       contact: contact ? `Contact with ${run.contact.actor} at ${(run.contact.relative_speed_mps * 3.6).toFixed(1)} km/h` : "",
     };
     for (const item of root.querySelectorAll("[data-hud]")) item.hidden = !(item.textContent = texts[item.dataset.hud]);

@@ -66,6 +66,9 @@ class Description:
             ),
             "Actors at the start": text_table(self.to_rows()),
             "The road has": _lines(_features(roads)),
+            "Weather at the start, which the default sensor ignores": _lines(
+                [s.weather.in_words()] if s.weather else []
+            ),
             "Events": _lines(events),
             "Requirements": text_table(to_plain(s.requirements)) if s.requirements else "",
             "Ends": f"  {' or '.join(ends) or 'only at the time limit'}",

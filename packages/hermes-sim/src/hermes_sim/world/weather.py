@@ -20,5 +20,14 @@ class Weather:
     visibility_m: float = field(default=CLEAR_M, validator=limits(ge=1, le=CLEAR_M))
     rain_mmph: float = field(default=0.0, validator=limits(ge=0, le=MAX_RAIN_MMPH))
 
+    def in_words(self) -> str:
+        """How it differs from a clear day, or nothing."""
+        parts = [
+            f"light {self.light_lux:g} lux" if self.light_lux < DAYLIGHT_LUX else "",
+            f"visibility {self.visibility_m:g} m" if self.visibility_m < CLEAR_M else "",
+            f"rain {self.rain_mmph:g} mm/h" if self.rain_mmph else "",
+        ]
+        return ", ".join(filter(None, parts))
+
 
 FAIR = Weather()

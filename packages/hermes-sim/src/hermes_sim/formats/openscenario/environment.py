@@ -26,12 +26,13 @@ def read_environment(environment: Element, dialect: Dialect) -> SetEnvironment |
         weather.optional(tag) if weather else None for tag in ("Sun", "Fog", "Precipitation")
     )
     clock = environment.optional("TimeOfDay")
+    by_day = _is_day(clock) if clock else None
     action = SetEnvironment(
         friction_scale=_within(road.number("frictionScaleFactor"), MIN_FRICTION, MAX_FRICTION)
         if road
         else None,
-        light_lux=_sunlight(sun, dialect) if sun else _by_the_clock(clock) if clock else None,
-        visibility_m=_within(fog.limit("visualRange") or CLEAR_M, 1.0, CLEAR_M) if fog else None,
+        light_lux=_sunlight(sun, dialect, by_day) if sun else _by_the_clock(environment, by_day),
+        visibility_m=_visibility(fog) if fog else None,
         rain_mmph=_rain(rain) if rain else None,
     )
     for part in filter(None, (weather, clock)):
@@ -45,21 +46,42 @@ def _within(value: float, low: float, high: float) -> float:
     return min(max(value, low), high)
 
 
-def _sunlight(sun: Element, dialect: Dialect) -> float:
+def _visibility(fog: Element) -> float:
+    if (range_m := fog.limit("visualRange")) is None:
+        fog.report.assumed.add("A Fog has a visual range of 0 or INF, so the air is clear.")
+    return _within(range_m or CLEAR_M, 1.0, CLEAR_M)
+
+
+def _sunlight(sun: Element, dialect: Dialect, by_day: bool | None) -> float:
     lux = sun.number("illuminance" if sun.has("illuminance") else "intensity", 0.0)
     if dialect.tool == "ScenarioRunner" and lux <= 1.0:
         lux *= DAYLIGHT_LUX
-    if (degrees := sun.number("elevation", 1.0) * 180.0 / pi) < 0.0:
+    degrees = sun.number("elevation", 1.0) * 180.0 / pi
+    if degrees >= 0.0 and lux <= 1.0 and not sun.has("illuminance"):
+        # The standard's own examples give the noon sun an intensity of 1.
+        if by_day and lux:
+            lux *= DAYLIGHT_LUX
+            sun.report.assumed.add("By day, a Sun's intensity up to 1 is a share of daylight.")
+        else:
+            sun.report.assumed.add("A Sun is up but gives 1 lux or less, so it is dark.")
+    if degrees < 0.0:
         lux = min(lux, max(_SUNSET_LUX * exp(_DUSK_PER_DEGREE * max(degrees, -90.0)), _NIGHT_LUX))
     return _within(lux, 0.0, MAX_LIGHT_LUX)
 
 
-def _by_the_clock(clock: Element) -> float | None:
-    if (hour := re.search(r"T(\d\d):", clock.text("dateTime", ""))) is None:
+def _is_day(clock: Element) -> bool | None:
+    hour = re.search(r"T(\d\d):", clock.text("dateTime", ""))
+    return int(hour[1]) in _DAY_HOURS if hour else None
+
+
+def _by_the_clock(environment: Element, by_day: bool | None) -> float | None:
+    if by_day is None:
         return None
-    if int(hour[1]) in _DAY_HOURS:
+    if by_day:
         return DAYLIGHT_LUX
-    clock.report.assumed.add("An Environment gives a time at night and no Sun, so it is dark.")
+    environment.report.assumed.add(
+        "An Environment gives a time at night and no Sun, so it is dark."
+    )
     return _NIGHT_LUX
 
 
