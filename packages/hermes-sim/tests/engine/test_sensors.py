@@ -275,6 +275,7 @@ def test_another_package_adds_a_type(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("sensors: [{rate_hz: 5}]", "use one of: camera, ideal, radar"),
         ("sensors: [{type: radr}]", "did you mean 'radar'"),
         ("sensors: [{range_m: 5}]", "type: it is required"),
         ("sensors: [{type: radar}, {type: radar}]", "two sensors are named radar"),

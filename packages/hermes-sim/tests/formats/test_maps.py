@@ -256,6 +256,12 @@ def test_the_oncoming_lane_is_no_way_round_a_red_light(tmp_path):
     assert failed(played) == {"rules.red_light"}
 
 
+@pytest.mark.parametrize(("subtype", "unmet"), [(10, {"scenario.waived"}), (-1, set())])
+def test_a_green_arrow_may_be_for_another_turn_and_bars_a_pass(tmp_path, subtype, unmet):
+    light = tag("signals", signal(type=1000012, subtype=subtype))
+    assert failed(trace(alone(tmp_path, light, signals=cycle(("go", 60, "green"))))) == unmet
+
+
 def test_a_phase_may_last_for_ever(tmp_path):
     phases = cycle(("go", 1, GREEN), ("stop", "INF", RED))
     played = trace(alone(tmp_path, tag("signals", signal()), signals=phases))

@@ -304,7 +304,7 @@ def _of_its_type(value: Any, _: Any) -> ObjectSensor:
     types = installed("sensors")
     name = value.get("type") if isinstance(value, Mapping) else None
     if not isinstance(name, str):
-        raise FieldError("it is required", "type", fix=suggest("", types))
+        raise FieldError("it is required", "type", fix=f"use one of: {', '.join(sorted(types))}")
     if (point := types.get(name.lower())) is None:
         why = f"no installed package has a sensor of the type {name[:80]!r}"
         raise FieldError(why, "type", fix=suggest(name, types))

@@ -26,7 +26,13 @@ class SignalReader:
             name = self._nearest(e, attribute, name)
         if not any(signal.id == name for road in roads for signal in road.signals or ()):
             e.report.waived.add(missing_signal(name))
+        self._waive_arrows(e, (name,))
         return name
+
+    def _waive_arrows(self, e: Element, names: tuple[str, ...]) -> None:
+        """Any green light lets a car go, so a green arrow would excuse a red one beside it."""
+        for name in self._map.arrows.intersection(names):
+            e.report.waived.add(f"which turn the arrow light {name} is for")
 
     def _nearest(self, e: Element, attribute: str, name: str) -> str:
         x, _, y = name.removeprefix("pos=").partition(",")
@@ -65,6 +71,7 @@ class SignalReader:
         shared = e.optional("TrafficSignalGroupState", "TrafficeSignalGroupState")
         if shared or (not own and colour_of(name) != UNKNOWN):
             states |= dict.fromkeys(group, shared.text("state") if shared else name)
+            self._waive_arrows(e, group)
             if not group:
                 e.report.waived.add(f"the signal group {controller}, which the map lacks")
         endless = e.is_infinite("duration")

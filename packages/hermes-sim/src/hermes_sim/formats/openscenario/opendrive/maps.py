@@ -12,6 +12,7 @@ from hermes_evidence.portable import sincos
 from hermes_sim.formats.openscenario.elements import Element, Refusal, Report, Scope
 from hermes_sim.formats.openscenario.opendrive import audit
 from hermes_sim.formats.openscenario.opendrive.roads import read_connections, read_road
+from hermes_sim.formats.openscenario.opendrive.signals import arrows_in
 from hermes_sim.formats.openscenario.xml import Node
 from hermes_sim.world.roads.description import Cubic, Geometry, RoadDescription, RoadMap
 
@@ -24,6 +25,7 @@ class MapFile:
     ignored: What has no bearing on motion.
     unmodelled: What may have, and belongs to no one road.
     groups: The signals of each of the map's controllers.
+    arrows: The ids of the lights that are for some turns only.
     projection: The text of its `geoReference`.
     """
 
@@ -33,6 +35,7 @@ class MapFile:
     unmodelled: frozenset[str] = frozenset()
     refusals: tuple[Refusal, ...] = ()
     groups: dict[str, tuple[str, ...]] = field(factory=dict)
+    arrows: frozenset[str] = frozenset()
     projection: str = ""
 
 
@@ -73,6 +76,7 @@ def read_map(root: Node) -> MapFile:
             )
             for node in root.all("controller")
         },
+        arrows=arrows_in(root),
         projection=reference.text if reference else "",
     )
 

@@ -13,12 +13,26 @@ from hermes_sim.world.roads.furniture import Signal
 # By the types of OpenDRIVE's own catalog, of Germany's and of the United States'.
 _SIGNS = {"206": "stop_sign", "r1-1": "stop_sign", "stop": "stop_sign", "294": "stop_line"}
 _NOT_FOR_CARS = {"1000002", "1000007", "1000013", "1000014", "1000015", "274", "275", "278"}
+# These show an arrow, unless they have no subtype.
+_ARROWS = {"1000008", "1000009", "1000010", "1000011", "1000012", "1000020"}
 _DIRECTIONS: dict[str, Any] = {"+": "forward", "-": "backward"}
+
+
+def _code(node: Node) -> str:
+    return node.attributes.get("type", "").replace(".", "").strip().lower()
+
+
+def arrows_in(root: Node) -> frozenset[str]:
+    return frozenset(
+        node.attributes.get("id", "")
+        for node in root.all("road", "signals", "signal")
+        if _code(node) in _ARROWS and node.attributes.get("subtype", "").strip().isdigit()
+    )
 
 
 def _kind(node: Node) -> Any:
     """None for a sign that asks nothing which is judged."""
-    code = node.attributes.get("type", "").replace(".", "").strip().lower()
+    code = _code(node)
     if node.attributes.get("dynamic", "").strip().lower() in ("yes", "true") or code == "1000001":
         return "other" if code in _NOT_FOR_CARS else "light"
     return _SIGNS.get(code)
