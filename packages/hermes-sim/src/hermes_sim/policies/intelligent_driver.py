@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, Final, final
 
 from hermes_evidence.portable import atan, sqrt
@@ -53,7 +54,7 @@ class IntelligentDriver:
         steer = None if lane is None else self._steer(speed, lane)
         return Action(accel_mps2=max(accel, -self._max_decel_mps2), steer_rad=steer)
 
-    def _line_to_stop_at(self, speed: float, signals: tuple[TrafficSignal, ...]) -> float | None:
+    def _line_to_stop_at(self, speed: float, signals: Sequence[TrafficSignal]) -> float | None:
         """Of the first red light that it can stop for at all, or yellow one without alarm."""
         green = [signal.distance_m for signal in signals if signal.state == "green"]
         for signal in signals:

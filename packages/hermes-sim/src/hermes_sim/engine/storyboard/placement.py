@@ -168,7 +168,7 @@ def build_track(
     if recorded and not headings:
         headings = smoothing.courses(points, knots, spots[0].heading)
     sampled = recorded or isinstance(trajectory, Nurbs)
-    levels = _levels(spots, knots) if world.network.has_heights else ()
+    levels = _levels(spots, knots)
     return _finished(Track(curve, knots, headings, times, sampled, levels), trajectory)
 
 

@@ -127,8 +127,8 @@ class LiveActor:
 
     def on_road(self, network: Network) -> tuple[Road, float, float] | None:
         """(road, s, t) of the body, on the road that it is on or nearest to."""
-        place = self._nearest_road(network)
-        z = self.path.height() if isinstance(self.path, CurvePath) else None
+        place, path = self._nearest_road(network), self.path
+        z = path.height() if network.has_heights and isinstance(path, CurvePath) else None
         if place is None or z is None or abs(place[0].height(place[1]) - z) <= LEVEL_M:
             return place
         # It may be under a bridge. A height that fits no road near by is the author's filler.
