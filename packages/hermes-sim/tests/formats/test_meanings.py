@@ -337,7 +337,7 @@ def test_an_environment_sets_the_weather_at_the_start_or_later(tmp_path, inside,
 @pytest.mark.parametrize(
     ("hour", "inside", "words", "assumed"),
     [
-        (12, tag("Sun", intensity=0.5, elevation=1.5), "light 50000 lux", "share of daylight"),
+        (12, tag("Sun", intensity=0.05, elevation=1.5), "light 5000 lux", "share of daylight"),
         (23, tag("Sun", intensity=0.5, elevation=1.5), "light 0.5 lux", "it is dark"),
         (12, tag("Sun", elevation=1.5), "light 0 lux", "it is dark"),
         (23, tag("Fog", visualRange=0), "light 0.1 lux", "the air is clear"),

@@ -10,6 +10,7 @@ DAYLIGHT_LUX = 100_000.0
 CLEAR_M = 100_000.0
 MAX_LIGHT_LUX = 200_000.0
 MAX_RAIN_MMPH = 500.0
+_DULL_LUX = 10_000.0
 
 
 @frozen(kw_only=True)
@@ -23,7 +24,7 @@ class Weather:
     def in_words(self) -> str:
         """How it differs from a clear day, or nothing."""
         parts = [
-            f"light {self.light_lux:g} lux" if self.light_lux < DAYLIGHT_LUX else "",
+            f"light {self.light_lux:g} lux" if self.light_lux < _DULL_LUX else "",
             f"visibility {self.visibility_m:g} m" if self.visibility_m < CLEAR_M else "",
             f"rain {self.rain_mmph:g} mm/h" if self.rain_mmph else "",
         ]
