@@ -67,11 +67,11 @@ def run_trial(job: TrialJob) -> Judged:
     untested = (f for f in findings if f.id in _NO_TEST and f.status is not Status.PASS)
     if doubts := [*unmet, *untested]:
         return Judged(outcome="not judged", message=doubts[0].message)
-    margins = {name: round(value, 6) for name, value in _margins(trace, hard) if value < math.inf}
+    margins = {name: round(value, 6) for name, value in margins_of(trace, hard) if value < math.inf}
     return Judged(outcome="pass", margins=margins)
 
 
-def _margins(trace: Trace, hard: Sequence[Finding]) -> Iterator[tuple[str, float]]:
+def margins_of(trace: Trace, hard: Sequence[Finding]) -> Iterator[tuple[str, float]]:
     for finding in hard:
         if finding.id == "collision":
             # In seconds of travel: a metre to spare is much at walking pace, and little at speed.

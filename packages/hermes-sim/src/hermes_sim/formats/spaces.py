@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from typing import Literal
 
 from attrs import frozen
 
@@ -11,18 +12,47 @@ from hermes_evidence import portable
 from hermes_evidence._kit.documents import FieldError, Scalar
 from hermes_evidence.draws import Draws
 
-Sampler = Callable[[Draws], Scalar]
-
 _MAX_REDRAWS = 10_000
 
 
 @frozen
+class Law:
+    """The distribution of one parameter, as its file gives it.
+
+    Attributes:
+        numbers: The two ends if it is uniform, the mean and deviation if normal, the mean and
+            variance if log-normal, the mean if Poisson, and each bin's two ends for a histogram.
+        within: Draws outside this range are made again.
+        values: Those of a choice.
+        weights: Those of the values or the bins, unless they are equal.
+    """
+
+    kind: Literal["uniform", "normal", "log_normal", "poisson", "histogram", "choice"]
+    numbers: tuple[float, ...] = ()
+    within: tuple[float, float] | None = None
+    unit: str = ""
+    values: Sequence[Scalar] = ()
+    weights: Sequence[float] | None = None
+
+    def spelt(self, number: float) -> Scalar:
+        """A number as the parameter's value: to six decimals, and with the unit."""
+        return with_unit(round(number, 6), self.unit)
+
+
+@frozen
+class Sampler:
+    law: Law
+    draw: Callable[[Draws], Scalar]
+
+
+@frozen
 class Axis:
-    """`size` alternatives for the parameters in `names`."""
+    """`size` alternatives for the parameters in `names`. Random ones follow `laws`."""
 
     names: frozenset[str]
     size: int
     at: Callable[[int], Mapping[str, Scalar]]
+    laws: Mapping[str, Law] | None = None
 
 
 def listed(alternatives: Sequence[Mapping[str, Scalar]]) -> Axis:
@@ -50,22 +80,27 @@ def drawn(count: int, samplers: Mapping[str, Sampler], seed: int, key: str) -> A
     """Each value depends on the seed, `key`, its index and its name alone."""
 
     def at(index: int) -> dict[str, Scalar]:
-        return {name: draw(Draws(seed, key, index, name)) for name, draw in samplers.items()}
+        return {name: s.draw(Draws(seed, key, index, name)) for name, s in samplers.items()}
 
-    return Axis(frozenset(samplers), count, at)
+    return Axis(frozenset(samplers), count, at, {name: s.law for name, s in samplers.items()})
 
 
-def number_sampler(
-    draw: Callable[[Draws], float], within: tuple[float, float] | None = None, unit: str = ""
-) -> Sampler:
+def choice_sampler(values: Sequence[Scalar], weights: Sequence[float] | None) -> Sampler:
+    law = Law("choice", values=values, weights=checked_weights(len(values), weights))
+    return Sampler(law, lambda draws: draws.choice(values, weights))
+
+
+def number_sampler(law: Law, draw: Callable[[Draws], float]) -> Sampler:
+    within = law.within
+
     def sample(draws: Draws) -> Scalar:
         for _ in range(_MAX_REDRAWS):
             value = round(draw(draws), 6)
             if within is None or within[0] <= value <= within[1]:
-                return with_unit(value, unit)
+                return law.spelt(value)
         raise FieldError("almost no draw falls inside its range", fix="widen the range")
 
-    return sample
+    return Sampler(law, sample)
 
 
 def checked_weights(count: int, weights: Sequence[float] | None) -> Sequence[float] | None:

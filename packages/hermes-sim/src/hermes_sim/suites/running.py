@@ -79,7 +79,7 @@ def run_suite(
     given: dict[str, Any] = dict(choices)
     runner = Runner.load(**{k: given.pop(k) for k in RunChoices.__annotations__ if k in given})
     planned = make_plan(sources, seed=runner.setup.seed, gate=gate, **given)
-    files = _input_files(planned, runner.setup)
+    files = input_files(planned, runner.setup)
     inputs = digest_of(
         [
             {name: sha256(data) for name, data in files.items()},
@@ -132,7 +132,7 @@ def _link(source: str, target: str) -> None:
         shutil.copyfile(source, target)
 
 
-def _input_files(planned: Planned, setup: Setup) -> dict[str, bytes]:
+def input_files(planned: Planned, setup: Setup) -> dict[str, bytes]:
     record, context = planned.plan.record, SuiteContext.of(setup)
     return {
         # Not sorted: the order of a suite's grid is the order of its cases.

@@ -13,7 +13,7 @@ from hermes_sim.formats import spaces
 from hermes_sim.formats.files import Files
 from hermes_sim.formats.openscenario.elements import Element, Report, Scope
 from hermes_sim.formats.openscenario.xml import Node
-from hermes_sim.formats.spaces import Axis, Sampler
+from hermes_sim.formats.spaces import Axis, Law, Sampler
 
 _MAX_POISSON_MEAN = 10_000
 
@@ -101,7 +101,9 @@ def _sampler(part: Element) -> Sampler:
 
 def _uniform(e: Element) -> Sampler:
     low, high = _limits(e.child("Range"))
-    return spaces.number_sampler(lambda draws: draws.uniform(low, high))
+    return spaces.number_sampler(
+        Law("uniform", (low, high)), lambda draws: draws.uniform(low, high)
+    )
 
 
 def _by_moments(e: Element) -> Sampler:
@@ -110,27 +112,28 @@ def _by_moments(e: Element) -> Sampler:
     if e.tag == "PoissonDistribution":
         if not 0 <= mean <= _MAX_POISSON_MEAN:
             raise e.wrong(f"it must be from 0 to {_MAX_POISSON_MEAN:,}", attribute="expectedValue")
-        return spaces.number_sampler(lambda draws: spaces.poisson(draws, mean), within)
+        law = Law("poisson", (mean,), within)
+        return spaces.number_sampler(law, lambda draws: spaces.poisson(draws, mean))
     if (variance := e.number("variance")) < 0:
         raise e.wrong("it cannot be negative", attribute="variance")
     if e.tag == "NormalDistribution":
-        return spaces.number_sampler(lambda draws: draws.normal(mean, sqrt(variance)), within)
+        law = Law("normal", (mean, sqrt(variance)), within)
+        return spaces.number_sampler(law, lambda draws: draws.normal(mean, sqrt(variance)))
     if mean < 1e-9:
         raise e.wrong("it must be positive", attribute="expectedValue")
-    return spaces.number_sampler(lambda draws: spaces.log_normal(draws, mean, variance), within)
+    law = Law("log_normal", (mean, variance), within)
+    return spaces.number_sampler(law, lambda draws: spaces.log_normal(draws, mean, variance))
 
 
 def _histogram(e: Element) -> Sampler:
     bins = e.all("Bin")
     ranges = [_limits(part.child("Range")) for part in bins]
     weights = spaces.checked_weights(len(bins), [part.number("weight") for part in bins])
-    return spaces.number_sampler(lambda draws: draws.uniform(*draws.choice(ranges, weights)))
+    law = Law("histogram", tuple(end for ends in ranges for end in ends), weights=weights)
+    return spaces.number_sampler(law, lambda draws: draws.uniform(*draws.choice(ranges, weights)))
 
 
 def _weighted(e: Element) -> Sampler:
     elements = e.all("Element")
     values = [element.written("value") for element in elements]
-    weights = spaces.checked_weights(
-        len(values), [element.number("weight") for element in elements]
-    )
-    return lambda draws: draws.choice(values, weights)
+    return spaces.choice_sampler(values, [element.number("weight") for element in elements])

@@ -6,7 +6,7 @@ import bisect
 import contextlib
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Literal
 
 from attrs import frozen
@@ -63,15 +63,19 @@ def _blaming_the_evidence() -> Iterator[None]:
 
 
 class StoredSuite:
-    def __init__(self, bundle: Bundle) -> None:
-        self.bundle, self.version = bundle, bundle.manifest.evidence_version
+    """The keywords are for another kind of bundle that stores `count` cases as a suite does."""
+
+    def __init__(
+        self, bundle: Bundle, *, version: int = 0, count: int = 0, more: Collection[str] = ()
+    ) -> None:
+        self.bundle, self.version = bundle, version or bundle.manifest.evidence_version
         self.context = bundle.load(CONTEXT_FILE, SuiteContext)
         self._setup = Setup.of(self.context)
         self.record = record = bundle.load(PLAN_FILE, PlanRecord)
         self.origin = origin_of(self.context, self.version)
-        own = {PLAN_FILE, CONTEXT_FILE, ROWS_FILE, *ASSESSMENT_FILES}
+        own = {PLAN_FILE, CONTEXT_FILE, ROWS_FILE, *ASSESSMENT_FILES, *more}
         if self.version > 1:
-            names = recordings.files_for(record.case_count)
+            names = recordings.files_for(count or record.case_count)
             own.update(itertools.islice(names, len(bundle.manifest.files)))
         bundle.require_layout(
             {*own, *record.sources.values(), *map(gate_path, record.gates)}, folders=["cases"]
@@ -128,7 +132,7 @@ class StoredSuite:
                 why = missing or "the sources give no case for this row"
                 raise invalid(why, file=ROWS_FILE, line=index + 1)
             count += 1
-            if stored := self._case(index, row, inputs_of(case), next(packed, b"")):
+            if stored := self.checked_case(index, row, inputs_of(case), next(packed, b"")):
                 unseen.discard(row.case)
                 yield stored
         counted = self.plan.expansion.admitted, self.plan.expansion.rejected, count
@@ -148,7 +152,7 @@ class StoredSuite:
                 raise no_such_case(wanted)
             (case,) = self.plan.cases([numbers[index]])
         inputs, row = inputs_from(self.plan, self.gates)(case), row_at(self.bundle, index)
-        return self._case(index, row, inputs, next(self._recordings(index), b""))
+        return self.checked_case(index, row, inputs, next(self._recordings(index), b""))
 
     def _planned(self) -> Iterator[Case]:
         with _blaming_the_evidence():
@@ -159,7 +163,7 @@ class StoredSuite:
             return itertools.repeat(None)
         return recordings.read_recordings(self.bundle, self.record.case_count, first)
 
-    def _case(
+    def checked_case(
         self, index: int, row: CaseRow, inputs: CaseInputs, recording: bytes | None
     ) -> StoredCase | None:
         blank = inputs.row

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from hermes_evidence._kit.documents import FieldError
 from hermes_sim.formats import spaces
-from hermes_sim.formats.spaces import Axis, Sampler
+from hermes_sim.formats.spaces import Axis, Law, Sampler
 from hermes_sim.suites.plan.definition import Amount, Draw, Entry, Range
 
 _AMOUNT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*([^\d\s,.].*?)?\s*")
@@ -32,15 +32,15 @@ def _numbers(*amounts: Amount) -> tuple[list[float], str]:
 
 def _sampler(draw: Draw) -> Sampler:
     if draw.choice is not None:
-        choice, weights = draw.choice, spaces.checked_weights(len(draw.choice), draw.weights)
-        return lambda draws: draws.choice(choice, weights)
+        return spaces.choice_sampler(draw.choice, draw.weights)
     (first, second, *bounds), unit = _numbers(
         *(draw.uniform or draw.normal or ()), *(draw.within or ())
     )
     within = (bounds[0], bounds[1]) if bounds else None
+    law = Law("uniform" if draw.uniform else "normal", (first, second), within, unit)
     if draw.uniform:
-        return spaces.number_sampler(lambda draws: draws.uniform(first, second), within, unit)
-    return spaces.number_sampler(lambda draws: draws.normal(first, second), within, unit)
+        return spaces.number_sampler(law, lambda draws: draws.uniform(first, second))
+    return spaces.number_sampler(law, lambda draws: draws.normal(first, second))
 
 
 def axes_of(entry: Entry, seed: int, key: str) -> list[Axis]:

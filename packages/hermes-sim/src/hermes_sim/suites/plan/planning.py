@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -146,13 +146,16 @@ def make_plan(
     catalog_paths: Sequence[StrPath] = (),
     ignore: Sequence[str] = (),
     synchronize: Literal["unbraked", "live"] | None = None,
+    read_more: Callable[[Expansion], None] = lambda expansion: None,
 ) -> Planned:
+    """`read_more` may open files that none of the suite's own cases needs, to have them stored."""
     if sample is not None and sample < 1:
         raise UsageError("cannot sample the suite", "a sample needs at least one case")
     suite, disk = _as_suite(sources, parameters or {}), DiskFiles(catalog_paths)
     reading = ReadOptions(ego=ego, ignore=tuple(ignore), synchronize=synchronize)
     expansion = Expansion(suite, disk, reading, seed)
     counts = _count_and_check(expansion)
+    read_more(expansion)
     suite_gate, case_gates = choose_gates(expansion, None if gate is None else load_gate(gate))
     check_scenario_files(disk, (group.scenario for group in expansion.groups))
     label = _Labeller(disk)
