@@ -1,0 +1,1 @@
+"""How often a run fails, when its parameters and its seed are drawn at random."""
