@@ -8,6 +8,7 @@ from guides import BLOCK, ROOT, follow
     ("page", "last_words"),
     [
         ("adas-search.md", "NOTHING_FOUND in 8 points"),
+        ("adas-rates.md", "plain True"),
         ("adas-regression.md", "False late-lead.yaml already catches it"),
         ("adas-agents.md", "{'calls': 199, 'runs': 20}"),
     ],

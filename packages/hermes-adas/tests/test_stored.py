@@ -15,7 +15,7 @@ from hermes_adas.failure_search.records import SearchRecord
 from hermes_evidence._kit import documents
 
 
-@pytest.fixture(autouse=True, params=sorted(Path(__file__).with_name("stored").iterdir()))
+@pytest.fixture(autouse=True, params=sorted(Path(__file__).with_name("stored").glob("[0-9]*")))
 def release(request, tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(request.param, tmp_path / "copy"))
 

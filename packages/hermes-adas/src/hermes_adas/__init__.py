@@ -6,6 +6,8 @@ The submodules `agent` and `regression` are public too.
 import hermes_sim  # noqa: F401 - first, since it loads our compiled modules too
 from hermes_adas.demos.braking import Demonstration, demo
 from hermes_adas.errors import RefusedError
+from hermes_adas.failure_rates.results import Estimate, LikelyFailure
+from hermes_adas.failure_rates.running import estimate
 from hermes_adas.failure_search.results import SearchResult
 from hermes_adas.failure_search.running import search
 from hermes_adas.failure_triage.categories import Category
@@ -24,6 +26,8 @@ __all__ = [
     "Category",
     "Citation",
     "Demonstration",
+    "Estimate",
+    "LikelyFailure",
     "Proposal",
     "Protocol",
     "ProtocolAssessment",
@@ -34,6 +38,7 @@ __all__ = [
     "assess",
     "check_citations",
     "demo",
+    "estimate",
     "find_threats",
     "load_protocol",
     "search",

@@ -95,6 +95,8 @@ def _bundle(request: Request) -> Response:
         view = "invalid"
     elif ("cases" if view == "case" else view) not in evidence.views:
         raise UsageError(f"cannot show {evidence.review.bundle}", f"it has no {view} page")
+    elif view == "overview" and evidence.is_estimate:
+        uses = PLOTS
     elif view == "timeline":
         uses, context = REPLAY, {"timeline": timeline_of(evidence.trace)}
     elif view == "cases":

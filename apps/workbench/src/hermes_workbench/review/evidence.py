@@ -11,6 +11,7 @@ from hermes_evidence.review import Bundle, Review
 from hermes_sim.review import RUN_KIND, SUITE_KIND, Trace, case_rows, trace_of
 from hermes_workbench.review.cases import Cases
 
+_ESTIMATE_KIND = "hermes.failure-rate"
 _KIND_NAMES = {RUN_KIND: "Run", SUITE_KIND: "Suite"}
 
 
@@ -26,6 +27,7 @@ class Evidence:
         self.review, self.bundle = review, bundle
         self.is_run = review.evidence_kind == RUN_KIND
         self.is_suite = review.evidence_kind == SUITE_KIND
+        self.is_estimate = review.evidence_kind == _ESTIMATE_KIND
 
     @functools.cached_property
     def trace(self) -> Trace:

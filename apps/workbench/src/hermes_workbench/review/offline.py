@@ -6,6 +6,7 @@ from typing import Any
 
 from hermes_sim.figures import PRESETS, heat_map_data
 from hermes_workbench.review.cases import rebuild_command
+from hermes_workbench.review.estimates import likeliest_replays
 from hermes_workbench.review.evidence import Evidence
 from hermes_workbench.review.scene import timeline_of
 from hermes_workbench.web.rendering import PLAYER, Page
@@ -29,6 +30,9 @@ def review_page(evidence: Evidence) -> Page:
             "rows": cases.rows[:MAX_ROWS],
             "rebuild": rebuild_command(review.provenance["name"], "ID"),
         }
-    uses = (*PLAYER, "driving.js") if evidence.is_run or evidence.is_suite else ()
+    elif evidence.is_estimate:
+        context["replays"] = likeliest_replays(evidence)
+    is_driving = evidence.is_run or evidence.is_suite or evidence.is_estimate
+    uses = (*PLAYER, "driving.js") if is_driving else ()
     verdict, reason = evidence.review.verdict, evidence.review.reason
     return Page("review/report.html", uses, context, evidence.title, verdict, reason)

@@ -8,6 +8,7 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
+from hermes_adas.cli.estimate import estimate
 from hermes_adas.cli.search import search
 from hermes_adas.demos.assist import assist_demo
 from hermes_adas.demos.braking import PAIRS
@@ -90,6 +91,7 @@ def assess(
 
 
 app.command()(search)
+app.command()(estimate)
 
 
 @app.command()
