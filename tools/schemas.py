@@ -25,6 +25,8 @@ FOLDER = ROOT / "schemas"
 CLASSES = {
     "adas-agent-tools": "hermes_adas.agent:Settings",
     "adas-controller": "hermes_adas.controller:AdasConfig",
+    "adas-estimate": "hermes_adas.failure_rates.records:EstimateRecord",
+    "adas-estimate-draw": "hermes_adas.failure_rates.records:DrawRow",
     "adas-protocol": "hermes_adas:Protocol",
     "adas-triage-proposal": "hermes_adas:Proposal",
     "evidence-gate": "hermes_evidence._kit.gates:GateFile",
