@@ -72,6 +72,9 @@ def test_the_messages_hold_the_context_and_the_delivered_observation():
     assert len(steps) == 10
     seen = result.trace.steps[7].observation
     assert steps[7] == {
+        "traffic_signals": [],
+        "ground": None,
+        "sensors": [],
         "type": "step",
         "cycle": 7,
         "time_s": 0.14,
@@ -334,7 +337,7 @@ def test_a_file_too_large_to_carry_must_be_unchanged(tmp_path, monkeypatch):
     script = script_in(tmp_path / "build")
     runner = Runner.load(policy=f"exec:{script}")
     script.write_text("#!/bin/sh\n")
-    with pytest.raises(OperationalError, match="has changed since the policy was loaded"):
+    with pytest.raises(OperationalError, match="has changed since it was loaded"):
         runner.play(hermes_sim.load_scenario(BRAKING_LEAD))
 
 

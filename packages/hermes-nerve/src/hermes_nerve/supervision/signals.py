@@ -10,6 +10,7 @@ from ..redaction import redact
 from ..text import digest, one_line
 
 WINDOW = 10
+REPLAN_ADVICE = "Drop this approach; name another cause and test that instead."
 _TAIL_CHARS = 2000
 # What differs between two runs of the same failure: times, addresses, temporary names, lines.
 _NOISE = re.compile(

@@ -8,11 +8,21 @@ from attrs import field, frozen
 
 from hermes_evidence._kit.documents import FieldError, limits
 from hermes_sim.world.boxes import Box
+from hermes_sim.world.pedal_tables import PedalTable
 from hermes_sim.world.sensors import MAX_SENSORS, IdealSensor, ObjectSensor, Sensor
 
 __all__ = ["GRAVITY_MPS2", "Brakes", "Sensor", "Steering"]
 
 GRAVITY_MPS2 = 9.80665
+
+
+class _Unstated(float):
+    """A default limit, which gives way to a table, so as never to cut what was measured."""
+
+
+def _settle(owner: object, name: str, measured: float) -> None:
+    if isinstance(value := getattr(owner, name), _Unstated):
+        object.__setattr__(owner, name, measured or float(value))
 
 
 @frozen(kw_only=True)
@@ -21,7 +31,20 @@ class Brakes:
 
     delay_s: float = field(default=0.1, validator=limits(ge=0, le=5))
     jerk_mps3: float = field(default=40.0, validator=limits(gt=0, le=1e6))
-    max_decel_mps2: float = field(default=9.0, validator=limits(gt=0, le=20))
+    table: PedalTable | None = None
+    max_decel_mps2: float = field(default=_Unstated(9.0), validator=limits(gt=0, le=20))
+
+    def __attrs_post_init__(self) -> None:
+        _settle(self, "max_decel_mps2", _top_mps2(self))
+
+
+@frozen(kw_only=True)
+class Throttle:
+    table: PedalTable
+
+
+def _top_mps2(pedal: Brakes | Throttle | None) -> float:
+    return pedal.table.top_mps2 if pedal and pedal.table else 0.0
 
 
 @frozen(kw_only=True)
@@ -40,14 +63,18 @@ class Vehicle:
     box: Box | None = None
     wheelbase_m: float | None = field(default=None, validator=limits(ge=0.1, le=30))
     ground_clearance_m: float = field(default=0.12, validator=limits(ge=0, le=0.5))
-    max_accel_mps2: float = field(default=4.0, validator=limits(gt=0, le=20))
-    friction: float = field(default=1.0, validator=limits(gt=0, le=2))
+    max_accel_mps2: float = field(default=_Unstated(4.0), validator=limits(gt=0, le=20))
+    friction: float = field(default=_Unstated(1.0), validator=limits(gt=0, le=2))
     brakes: Brakes = Brakes()
+    throttle: Throttle | None = None
     steering: Steering = Steering()
     sensor: Sensor = field(factory=Sensor)
     sensors: tuple[ObjectSensor, ...] | None = None
 
     def __attrs_post_init__(self) -> None:
+        needed = max(_top_mps2(self.brakes), _top_mps2(self.throttle)) / GRAVITY_MPS2
+        _settle(self, "friction", min(max(needed, 1.0), 2.0))
+        _settle(self, "max_accel_mps2", _top_mps2(self.throttle))
         if self.sensors is None:
             return
         if self.sensor != Sensor():
@@ -78,5 +105,12 @@ class Vehicle:
 
     @property
     def max_decel_mps2(self) -> float:
-        """What the brakes and the road allow together."""
-        return min(self.brakes.max_decel_mps2, self.grip_mps2)
+        """What the brakes and the road allow together, at the speed where that is most."""
+        limit = min(self.brakes.max_decel_mps2, self.grip_mps2)
+        return min(limit, _top_mps2(self.brakes) or limit)
+
+    @property
+    def full_braking_mps2(self) -> float:
+        """The size of a demand that gets all there is. Measured brakes may give less than asked."""
+        table = self.brakes.table
+        return max(self.max_decel_mps2, table.full_demand_mps2 if table else 0.0)

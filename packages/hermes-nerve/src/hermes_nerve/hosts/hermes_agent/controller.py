@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from ...errors import ContractError
-from ...supervision.completion import Gate, close, refusal
+from ...supervision.completion import Gate, close
 from ...supervision.session import PENDING
 from ...supervision.supervisor import CardSupervisor
 from . import layout
@@ -67,13 +67,16 @@ class ControllerHooks:
             if report.verdict == "NEEDS_REVIEW":
                 needs = f"Nerve: a person must settle this with `hermes-nerve accept {task_id}`."
                 return block(f"{needs}\n{report.explain(report.missing)}")
-            return None if report.passed else block(refusal(report))
+            return None if report.passed else block(report.refusal())
         except Exception as error:
             return block(failed_closed(error))
 
     def tool_execution(
         self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **_: Any
     ) -> Any:
+        # Some versions of the host come here before they ask the hook.
+        if blocked := self.pre_tool_call(tool_name, args):
+            return json.dumps({"error": blocked["message"]})
         try:
             supervisor = self._supervised(tool_name, args)
             if supervisor and close(supervisor, None):

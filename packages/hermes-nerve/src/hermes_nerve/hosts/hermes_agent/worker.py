@@ -1,6 +1,8 @@
 """The hooks of a dispatcher-spawned worker.
 
 The host drops a hook's exception and lets the tool run, so each hook here catches its own.
+Its versions differ in whether `pre_tool_call` or the `tool_execution` middleware comes first, so
+each of them judges a transition by itself.
 """
 
 from __future__ import annotations
@@ -15,10 +17,9 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import BoardError, NerveError
-from ...redaction import redact
+from ...redaction import describe
 from ...supervision.board import Review
 from ...supervision.session import Act, WorkerSession
-from ...text import one_line
 from . import layout, translate
 from .guard import Guard
 from .services import Services
@@ -29,10 +30,6 @@ LAST_WORDS_SECONDS = 5
 
 def block(message: str | None) -> dict[str, str] | None:
     return {"action": "block", "message": message} if message else None
-
-
-def describe(error: Exception) -> str:
-    return redact(one_line(str(error) if isinstance(error, NerveError) else repr(error), 600))
 
 
 def failed_closed(error: Exception) -> str:
@@ -64,6 +61,8 @@ class WorkerHooks:
         # Tool hooks do not say who calls, and a child shares the worker's process and tools.
         self._own_sessions: set[str] = set()
         self._children: set[str] = set()
+        # Two hooks report each result, in either order. The first one counts it.
+        self._seen_once: set[tuple[str, str]] = set()
 
     def register(self, ctx: Any) -> None:
         ctx.register_hook("pre_tool_call", self.pre_tool_call)
@@ -136,8 +135,17 @@ class WorkerHooks:
             return None if asks_for_help else block(message)
 
     def tool_execution(
-        self, tool_name: str, args: Any, next_call: Callable[[Any], Any], **_: Any
+        self,
+        tool_name: str,
+        args: Any,
+        next_call: Callable[[Any], Any],
+        session_id: str = "",
+        **_: Any,
     ) -> Any:
+        if not translate.is_transition(tool_name):
+            return next_call(args)
+        if blocked := self.pre_tool_call(tool_name, args, session_id):
+            return json.dumps({"error": blocked["message"]})
         try:
             done = self._started().perform(translate.to_call(tool_name, args, delegated=False))
         except BoardError as error:
@@ -160,9 +168,15 @@ class WorkerHooks:
         result: Any = None,
         status: str = "",
         session_id: str = "",
+        tool_call_id: str = "",
         **_: Any,
     ) -> None:
-        if self._session and status != "blocked" and self._is_worker(session_id):
+        if status == "blocked" or translate.is_transition(tool_name):
+            return  # A refusal was counted when it was made.
+        if (tool_call_id, tool_name) in self._seen_once:
+            self._seen_once.discard((tool_call_id, tool_name))
+        elif self._session and self._is_worker(session_id):
+            self._seen_once.add((tool_call_id, tool_name))
             with _only_watching():
                 step, exit_code = translate.to_step(tool_name, args, result, status)
                 if exit_code is not None:
@@ -170,8 +184,9 @@ class WorkerHooks:
                 self._session.after_tool(step)
 
     def transform_tool_result(
-        self, result: Any = None, session_id: str = "", **_: Any
+        self, result: Any = None, session_id: str = "", **call: Any
     ) -> str | None:
+        self.post_tool_call(result=result, session_id=session_id, **call)
         if self._session and isinstance(result, str) and self._is_worker(session_id):
             with _only_watching():
                 if directives := self._session.take_directives():
