@@ -12,6 +12,9 @@ _STEERING_FILTER_S: Final = 0.1
 _FORGET_S: Final = 0.5
 # Faster than this, steering follows a bend and is not the start of a turn.
 _TURNING_MPS: Final = 9.0
+# Below these speeds, a noisy track's motion cannot be told from standing.
+_STANDING_MPS: Final = 0.8
+_STANDING_PERSON_MPS: Final = 0.4
 
 
 @final
@@ -54,6 +57,8 @@ class Tracker:
             sighting.last_s = now
             solid = seen.height_m >= self._vehicle.ground_clearance_m
             if solid and now - sighting.first_s >= config.confirm_s - 1e-9:
+                if observation.sensors:
+                    seen = _standing_if_slow(seen, observation.ego.speed_mps)
                 objects.append(_aged(seen, age) if age else seen)
         return Scene(observation.ego.speed_mps, self._curvature(observation), objects)
 
@@ -69,6 +74,13 @@ class Tracker:
             more = min(more, limit - abs(steer))
             steer += more if steer > 0 else -more
         return tan(steer) / (self._vehicle.wheelbase_m or 1.0) if steer else 0.0
+
+
+def _standing_if_slow(seen: DetectedObject, ego_speed_mps: float) -> DetectedObject:
+    least_mps = _STANDING_PERSON_MPS if seen.kind == "pedestrian" else _STANDING_MPS
+    if abs(seen.speed_mps) >= least_mps:
+        return seen
+    return seen._replace(vx_mps=-ego_speed_mps, vy_mps=0.0, speed_mps=0.0, accel_mps2=0.0)
 
 
 def _aged(seen: DetectedObject, age_s: float) -> DetectedObject:
