@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from hermes_fleet.experiments.record import Record, open_record
     from hermes_fleet.experiments.running import run_experiment
     from hermes_fleet.experiments.spec import Experiment, load_experiment
-    from hermes_fleet.experiments.sweeps import Sweep, sweep
+    from hermes_fleet.experiments.sweeping import sweep
+    from hermes_fleet.experiments.sweeps import Sweep
     from hermes_fleet.loading.scenarios import Scenario, load_scenario
     from hermes_fleet.scenario.presets import Preset, list_presets
 
@@ -56,7 +57,8 @@ _HOMES = {
     "experiments.record": ("Record", "open_record"),
     "experiments.running": ("run_experiment",),
     "experiments.spec": ("Experiment", "load_experiment"),
-    "experiments.sweeps": ("Sweep", "sweep"),
+    "experiments.sweeping": ("sweep",),
+    "experiments.sweeps": ("Sweep",),
     "checks.invariants": ("InvariantError",),
     "loading.scenarios": ("Scenario", "load_scenario"),
     "scenario.presets": ("Preset", "list_presets"),

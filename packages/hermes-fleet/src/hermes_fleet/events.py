@@ -12,7 +12,7 @@ import numpy as np
 from hermes_evidence._kit.encoding import sha256
 from hermes_fleet.arrays import Ints, Mask
 
-__all__ = ["COLUMNS", "DRIVING", "Event", "EventLog", "State"]
+__all__ = ["COLUMNS", "DRIVING", "Event", "EventLog", "Reason", "State"]
 
 NONE = -1
 COLUMNS = (
@@ -42,7 +42,10 @@ class State(enum.IntEnum):
 
 
 class Event(enum.IntEnum):
-    """SITE_POWER's `value` is a depot's draw in watts; CENSUS's is how many can be dispatched."""
+    """The `value` of GAVE_UP is a Reason, and that of SITE_POWER is a depot's draw in watts.
+
+    That of CENSUS is how many vehicles can be dispatched.
+    """
 
     REQUESTED = 64
     COMPLETED = 65
@@ -51,7 +54,18 @@ class Event(enum.IntEnum):
     CENSUS = 68
 
 
+class Reason(enum.IntEnum):
+    """Why a request went unserved. GAVE_UP is left for a rider whom an idle car could have had."""
+
+    NO_CAR = 0
+    TOO_FAR = 1
+    RANGE = 2
+    SEATS = 3
+    GAVE_UP = 4
+
+
 DRIVING = (State.TO_PICKUP, State.ON_TRIP, State.REPOSITIONING, State.TO_DEPOT)
+QUEUED = (State.AT_GATE, State.AWAITING_CLEANING, State.AWAITING_SERVICE, State.AWAITING_CHARGER)
 ON_SITE = tuple(state for state in State if state > State.AT_GATE)
 
 

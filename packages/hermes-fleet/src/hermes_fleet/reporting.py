@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence._kit.tables import Row, show, text_table, write_csv
+from hermes_fleet.events import Reason
 from hermes_fleet.loading.scenarios import Scenario
+from hermes_fleet.metrics.registry import reason_metric
 
 ABSENT = "there was nothing to measure"
 
@@ -22,6 +25,38 @@ def labels(scenario: Scenario) -> dict[str, Any]:
         "demand": "FIXED_TRACE" if scenario.has_fixed_trace else "DRAWN_PER_SEED",
         "deployment_permission": "NONE",
     }
+
+
+def unserved_in_words(metrics: Mapping[str, float | None]) -> str:
+    """Such as `4.1% of requests (no car 12, range 3)`, from a day's metrics or their means."""
+    if not (share := metrics.get("unserved.fraction")):
+        return (
+            "none" if not metrics.get("requests.unserved") else show(metrics["requests.unserved"])
+        )
+    counts = {r.name.lower().replace("_", " "): metrics.get(reason_metric(r)) for r in Reason}
+    reasons = ", ".join(f"{reason} {show(count)}" for reason, count in counts.items() if count)
+    return f"{100 * share:.3g}% of requests" + f" ({reasons})" * bool(reasons)
+
+
+def observed_days_note(scenario: Scenario, dates: Collection[str]) -> str | None:
+    """What the days that the seeds met can tell about other days."""
+    if len(dates) > 1:
+        return (
+            f"Intervals are taken over the {len(dates)} observed days that were met, not over "
+            "seeds. More days would narrow them."
+        )
+    if dates:
+        about = "that day" if scenario.settings.clock.cycle_days == 1 else "the days from then"
+        return (
+            f"Every seed meets the observed trips of {min(dates)}, so the result is about {about} "
+            "alone. Import more days to learn about others."
+        )
+    if scenario.has_fixed_trace:
+        return (
+            "Every seed meets one fixed trace, so the result is about that day alone: its interval "
+            "leaves out how demand varies from day to day."
+        )
+    return None
 
 
 def provenance(scenario: Scenario) -> dict[str, str]:
@@ -40,6 +75,11 @@ def labelled(lines: Mapping[str, Any]) -> str:
         if value is not None
     ]
     return text_table(rows, header=False, indent="")
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that only all is 100%."""
+    return f"{math.floor(round(1000 * share, 6)) / 10:g}%"
 
 
 def signed(value: float | None) -> str:

@@ -13,7 +13,7 @@ from attrs import frozen
 from hermes_evidence import InvalidEvidenceError
 from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.checks.streets import street_faults
-from hermes_fleet.events import DRIVING, ON_SITE, Event, EventLog, State, among
+from hermes_fleet.events import DRIVING, ON_SITE, Event, EventLog, Reason, State, among
 from hermes_fleet.scenario.periods import clock_time
 from hermes_fleet.scenario.supply import Facility
 from hermes_fleet.world.model import World, watts
@@ -164,10 +164,24 @@ class _Audit:
         yield spells.row[energy_j > capacity_j], "its battery is above full"
         charging = spells.state == State.CHARGING
         used_j = spells.distance_m * self._per_vehicle([pack.j_per_m for pack in packs])
+        used_j += self._standing_j()
         yield spells.end_row[~charging & (spells.gain_j != -used_j)], "energy and distance disagree"
         power_w = self._per_vehicle([pack.steps[0][1] if pack.steps else 0 for pack in packs])
         too_fast = spells.gain_j > power_w * (spells.end_s - spells.start_s)
         yield spells.end_row[charging & too_fast], "it charged faster than its battery can"
+
+    def _standing_j(self) -> Ints:
+        """What each idle spell must have used. It stops where a charger would be out of reach."""
+        log, spells, packs = self.log, self.log.spells, [v.pack for v in self.world.vehicles]
+        load_w = self._per_vehicle([pack.standing_w for pack in packs])
+        if not load_w.any():
+            return load_w
+        way_m = self.world.charger_distance_m[log.place[spells.row]]
+        floor_j = way_m * self._per_vehicle([pack.j_per_m for pack in packs])
+        floor_j += self._per_vehicle([pack.reserve_j for pack in packs])
+        spare_j = np.maximum(log.energy_j[spells.row] - floor_j, 0)
+        used_j = np.minimum(load_w * (spells.end_s - spells.start_s), spare_j)
+        return np.where(spells.state == State.IDLE, used_j, 0)
 
     def no_charging_on_trips(self) -> Faults:
         log, spells = self.log, self.log.spells
@@ -191,6 +205,12 @@ class _Audit:
         for state, successors in _LEGAL.items():
             legal[state, list(successors)] = True
         illegal = ~spells.is_last & ~legal[spells.state, log.code[spells.end_row]]
+        # The last row of a vehicle with a standing load says again that it is idle.
+        has_load = (
+            self._per_vehicle([vehicle.pack.standing_w for vehicle in self.world.vehicles]) > 0
+        )
+        stays_idle = (spells.state == State.IDLE) & (log.code[spells.end_row] == State.IDLE)
+        illegal &= ~(has_load & stays_idle & np.roll(spells.is_last, -1))
         for state in np.unique(spells.state[illegal]):
             yield spells.end_row[illegal & (spells.state == state)], f"it was {State(state).name}"
         driving = among(spells.state, DRIVING)
@@ -212,6 +232,7 @@ class _Audit:
         rows = log.rows(State.TO_PICKUP, State.ON_TRIP, Event.COMPLETED, Event.GAVE_UP)
         made = np.searchsorted(log.rows(Event.REQUESTED), rows)
         yield unknown(log.request, made, rows), "there is no such request"
+        yield unknown(log.value, len(Reason), log.rows(Event.GAVE_UP)), "it has no reason"
         places = len(world.network.places)
         yield unknown(log.value, places, log.rows(*DRIVING)), "there is no such place"
         rows = log.rows(State.TO_DEPOT, State.AT_GATE, *ON_SITE)

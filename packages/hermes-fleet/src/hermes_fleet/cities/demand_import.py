@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
+import os
 import zoneinfo
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from hermes_evidence import UsageError
 from hermes_evidence._kit.documents import FieldError
+from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence._kit.errors import suggest
-from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files, layouts
+from hermes_fleet.cities.demand_report import Reading, notes_on, report_on
 from hermes_fleet.cities.layouts import Layout
-from hermes_fleet.cities.placing import Faults, Placer
+from hermes_fleet.cities.ledger import Ledger, Rows
+from hermes_fleet.cities.placing import Placer
 from hermes_fleet.cities.reports import Report
 from hermes_fleet.cities.tables import CsvTable, ParquetTable, open_table
-from hermes_fleet.cities.timestamps import EPOCH, clock_changes, order_shown_by
+from hermes_fleet.cities.timestamps import EPOCH, order_shown_by
 from hermes_fleet.cities.trip_rows import RowReader
+from hermes_fleet.cities.trip_times import check_clock, period_of, trip_columns
+from hermes_fleet.cities.whole_days import whole_days
 from hermes_fleet.cities.zones import read_zones
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_REQUESTS
@@ -29,59 +32,13 @@ from hermes_fleet.scenario.periods import DAY_S
 from hermes_fleet.world.demand.trips import BY_TRIP, Trips, TripsHeader
 
 DATE_ORDERS = ("mdy", "dmy", "ymd")
-_EXAMPLES = 3
-_MOST_UNREADABLE = 0.2  # More than this is a spelling that was not understood, not dirt.
-_STRAY_SHARE = 0.01
+_WHAT = "cannot import"
 
-
-class _Rows(NamedTuple):
-    line: Ints
-    local_s: Ints
-    ends: Ints
-    points: Floats
-    amounts: Floats
-    copies: Ints
-
-    def where(self, keep: Mask | Ints) -> _Rows:
-        return _Rows(*(column[keep] for column in self))  # type: ignore[arg-type]
-
-
-class _Ledger:
-    """Every row is kept, or dropped for the first reason that applies."""
-
-    def __init__(self) -> None:
-        self.rows, self.dropped = 0, Counter[str]()
-        self.examples: dict[str, list[int]] = defaultdict(list)
-
-    def keep(self, lines: Ints, faults: Faults) -> Mask:
-        kept = np.ones(len(lines), bool)
-        for reason, rows in faults.items():
-            if len(dropped := lines[rows & kept]):
-                self.dropped[reason] += len(dropped)
-                self.examples[reason] += dropped[: _EXAMPLES - len(self.examples[reason])].tolist()
-            kept &= ~rows
-        return kept
-
-    def check(self) -> None:
-        unreadable = [r for r in self.dropped if r.startswith(("unreadable", "malformed"))]
-        count = sum(self.dropped[reason] for reason in unreadable)
-        if count > max(_MOST_UNREADABLE * self.rows, 1):
-            why = f"{count:,} of its {self.rows:,} rows cannot be read: {self._listed(unreadable)}"
-            fix = "write times as 2024-01-17 08:30:00, and numbers and degrees as plain decimals"
-            raise FieldError(why, fix=fix)
-        if self.dropped.total() == self.rows:
-            why = f"none of its {self.rows:,} rows is kept: {self._listed(list(self.dropped))}"
-            fix = "check the filters, the map, and that latitude and longitude are not swapped"
-            raise FieldError(why if self.rows else "it has no rows", fix=fix if self.rows else None)
-
-    def _listed(self, reasons: list[str]) -> str:
-        return ", ".join(
-            f"{self.dropped[r]:,} {r} (first on line {self.examples[r][0]})" for r in reasons
-        )
+Table = CsvTable | ParquetTable
 
 
 def import_demand(
-    source: files.Location,
+    source: files.Location | Sequence[files.Location],
     out: files.Location,
     *,
     network: files.Location | None = None,
@@ -90,17 +47,19 @@ def import_demand(
     columns: Mapping[str, str] | None = None,
     timezone: str | None = None,
     utc: bool = False,
+    local_clock: bool = False,
     date_order: str | None = None,
     dates: Sequence[str] = (),
     weekdays: Sequence[str] = (),
     scale: float = 1.0,
+    spread_s: int | None = None,
     snap_m: float = 500.0,
     force: bool = False,
 ) -> Report:
     """Import trips, by coordinates or zone ids.
 
     Args:
-        source: A CSV or Parquet file.
+        source: A CSV or Parquet file, or several.
         out: The trips file to write.
         network: An imported map to place them on.
         zones: A shapefile, GeoJSON or a CSV list of zones.
@@ -108,15 +67,17 @@ def import_demand(
         columns: The column of each role that is not recognised. An empty name ignores a role.
         timezone: The city's, such as `America/New_York`.
         utc: Times with no offset are in UTC.
+        local_clock: Unix times and those marked UTC hold the city's own clock.
         date_order: `mdy`, `dmy` or `ymd`, where no row proves it.
         dates: Days to keep, such as `2024-01-17` or `2024-01-22..2024-01-26`.
         weekdays: Likewise, such as `mon` or `weekend`.
         scale: Drops or repeats rows evenly.
+        spread_s: Each time stands for this many seconds from then. By default it is found out.
         snap_m: How far from a junction a trip may start or end.
         force: Replace what is there.
 
     Returns:
-        Which column was taken for what, and why each dropped row was dropped.
+        Which column was taken for what, why each dropped row was dropped, and the hourly profile.
 
     Raises:
         hermes_evidence.ConfigurationError: A file is ambiguous or cannot be read, or no row is
@@ -124,31 +85,39 @@ def import_demand(
         hermes_evidence.UsageError: An argument is out of range, or `out` exists.
         hermes_evidence.OperationalError: The extra that reads this kind of file is not installed.
     """
-    source, out, mapping = Path(source), Path(out), dict(columns or {})
+    paths = [Path(each) for each in ([source] if isinstance(source, str | os.PathLike) else source)]
+    out, mapping = Path(out), dict(columns or {})
     days = _checked_options(mapping, date_order, dates, weekdays, scale, snap_m)
-    files.check_output(out, force, source, network, zones)
+    if not paths or (utc and local_clock) or not 0 <= (spread_s or 0) <= DAY_S:
+        fix = "give a file, a spread of up to a day, and at most one of --utc and --local-clock"
+        raise UsageError(_WHAT, "the arguments do not fit together", fix=fix)
+    files.check_output(out, force, *paths, network, zones)
     road_map = files.open_map(network) if network else None
     known_zones = read_zones(Path(zones), zone_id) if zones else {}
-    with files.reading(source):
-        table = open_table(source, lambda row: layouts.known_columns(row, mapping))
-        layout = layouts.find_layout(table.header, mapping)
-        zone = _time_zone(timezone or layout.publisher.timezone)
-        names = {role: table.header[index] for role, index in layout.columns.items()}
-        reader = RowReader(
-            layout,
-            lambda text: date_order or _date_order(table, layout, text),
-            zone,
-            written_in_utc=utc,
-            in_seconds=names.get("request_time", names.get("pickup_time", "")).endswith("_s"),
-        )
-        placer, ledger = Placer(layout, road_map, known_zones, snap_m), _Ledger()
-        rows = _read(table, layout, reader, placer, ledger, days, scale)
+    tables, readings = zip(
+        *(_open(p, mapping, timezone, utc, local_clock) for p in paths), strict=True
+    )
+    digests = _check_together(paths, readings)
+    with files.reading(paths[0]):
+        placer = Placer(readings[0].layout, road_map, known_zones, snap_m)
+    intake = _Intake(placer, ledger := Ledger(paths), days, scale)
+    for number, (path, table, reading) in enumerate(zip(paths, tables, readings, strict=True)):
+        with files.reading(path):
+            intake.read(number, table, reading.layout, _row_reader(table, reading, date_order, utc))
+    with files.reading(*paths):
+        rows, notes = intake.finish()
+        if not (utc or local_clock):
+            check_clock(rows)
         places, ends = placer.places(rows.ends, rows.points)
-    numbers, by_trip = _columns(rows._replace(ends=ends), layout.publisher.rounded_to_s)
+    rows = rows._replace(ends=ends)
+    periods = [
+        period_of(rows.where(rows.source == n), r.layout, spread_s) for n, r in enumerate(readings)
+    ]
+    numbers, by_trip = trip_columns(rows, periods)
     header = TripsHeader(
-        source_sha256=files.file_digest(source),
+        source_sha256=digest_of(sorted(digests)) if digests[1:] else digests[0],
         map_sha256=road_map.digest if road_map else None,
-        timezone=zone.key if zone else None,
+        timezone=zone.key if (zone := readings[0].zone) else None,
         dates=tuple(str(EPOCH + timedelta(number)) for number in numbers.tolist()),
     )
     trips = Trips(
@@ -158,8 +127,47 @@ def import_demand(
         coordinates=places.coordinates,
         **dict(zip(BY_TRIP, by_trip, strict=True)),
     )
-    notes = placer.notes + _notes(trips, rows, layout, zone)
-    return _report(trips, ledger, layout, names, files.write(out, trips.to_bytes(), force), notes)
+    notes += [*placer.notes, *dict.fromkeys(period.note for period in periods if period.note)]
+    notes += notes_on(trips, rows, readings)
+    return report_on(trips, ledger, readings, files.write(out, trips.to_bytes(), force), notes)
+
+
+def _open(
+    path: Path, mapping: Mapping[str, str], timezone: str | None, utc: bool, local_clock: bool
+) -> tuple[Table, Reading]:
+    with files.reading(path):
+        table = open_table(path, lambda row: layouts.known_columns(row, mapping))
+        layout = layouts.find_layout(table.header, mapping)
+    return table, Reading(
+        layout,
+        {role: table.header[index] for role, index in layout.columns.items()},
+        _time_zone(timezone or layout.publisher.timezone),
+        utc_is_local=local_clock or (layout.publisher.calls_local_utc and not utc),
+    )
+
+
+def _check_together(paths: Sequence[Path], readings: Sequence[Reading]) -> list[str]:
+    """Gives each file's digest."""
+    digests = [files.file_digest(path) for path in paths]
+    for path, digest, reading in zip(paths, digests, readings, strict=True):
+        if digests.count(digest) > 1:
+            raise UsageError(_WHAT, f"the trips of {path} are given twice", fix="leave one out")
+        if reading.zone != readings[0].zone:
+            why = f"{paths[0]} and {path} are not known to be on one clock"
+            raise UsageError(_WHAT, why, fix="name the city's with --timezone")
+    return digests
+
+
+def _row_reader(table: Table, reading: Reading, date_order: str | None, utc: bool) -> RowReader:
+    names = reading.names
+    return RowReader(
+        reading.layout,
+        lambda text: date_order or _date_order(table, reading.layout, text),
+        reading.zone,
+        written_in_utc=utc,
+        utc_is_local=reading.utc_is_local,
+        in_seconds=names.get("request_time", names.get("pickup_time", "")).endswith("_s"),
+    )
 
 
 def _checked_options(
@@ -170,18 +178,17 @@ def _checked_options(
     scale: float,
     snap_m: float,
 ) -> DayFilter:
-    what = "cannot import"
     for role in mapping.keys() - set(layouts.ROLES):
-        raise UsageError(what, f"there is no role {role!r}", fix=suggest(role, layouts.ROLES))
+        raise UsageError(_WHAT, f"there is no role {role!r}", fix=suggest(role, layouts.ROLES))
     if date_order not in (None, *DATE_ORDERS):
-        raise UsageError(what, f"{date_order!r} is no date order", fix=suggest("", DATE_ORDERS))
+        raise UsageError(_WHAT, f"{date_order!r} is no date order", fix=suggest("", DATE_ORDERS))
     if not (0 < scale <= 1000 and snap_m > 0):
         fix = "use a scale above 0 and up to 1000, and a snap distance above 0"
-        raise UsageError(what, "an argument is out of range", fix=fix)
+        raise UsageError(_WHAT, "an argument is out of range", fix=fix)
     try:
         return DayFilter(dates, weekdays)
     except FieldError as error:
-        raise UsageError(what, error.why, fix=error.fix) from None
+        raise UsageError(_WHAT, error.why, fix=error.fix) from None
 
 
 def _time_zone(name: str | None) -> zoneinfo.ZoneInfo | None:
@@ -189,10 +196,10 @@ def _time_zone(name: str | None) -> zoneinfo.ZoneInfo | None:
         return zoneinfo.ZoneInfo(name) if name else None
     except (zoneinfo.ZoneInfoNotFoundError, ValueError, OSError):
         fix = suggest(name, zoneinfo.available_timezones())
-        raise UsageError("cannot import", f"there is no time zone {name!r}", fix=fix) from None
+        raise UsageError(_WHAT, f"there is no time zone {name!r}", fix=fix) from None
 
 
-def _date_order(table: CsvTable | ParquetTable, layout: Layout, example: str) -> str:
+def _date_order(table: Table, layout: Layout, example: str) -> str:
     columns = [layout.columns[role] for role in (*layouts.TIMES, "date") if layout.has(role)]
     as_published = True  # Chicago writes AM and PM, which a spreadsheet elsewhere would not keep.
     for batch in table.batches(columns):
@@ -206,110 +213,48 @@ def _date_order(table: CsvTable | ParquetTable, layout: Layout, example: str) ->
     raise FieldError(why, fix=f"add --date-order {', '.join(DATE_ORDERS[:2])} or {DATE_ORDERS[2]}")
 
 
-def _read(
-    table: CsvTable | ParquetTable,
-    layout: Layout,
-    reader: RowReader,
-    placer: Placer,
-    ledger: _Ledger,
-    days: DayFilter,
-    scale: float,
-) -> _Rows:
-    parts, usable = [], 0
-    for batch in table.batches(sorted(set(layout.columns.values()))):
-        local_s, of_time = reader.times(batch, days)
-        ends, points, of_place = placer.place(batch)
-        amounts, of_amount = reader.amounts(batch)
-        faults = {"malformed_row": batch.malformed} | of_time | of_place | of_amount
-        kept = ledger.keep(batch.lines, faults)
-        totals = np.floor((usable + np.append(0, np.cumsum(kept))) * scale + 0.5).astype(np.int64)
-        ledger.rows, usable = ledger.rows + len(kept), usable + int(kept.sum())
-        if totals[-1] > MAX_REQUESTS:
+class _Intake:
+    """The usable rows of one file after another."""
+
+    def __init__(self, placer: Placer, ledger: Ledger, days: DayFilter, scale: float) -> None:
+        self._placer, self._ledger, self._days, self._scale = placer, ledger, days, scale
+        self._parts: list[Rows] = []
+        self._trips = 0.0
+
+    def read(self, source: int, table: Table, layout: Layout, reader: RowReader) -> None:
+        ledger, placer = self._ledger, self._placer
+        before = ledger.dropped.copy(), ledger.rows
+        placer.turn_to(layout)
+        for batch in table.batches(sorted(set(layout.columns.values()))):
+            times, of_time = reader.times(batch, self._days)
+            ends, points, of_place = placer.place(batch)
+            amounts, of_amount = reader.amounts(batch, placer.goes_nowhere(ends, points))
+            counts, of_count = reader.counts(batch)
+            sources = np.full(len(counts), source)
+            when = times.local_s, times.otherwise_s
+            rows = Rows(sources, batch.lines, *when, ends, points, amounts, counts, sources)
+            faults = {"malformed_row": batch.malformed} | of_time | of_place | of_amount | of_count
+            ledger.rows += len(counts)
+            self._parts.append(self._scaled(rows.where(ledger.keep(rows, faults))))
+        ledger.check_readable(*before)
+
+    def _scaled(self, rows: Rows) -> Rows:
+        trips = self._trips + np.append(0, np.cumsum(rows.counts))
+        if trips[-1] * self._scale > MAX_REQUESTS:
             fix = "choose fewer with --date, --weekday or --scale"
             raise FieldError(f"it gives more than {MAX_REQUESTS:,} trips", fix=fix)
-        copies = np.diff(totals)
-        kept &= ledger.keep(batch.lines, {"scaled_out": kept & (copies == 0)})
-        parts.append(_Rows(batch.lines, local_s, ends, points, amounts, copies).where(kept))
-    ledger.check()
-    rows = _Rows(*(np.concatenate(column) for column in zip(*parts, strict=True)))
-    faults = {} if days.ranges else {"stray_date": _on_stray_dates(rows.local_s // DAY_S)}
-    if placer.derives_squares:
-        faults["far_from_the_rest"] = placer.far_from_the_rest(rows.points)
-    rows = rows.where(ledger.keep(rows.line, faults))
-    ledger.check()
-    return rows
+        self._trips = float(trips[-1])
+        rows = rows._replace(copies=np.diff(np.floor(trips * self._scale + 0.5).astype(np.int64)))
+        return rows.where(self._ledger.keep(rows, {"scaled_out": rows.copies == 0}))
 
-
-def _on_stray_dates(days: Ints) -> Mask:
-    """A meter with a wrong clock makes a day of two trips, which resampling would take as real."""
-    _, day, counts = np.unique(days, return_inverse=True, return_counts=True)
-    return np.asarray(counts[day] < _STRAY_SHARE * np.median(counts[day]))
-
-
-def _columns(rows: _Rows, rounded_to_s: int) -> tuple[Ints, Ints]:
-    """The days since 1970, and the columns of BY_TRIP in an order that the file's does not set."""
-    numbers, day = np.unique(rows.local_s // DAY_S, return_inverse=True)
-    party, duration_s, distance_m = np.rint(rows.amounts).astype(np.int64).T
-    columns = day, rows.local_s % DAY_S, *rows.ends.T, np.maximum(party, 1), duration_s, distance_m
-    table = np.repeat(np.array(columns), rows.copies, axis=1)
-    table = table[:, np.lexsort(table[::-1])]
-    if rounded_to_s and not (table[1] % rounded_to_s).any():
-        share = (np.arange(table.shape[1]) * 0.6180339887 + 0.5) % 1 - 0.5
-        table[1] = (table[1] + np.floor(share * rounded_to_s).astype(np.int64)) % DAY_S
-    return numbers, table[:, np.lexsort(table[::-1])]
-
-
-def _notes(trips: Trips, rows: _Rows, layout: Layout, zone: zoneinfo.ZoneInfo | None) -> list[str]:
-    dates, step_s = trips.header.dates, layout.publisher.rounded_to_s
-    changes = [day for day in dates if zone and clock_changes(date.fromisoformat(day), zone)]
-    unsized = int((rows.amounts[:, 0] == 0).sum()) if layout.has("party_size") else 0
-    conditions = {
-        "Requests are made at the pickup times of trips that were served, so demand that went "
-        "unserved is missing.": not layout.has("request_time"),
-        f"Times were rounded to {step_s // 60} minutes, and are spread evenly over those.": (
-            step_s and not (rows.local_s % step_s).any()
-        ),
-        f"{unsized:,} trips give no party size, and count as one rider.": unsized,
-        "No column gives a party size, so each trip is one rider.": not layout.has("party_size"),
-        "No trip has a duration, so they cannot give or calibrate travel times.": (
-            not trips.duration_s.any()
-        ),
-        f"Times with no date are put on {EPOCH}.": dates[0] == str(EPOCH),
-        f"The clocks change on {', '.join(changes)}. A day is simulated as 24 hours of the local "
-        "clock.": changes,
-    }
-    return [note for note, applies in conditions.items() if applies]
-
-
-def _report(
-    trips: Trips,
-    ledger: _Ledger,
-    layout: Layout,
-    names: dict[str, str],
-    written: dict[str, str],
-    notes: list[str],
-) -> Report:
-    dates, kept = trips.header.dates, ledger.rows - ledger.dropped.total()
-    dropped = dict(ledger.dropped.most_common())
-    facts: dict[str, Any] = {"rows": ledger.rows, "kept": kept, "dropped": dropped}
-    facts |= {"dropped_lines": {reason: ledger.examples[reason] for reason in dropped}}
-    facts |= {"requests": len(trips.day), "places": len(trips.places), "dates": list(dates)}
-    facts |= {"timezone": trips.header.timezone, "layout": layout.publisher.name, "columns": names}
-    return Report(
-        kind="hermes.fleet-demand-import",
-        headline=f"Wrote {written['file']}: kept {kept:,} of {ledger.rows:,} rows",
-        facts=written | facts,
-        lines={
-            "layout": layout.publisher.name,
-            "columns": ", ".join(f"{role}={name}" for role, name in names.items()),
-            "time zone": trips.header.timezone
-            or "none given, so no daylight saving is allowed for",
-            "days": f"{len(dates)}, from {dates[0]} to {dates[-1]}",
-            "requests": f"{len(trips.day):,} among {len(trips.places):,} places",
-        },
-        rows=[
-            {"dropped": reason, "rows": count, "first lines": str(ledger.examples[reason])[1:-1]}
-            for reason, count in dropped.items()
-        ],
-        notes=notes,
-    )
+    def finish(self) -> tuple[Rows, list[str]]:
+        """The rows that are kept, and notes on the others."""
+        ledger, placer = self._ledger, self._placer
+        ledger.check_some_kept()
+        rows = Rows(*(np.concatenate(column) for column in zip(*self._parts, strict=True)))
+        rows, notes = whole_days(rows, ledger, self._days)
+        if placer.derives_squares:
+            faults = {"far_from_the_rest": placer.far_from_the_rest(rows.points)}
+            rows = rows.where(ledger.keep(rows, faults))
+        ledger.check_some_kept()
+        return rows, notes

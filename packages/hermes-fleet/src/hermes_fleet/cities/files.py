@@ -50,12 +50,13 @@ def file_digest(path: Path) -> str:
 
 
 @contextlib.contextmanager
-def reading(path: Path) -> Iterator[None]:
-    """Give a FieldError the file that it is about."""
+def reading(*paths: Path) -> Iterator[None]:
+    """Give a FieldError the files that it is about."""
     try:
         yield
     except FieldError as error:
-        raise ConfigurationError(f"cannot read {path}", error.why, fix=error.fix) from None
+        names = ", ".join(map(str, paths))
+        raise ConfigurationError(f"cannot read {names}", error.why, fix=error.fix) from None
 
 
 def check_output(out: Path, force: bool, *inputs: Location | None) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hermes_evidence._kit.documents import FieldError
 from hermes_evidence._kit.errors import suggest
+from hermes_fleet.world.demand.traces import COUNT_COLUMNS
 
 
 def _points(prefixes: str, axis: str) -> str:
@@ -35,6 +36,8 @@ _NAMES = {
     "distance_m": "distancem",
     "distance_km": "distancekm",
     "distance_mi": "distancemi tripmiles",
+    "count": " ".join(COUNT_COLUMNS),
+    "fare": "fare fareamount fareamt basepassengerfare",
 }
 ROLES = tuple(_NAMES)
 POINTS = ("origin_lat", "origin_lon", "destination_lat", "destination_lon")
@@ -43,7 +46,10 @@ TIMES = ("request_time", "pickup_time", "dropoff_time")
 
 
 class Publisher(NamedTuple):
-    """Any one of `signs` identifies it. `names` are those whose unit only it is known to use."""
+    """Any one of `signs` identifies it. `names` are those whose unit only it is known to use.
+
+    With `calls_local_utc`, its Unix times and those marked UTC hold the city's own clock.
+    """
 
     name: str
     timezone: str | None = None
@@ -51,6 +57,7 @@ class Publisher(NamedTuple):
     names: Mapping[str, str] = {}
     unknown_zones: tuple[str, ...] = ()
     rounded_to_s: int = 0
+    calls_local_utc: bool = False
     date_order: str | None = None
 
 
@@ -69,7 +76,12 @@ _PUBLISHERS = (
         unknown_zones=("264", "265"),
     ),
     Publisher(
-        "Chicago", "America/Chicago", ("tripstarttimestamp",), rounded_to_s=900, date_order="mdy"
+        "Chicago",
+        "America/Chicago",
+        ("tripstarttimestamp",),
+        rounded_to_s=900,
+        calls_local_utc=True,
+        date_order="mdy",
     ),
 )
 

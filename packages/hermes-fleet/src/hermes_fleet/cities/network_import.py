@@ -17,6 +17,7 @@ from hermes_fleet.cities.osm import read_osm
 from hermes_fleet.cities.osmnx import read_graphml, read_node_link
 from hermes_fleet.cities.reports import Report
 from hermes_fleet.cities.street_tags import DEFAULT_KMH
+from hermes_fleet.cities.turn_rules import ban_u_turns
 from hermes_fleet.roads import road_map
 from hermes_fleet.roads.coordinates import Plane, fewest_squares, lengths
 from hermes_fleet.roads.graph import Roads, connected_nodes
@@ -55,6 +56,7 @@ def import_network(
     files.check_output(out, force, source)
     with files.reading(source):
         draft = _read(source)
+        mid_street = ban_u_turns(draft)
         nodes, roads, assumed = _connected(draft)
     coordinates = np.array([draft.points[node] for node in nodes]).round(7)
     order, places, notes = _places_first(coordinates, roads, max_places)
@@ -70,7 +72,7 @@ def import_network(
     )
     if assumed:
         notes.append(f"{assumed:,} links give no speed, and take the usual one of their class.")
-    return _report(imported, draft, files.write(out, imported.to_bytes(), force), notes)
+    return _report(imported, draft, mid_street, files.write(out, imported.to_bytes(), force), notes)
 
 
 def _read(path: Path) -> Draft:
@@ -181,14 +183,26 @@ def _place_near(coordinates: Floats, places: int) -> Ints:
     return np.append(np.arange(places), KDTree(points[:places]).query(points[places:])[1])
 
 
-def _report(imported: RoadMap, draft: Draft, written: dict[str, str], notes: list[str]) -> Report:
+def _report(
+    imported: RoadMap,
+    draft: Draft,
+    mid_street: set[tuple[str, str]],
+    written: dict[str, str],
+    notes: list[str],
+) -> Report:
     roads, dropped = imported.roads, sorted((+draft.dropped).items())
+    nodes, (before, after) = np.array(imported.nodes), roads.banned.T
+    back = before[roads.start[before] == roads.end[after]]
+    u_turns = sum(
+        e in mid_street for e in zip(nodes[roads.start[back]], nodes[roads.end[back]], strict=True)
+    )
     counts = {
         "nodes": len(imported.nodes),
         "links": len(roads),
         "places": imported.header.places,
         "signals": int(roads.signal.sum()),
-        "banned_turns": len(roads.banned),
+        "banned_turns": len(roads.banned) - u_turns,
+        "mid_street_u_turns": u_turns,
         "attribution": draft.attribution,
     }
     by_kind: dict[str, dict[str, int]] = defaultdict(dict)

@@ -13,23 +13,16 @@ from hermes_fleet.cities import street_tags
 from hermes_fleet.cities.draft import Draft, DraftLink, Point, distances_along
 from hermes_fleet.cities.files import library
 from hermes_fleet.cities.street_tags import Tags
+from hermes_fleet.cities.turn_rules import Restriction, ban_turns, read_restriction
 from hermes_fleet.roads.road_map import MAX_NODES
 
 _SIGNAL_TO_JUNCTION_M = 40  # Signals are often mapped at the stop line.
-_EXEMPT = {"motorcar", "motor_vehicle"}
 
 
 class _Way(NamedTuple):
     id: int
     nodes: list[int]
     tags: Tags
-
-
-class _Restriction(NamedTuple):
-    rule: str
-    from_ways: list[int]
-    via: int
-    to_ways: list[int]
 
 
 def read_osm(path: Path, file_format: str) -> Draft:
@@ -48,17 +41,19 @@ def read_osm(path: Path, file_format: str) -> Draft:
         raise FieldError(str(error), fix="download or export it again") from None
     pieces = [piece for way in sorted(ways) for piece in _unbroken(way, points)]
     way_of = _add_links(pieces, points, signals, draft)
-    _ban_turns(restrictions, way_of, draft)
+    ban_turns(restrictions, way_of, draft)
     return draft
 
 
-def _read_ways(found: Any, draft: Draft) -> tuple[list[_Way], list[_Restriction]]:
+def _read_ways(found: Any, draft: Draft) -> tuple[list[_Way], list[Restriction]]:
     ways, restrictions = {}, []
     for item in found:
         if item.is_way() and "highway" in item.tags:
             if why := street_tags.why_unusable(tags := dict(item.tags)):
                 draft.dropped["ways", why] += 1
                 continue
+            if street_tags.is_conditional(tags):
+                draft.dropped["access_rules", "conditional"] += 1
             ways[item.id] = _Way(item.id, [node.ref for node in item.nodes], tags)
             if len(ways) > MAX_NODES:
                 why = f"it has more than {MAX_NODES:,} streets"
@@ -71,17 +66,11 @@ def _read_ways(found: Any, draft: Draft) -> tuple[list[_Way], list[_Restriction]
     return list(ways.values()), restrictions
 
 
-def _restriction(relation: Any) -> _Restriction | str:
-    """A restriction, or why it is not used."""
-    tags, members = dict(relation.tags), defaultdict(list)
+def _restriction(relation: Any) -> Restriction | str:
+    members = defaultdict(list)
     for member in relation.members:
         members[member.role, member.type].append(member.ref)
-    rule = tags.get("restriction:motorcar") or tags.get("restriction", "")
-    if not rule.startswith(("no_", "only_")) or _EXEMPT & {*street_tags.values(tags, "except")}:
-        return "conditional_or_not_for_cars"
-    if len(via := members["via", "n"]) != 1:
-        return "not_through_one_node"
-    return _Restriction(rule, members["from", "w"], via[0], members["to", "w"])
+    return read_restriction(dict(relation.tags), members)
 
 
 def _read_nodes(found: Any, wanted: set[int], draft: Draft) -> tuple[dict[int, Point], set[int]]:
@@ -126,7 +115,7 @@ def _add_links(
             rest = (
                 street_tags.speed_kmh(tags, direction),
                 street_tags.road_class(tags),
-                street_tags.lanes(tags, direction, one_way=len(directions) == 1),
+                street_tags.lanes(tags, direction, one_way=street_tags.is_one_way(tags)),
                 tags.get("name") or tags.get("ref", ""),
             )
             for a, b in itertools.pairwise(cuts if direction == "forward" else cuts[::-1]):
@@ -134,22 +123,3 @@ def _add_links(
                 draft.links.append(DraftLink(str(way.nodes[a]), str(way.nodes[b]), length_m, *rest))
                 way_of.append(way.id)
     return way_of
-
-
-def _ban_turns(restrictions: list[_Restriction], way_of: list[int], draft: Draft) -> None:
-    into, out_of, links = defaultdict(list), defaultdict(list), draft.links
-    for number, link in enumerate(links):
-        into[link.end].append(number)
-        out_of[link.start].append(number)
-    for rule, from_ways, via, to_ways in restrictions:
-        arrivals = [number for number in into[str(via)] if way_of[number] in from_ways]
-        exits = [number for number in out_of[str(via)] if way_of[number] in to_ways]
-        if not (arrivals and exits):
-            draft.dropped["turn_restrictions", "not_on_the_kept_streets"] += 1
-            continue
-        for a, b in itertools.product(arrivals, out_of[str(via)]):
-            # Along one way, only the rule tells turning back from going on.
-            turns_back = links[b].end == links[a].start
-            is_named = b in exits and (way_of[a] != way_of[b] or turns_back == ("u_turn" in rule))
-            if is_named == rule.startswith("no_"):
-                draft.banned.add((a, b))

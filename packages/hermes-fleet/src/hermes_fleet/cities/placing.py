@@ -19,6 +19,7 @@ from hermes_fleet.world.demand.trips import MAX_TRIP_ZONES
 from hermes_fleet.world.zone_times import medians
 
 _FAR_M = 100_000
+_SAME_DEGREES = 0.001  # About 100 m.
 _SQUARE_M, _MOST_SQUARES = 1000, 300
 _GOLDEN = 0.6180339887
 
@@ -49,6 +50,19 @@ class Placer:
             why = "its trips are by coordinates, and the zones have no shapes"
             raise FieldError(why, fix="give --zones a shapefile or GeoJSON, or leave it out")
         self._nodes = self._nodes_by_zone(road_map, shapes) if self._by_id and road_map else []
+
+    def turn_to(self, layout: Layout) -> None:
+        """Go on with another file, whose places are numbered with those of the earlier ones."""
+        if not layout.has(*(ZONES if self._by_id else POINTS)):
+            why = "one file gives zone ids and another coordinates"
+            raise FieldError(why, fix="import files that give their places in one way")
+        self._layout = layout
+
+    def goes_nowhere(self, ends: Ints, points: Floats) -> Mask:
+        """Whether each trip ends where it began."""
+        if self.derives_squares:
+            return np.asarray((abs(points[:, 0] - points[:, 1]) < _SAME_DEGREES).all(axis=1))
+        return np.asarray(ends[:, 0] == ends[:, 1])
 
     @property
     def derives_squares(self) -> bool:

@@ -13,13 +13,14 @@ from hermes_fleet.reporting import labelled
 
 @frozen(kw_only=True, repr=False)
 class Report:
-    """`facts` are the fields of its JSON. `lines` and `rows` show the main ones to a reader."""
+    """`facts` are the fields of its JSON. `lines`, `rows` and `chart` show the main ones."""
 
     kind: str
     headline: str
     facts: dict[str, Any]
     lines: dict[str, Any] = field(factory=dict)
     rows: Sequence[dict[str, Any]] = ()
+    chart: Sequence[dict[str, Any]] = ()
     notes: Sequence[str] = ()
 
     def __repr__(self) -> str:
@@ -33,11 +34,12 @@ class Report:
 
     def to_text(self) -> str:
         notes = "\n".join(f"Note: {printable(note)}" for note in self.notes)
-        table = text_table(self.rows) if self.rows else ""
-        blocks = printable(self.headline), labelled(self.lines), table, notes
+        tables = (text_table(rows) for rows in (self.rows, self.chart) if rows)
+        blocks = printable(self.headline), labelled(self.lines), *tables, notes
         return "\n\n".join(filter(None, blocks))
 
     def _repr_html_(self) -> str:
         lines = [*self.lines.items(), *(("Note", note) for note in self.notes)]
         summary = [{"": label, " ": value} for label, value in lines if value is not None]
-        return html_table(summary, self.headline) + (html_table(self.rows) if self.rows else "")
+        tables = (html_table(rows) for rows in (self.rows, self.chart) if rows)
+        return html_table(summary, self.headline) + "".join(tables)

@@ -29,6 +29,7 @@ _EXPERIMENT_HEADER = b"# A first question. Check the margin and guardrails, then
 _BATTERY = {
     "capacity_kwh": 84,
     "kwh_per_km": 0.26,
+    "standing_kw": 0.5,
     "max_power_kw": 100,
     "taper": [{"above_fraction": 0.8, "power_kw": 35}],
     "initial_fraction": [0.5, 0.9],
@@ -176,14 +177,16 @@ def _supply(
         "cleaning_bays": math.ceil(share / _VEHICLES_PER_BAY),
         "chargers": min(math.ceil(share / _VEHICLES_PER_CHARGER), 1000),
         "charger_kw": 100,
+        "charger_efficiency": 0.9,
     }
     cars = {"count": count, "seats": max(_largest_party(outline), 4), "battery": _BATTERY}
     policies: dict[str, Any] = {
         "dispatch": {"name": "nearest", "params": {"max_pickup_s": "20 min"}}
     }
     if len(network.areas) > 1:
-        areas = _evenly(np.sort(network.area_of[requests.origin]), _STARTS)
-        cars["start"] = [network.areas[area] for area in areas]
+        # Places, since the names of a map's squares change with their size.
+        by_area = requests.origin[np.argsort(network.area_of[requests.origin], kind="stable")]
+        cars["start"] = [network.places[place] for place in _evenly(by_area, _STARTS)]
         policies["repositioning"] = "follow_demand"
     return {
         "vehicles": {"cars": cars},

@@ -16,7 +16,15 @@ import numpy as np
 from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.cities import files
-from hermes_fleet.cities.timestamps import BLANKS, INSTANT, LOCAL, MISSING, StampReader, Stamps
+from hermes_fleet.cities.timestamps import (
+    BLANKS,
+    INSTANT,
+    LOCAL,
+    MISSING,
+    SAID_UTC,
+    StampReader,
+    Stamps,
+)
 from hermes_fleet.csv_rows import CsvRows
 
 UNREADABLE_NUMBER = np.inf  # A blank is NaN.
@@ -170,5 +178,6 @@ class _ArrowBatch(_TextBatch):
         if not self._types.is_timestamp((array := self._arrays[column]).type):
             return super().stamps(column, reader)
         times = array.to_numpy(zero_copy_only=False).astype("datetime64[s]")
-        kind = np.where(np.isnat(times), MISSING, INSTANT if array.type.tz else LOCAL)
+        known = {None: LOCAL, "UTC": SAID_UTC, "+00:00": SAID_UTC}.get(array.type.tz, INSTANT)
+        kind = np.where(np.isnat(times), MISSING, known)
         return Stamps(np.where(np.isnat(times), 0, times.astype(np.int64)), kind)

@@ -16,7 +16,8 @@ from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Ints, Mask
 from hermes_fleet.scenario.periods import DAY_S
 
-MISSING, UNREADABLE, LOCAL, INSTANT, UNDATED = range(5)
+# SAID_UTC is a Unix time or one marked UTC, which some publishers use for the local clock.
+MISSING, UNREADABLE, LOCAL, INSTANT, SAID_UTC, UNDATED = range(6)
 BLANKS = frozenset({"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "\\n"})
 EPOCH = date(1970, 1, 1)
 LAST_S = 200 * 365 * DAY_S
@@ -39,12 +40,16 @@ class Stamps(NamedTuple):
 
 
 class LocalTimes(NamedTuple):
-    """On the local clock and in UTC; and the local times that a clock change skips or repeats."""
+    """On the local clock and in UTC; and the local times that a clock change skips or repeats.
+
+    `otherwise_s` is the local time if what is said to be UTC is taken in the other way.
+    """
 
     local_s: Ints
     utc_s: Ints
     skipped: Mask
     repeated: Mask
+    otherwise_s: Ints
 
 
 class _English(parser.parserinfo):
@@ -72,7 +77,7 @@ class StampReader:
     def _stamp(self, text: str) -> tuple[int, int]:
         if not (match := _STAMP.fullmatch(text)):
             if unix := _UNIX.fullmatch(text):
-                return int(unix[1]), INSTANT
+                return int(unix[1]), SAID_UTC
             return 0, MISSING if text in BLANKS else UNREADABLE
         day, hours, minutes, seconds, half, utc, sign, zone_hours, zone_minutes = match.groups()
         days = self.day_of(day) if day else 0
@@ -80,9 +85,9 @@ class StampReader:
             return 0, UNREADABLE
         hour = int(hours) % 12 + 12 * (half == "p") if half else int(hours)
         time_s = days * DAY_S + hour * 3600 + int(minutes) * 60 + int(seconds or 0)
-        if sign:
-            time_s -= int(f"{sign}1") * (int(zone_hours) * 3600 + int(zone_minutes or 0) * 60)
-        return time_s, INSTANT if utc or sign else LOCAL if day else UNDATED
+        if sign and (offset_s := int(zone_hours) * 3600 + int(zone_minutes or 0) * 60):
+            return time_s - int(f"{sign}1") * offset_s, INSTANT
+        return time_s, SAID_UTC if utc or sign else LOCAL if day else UNDATED
 
     def _day_of(self, text: str) -> int | None:
         """Days since 1970."""
@@ -122,23 +127,29 @@ def order_shown_by(texts: Iterable[str]) -> str | None:
     return None
 
 
-def localize(stamps: Stamps, zone: ZoneInfo | None, *, written_in_utc: bool) -> LocalTimes:
+def localize(
+    stamps: Stamps, zone: ZoneInfo | None, *, written_in_utc: bool, utc_is_local: bool
+) -> LocalTimes:
     seconds = np.clip(stamps.seconds, 0, LAST_S)
-    is_instant = (stamps.kind == INSTANT) | (written_in_utc & (stamps.kind == LOCAL))
+    said_utc, unmarked = stamps.kind == SAID_UTC, stamps.kind == LOCAL
+    is_instant = (stamps.kind == INSTANT) | (written_in_utc & unmarked)
+    is_instant |= said_utc & (not utc_is_local)
     if zone is None:
         if is_instant.any():
             why = "its times are in UTC or have offsets, and the city's own clock is not known"
-            raise FieldError(why, fix="add --timezone, such as America/New_York")
-        return LocalTimes(seconds, seconds, is_instant, is_instant)
+            fix = "add --timezone, such as America/New_York, or --local-clock if they are local"
+            raise FieldError(why, fix=fix)
+        return LocalTimes(seconds, seconds, is_instant, is_instant, seconds)
     steps, step = np.unique(seconds // _OFFSETS_CHANGE_S, return_inverse=True)
     offsets = np.array([_offsets_s(s * _OFFSETS_CHANGE_S, zone) for s in steps.tolist()])
     of_instant, before, after = offsets[step].T
-    is_local = (stamps.kind == LOCAL) & ~is_instant
+    is_local = (unmarked | said_utc) & ~is_instant
     return LocalTimes(
         seconds + of_instant * is_instant,
         seconds - before * is_local,
         is_local & (before < after),
         is_local & (before > after),
+        seconds + of_instant * (is_instant ^ said_utc),
     )
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from hermes_fleet.arrays import Floats, Ints
+from hermes_fleet.arrays import Floats, Mask
 from hermes_fleet.cities import timestamps
 from hermes_fleet.cities.layouts import Layout
 from hermes_fleet.cities.placing import Faults
@@ -27,10 +27,11 @@ from hermes_fleet.cities.timestamps import (
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_PARTY
 from hermes_fleet.scenario.periods import DAY_S, MAX_TIME_S
-from hermes_fleet.world.demand.trips import MAX_TRIP_M, MAX_TRIP_S
+from hermes_fleet.world.demand.trips import MAX_TRIP_M, MAX_TRIP_S, SHORTEST_RIDE_S
 
 _METRES = {"distance_m": 1.0, "distance_km": 1000.0, "distance_mi": 1609.344}
 _FASTEST_MPS = 60
+_SHORTEST_RIDE_M = 200
 
 
 class RowReader:
@@ -43,19 +44,20 @@ class RowReader:
         zone: ZoneInfo | None,
         *,
         written_in_utc: bool,
+        utc_is_local: bool,
         in_seconds: bool,
     ) -> None:
         self._layout, self._reader, self._zone = layout, StampReader(find_order), zone
         self._written_in_utc, self._in_seconds = written_in_utc, in_seconds
+        self._utc_is_local = utc_is_local
         self.time_role = "request_time" if layout.has("request_time") else "pickup_time"
 
-    def times(self, batch: Batch, days: DayFilter) -> tuple[Ints, Faults]:
-        """Seconds since 1970 on the local clock."""
+    def times(self, batch: Batch, days: DayFilter) -> tuple[LocalTimes, Faults]:
         stamps = self._stamps(batch, self.time_role)
         times = self._localized(stamps)
         numbers, day = np.unique(times.local_s // DAY_S, return_inverse=True)
         chosen = np.array([days.holds(EPOCH + timedelta(n)) for n in numbers.tolist()])
-        return times.local_s, {
+        return times, {
             "missing_time": stamps.kind == MISSING,
             "unreadable_time": stamps.kind == UNREADABLE,
             "other_day": ~chosen[day],
@@ -63,25 +65,38 @@ class RowReader:
             "repeated_local_time": times.repeated,
         }
 
-    def amounts(self, batch: Batch) -> tuple[Floats, Faults]:
+    def amounts(self, batch: Batch, goes_nowhere: Mask) -> tuple[Floats, Faults]:
         """Rows of party size, duration and distance. What is not given is 0."""
         party, duration_s = self._numbers(batch, "party_size"), self._durations_s(batch)
         role = next((role for role in _METRES if self._layout.has(role)), "distance_m")
         distance_m = self._numbers(batch, role) * _METRES[role]
         amounts = np.column_stack([party, duration_s, distance_m])
         too_far = (distance_m > MAX_TRIP_M) | (distance_m > _FASTEST_MPS * duration_s + 1000)
+        stayed = np.where(np.isnan(distance_m), goes_nowhere, distance_m < _SHORTEST_RIDE_M)
+        fare = self._numbers(batch, "fare", may_be_grouped=False)
         return np.nan_to_num(amounts, posinf=0, neginf=0), {
             "unreadable_number": np.isinf(party) | np.isinf(duration_s) | np.isinf(distance_m),
             "impossible_party": (party < 0) | (party > MAX_PARTY) | (party > np.floor(party)),
             "duration_not_positive": duration_s <= 0,
             "duration_over_6_hours": duration_s > MAX_TRIP_S,
             "impossible_distance": too_far | (distance_m < 0),
+            "voided": (stayed & (duration_s < SHORTEST_RIDE_S)) | (fare < 0),
         }
 
-    def _numbers(self, batch: Batch, role: str) -> Floats:
+    def counts(self, batch: Batch) -> tuple[Floats, Faults]:
+        """How many trips each row stands for."""
+        if not self._layout.has("count"):
+            return np.ones(len(batch.lines)), {}
+        count = self._numbers(batch, "count")
+        return np.nan_to_num(count, posinf=0, neginf=0), {
+            "unreadable_count": ~np.isfinite(count) | (count < 0),
+            "count_of_zero": count == 0,
+        }
+
+    def _numbers(self, batch: Batch, role: str, *, may_be_grouped: bool = True) -> Floats:
         if not self._layout.has(role):
             return np.full(len(batch.lines), np.nan)
-        return batch.numbers(self._layout.columns[role])
+        return batch.numbers(self._layout.columns[role], may_be_grouped=may_be_grouped)
 
     def _durations_s(self, batch: Batch) -> Floats:
         if self._layout.has("duration_s") or not self._layout.has("pickup_time", "dropoff_time"):
@@ -112,4 +127,6 @@ class RowReader:
         return Stamps(seconds, np.where((seconds < 0) | (seconds > LAST_S), UNREADABLE, kind))
 
     def _localized(self, stamps: Stamps) -> LocalTimes:
-        return timestamps.localize(stamps, self._zone, written_in_utc=self._written_in_utc)
+        return timestamps.localize(
+            stamps, self._zone, written_in_utc=self._written_in_utc, utc_is_local=self._utc_is_local
+        )

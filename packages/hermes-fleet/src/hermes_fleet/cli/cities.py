@@ -48,7 +48,7 @@ def import_network(
 
 @demand_app.command("import")
 def import_demand(
-    file: Annotated[Path, Argument(help="CSV or Parquet, by coordinates or zone ids.")],
+    file: Annotated[list[Path], Argument(help="CSV or Parquet, by coordinates or zone ids.")],
     out: Out,
     network: Network = None,
     zones: Annotated[
@@ -63,12 +63,19 @@ def import_demand(
         str | None, Option(metavar="ZONE", help="The city's, such as Europe/Berlin.")
     ] = None,
     utc: Annotated[bool, Option("--utc", help="Times with no offset are in UTC.")] = False,
+    local_clock: Annotated[
+        bool, Option("--local-clock", help="Unix times and those marked UTC are the city's own.")
+    ] = False,
     date_order: Annotated[
         str | None, Option(metavar="ORDER", help="mdy, dmy or ymd, for dates like 01/02/24.")
     ] = None,
     dates: Dates = None,
     weekdays: Weekdays = None,
     scale: Scale = 1.0,
+    spread_s: Annotated[
+        int | None,
+        Option(metavar="SECONDS", help="Each time stands for this long; by default, found out."),
+    ] = None,
     snap_m: Annotated[
         float, Option(metavar="METRES", help="Drop trips that end further from the map.")
     ] = 500.0,
@@ -88,10 +95,12 @@ def import_demand(
         columns={role: "" if name == "-" else name for role, name in named},
         timezone=timezone,
         utc=utc,
+        local_clock=local_clock,
         date_order=date_order,
         dates=_each(dates),
         weekdays=_each(weekdays),
         scale=scale,
+        spread_s=spread_s,
         snap_m=snap_m,
         force=force,
     )

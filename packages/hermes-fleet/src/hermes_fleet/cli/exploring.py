@@ -68,6 +68,9 @@ def simulate(
     replay: Annotated[
         bool, Option("--replay", help="Run twice, to check that it repeats.")
     ] = False,
+    settled: Annotated[
+        bool, Option("--settled", help="Run earlier days first, as sweeps and experiments do.")
+    ] = False,
     out: Out = None,
     run_id: options.RunId = None,
     artifact_root: options.ArtifactRoot = DEFAULT_ARTIFACT_ROOT,
@@ -78,7 +81,8 @@ def simulate(
     from hermes_fleet.metrics.measures import Target
 
     loaded = fleet.load_scenario(scenario).with_presets(*presets or ())
-    loaded = loaded.with_values(arguments.parse_values(values))
+    opening = {"clock.opening": "settled"} if settled else {}
+    loaded = loaded.with_values(arguments.parse_values(values) | opening)
     limits = [Target.parse(text) for text in threshold or ()]
     also = [resolve(m, loaded)[0] for m in [*(metric or ()), *(limit.measure for limit in limits)]]
     steps(loaded, step)  # Like the names above, refused before the work rather than after it.
@@ -100,12 +104,15 @@ def sweep(
     ],
     scenario: ScenarioName = "three-zones",
     target: Annotated[
-        list[str] | None, Option(metavar="LIMIT", help="Such as 'wait.p90_s<=300'; repeatable.")
+        list[str] | None,
+        Option(metavar="LIMIT", help="'wait.p90_s<=300', or add ' on 95% of days'; repeatable."),
     ] = None,
     metric: Metrics = None,
     values: Values = None,
     presets: Presets = None,
-    seeds: Annotated[int, Option(metavar="N", help="Days for each setting.")] = 10,
+    seeds: Annotated[
+        int | None, Option(metavar="N", help="Days for each setting; by default 20 or more.")
+    ] = None,
     jobs: options.Jobs = None,
     scheduler: options.Scheduler = None,
     out: Out = None,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,18 +17,28 @@ from hermes_evidence._kit.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
 from hermes_fleet.days.replay import Movements, StreetQueues, movements, street_queues
 from hermes_fleet.days.rows import request_rows, vehicle_rows
+from hermes_fleet.days.settling import Settling
 from hermes_fleet.events import EventLog
 from hermes_fleet.loading.scenarios import Scenario, located
 from hermes_fleet.loading.sources import respelt
 from hermes_fleet.metrics.history import History, Scope
 from hermes_fleet.metrics.measures import Measure, Target
 from hermes_fleet.metrics.registry import METRICS
-from hermes_fleet.reporting import ABSENT, labelled, labels, provenance, write_rows
+from hermes_fleet.reporting import (
+    ABSENT,
+    labelled,
+    labels,
+    provenance,
+    unserved_in_words,
+    write_rows,
+)
 from hermes_fleet.scenario.periods import clock_time
+from hermes_fleet.world.model import Opening
 from hermes_fleet.world.tape import Requests
 
 DEFAULT_STEP_S = 900
 MAX_STEPS = 10_000
+_BORROWED = 0.1  # Of the energy used.
 
 
 @frozen
@@ -67,11 +77,14 @@ class Day:
     seed: int
     log: EventLog
     _requests: Requests
+    _opening: Opening | None = None
+    _settling: Settling | None = None
     _history: History = field(init=False)
 
     @_history.default
     def _read_log(self) -> History:
-        return History(self.log, self.scenario.world, self._requests.party_size)
+        world = self.scenario.world.opening_with(self._opening)
+        return History(self.log, world, self._requests.party_size)
 
     def __repr__(self) -> str:
         return f"<Day of {self.scenario.name!r}, seed {self.seed}>"
@@ -161,7 +174,7 @@ class Day:
 
     def vehicle_rows(self) -> Iterator[dict[str, Any]]:
         """Every vehicle's totals over the whole run."""
-        return vehicle_rows(self.log, self.scenario.world)
+        return vehicle_rows(self.log, self._history.world)
 
     def movements(self, *, routes: bool = True) -> Movements:
         """Key frames for a replay.
@@ -254,7 +267,29 @@ class Day:
             "metrics": metrics,
             "unavailable": {key: ABSENT for key, value in metrics.items() if value is None},
             "thresholds": [asdict(alarm) for alarm in alarms],
+            "opening": "SETTLED" if self._settling else "AS_WRITTEN",
+            "notes": self._notes(metrics),
         }
+
+    def _notes(self, metrics: Mapping[str, float | None]) -> list[str]:
+        notes = [f"Unserved: {unserved_in_words(metrics)}."]
+        if (pool := self.scenario.world.pool) is not None:
+            notes.append(f"Its requests are those of {pool.date_of(self.seed)}.")
+        if self._settling and self._settling.runs_down:
+            notes.append(f"The fleet cannot go on like this: {self._settling.why_not}.")
+        used, standing, charged, lost, opening, closing = (
+            metrics[name] or 0.0
+            for name in (
+                *(f"energy.{kind}_kwh" for kind in ("used", "standing", "charged", "lost")),
+                *(f"battery.{edge}_fraction" for edge in ("opening", "closing")),
+            )
+        )
+        if not self._settling and charged - lost < (1 - _BORROWED) * (used + standing):
+            notes.append(
+                f"This day drew on the starting charge, from {opening:.0%} to {closing:.0%}, so a "
+                "later one may go worse. `simulate --settled` shows a later one."
+            )
+        return notes
 
     def to_text(self, also: Iterable[str | Measure] = (), alarms: Iterable[Alarm] = ()) -> str:
         absent = {"value": "NOT_AVAILABLE", "unit": ""}
@@ -263,13 +298,17 @@ class Day:
         footer |= provenance(self.scenario)
         blocks = [printable(self._title()), text_table(rows, header=False)]
         blocks.append("\n".join(printable(f"Threshold {alarm}") for alarm in alarms))
+        blocks.append("\n".join(map(printable, self._notes(self.metrics()))))
         return "\n\n".join(filter(None, [*blocks, labelled(footer)]))
 
     def _repr_html_(self) -> str:
-        return html_table(self.to_rows(), self._title())
+        return html_table(
+            self.to_rows(), " ".join([f"{self._title()}.", *self._notes(self.metrics())])
+        )
 
     def _title(self) -> str:
-        return f"EXPLORATION: one day of {self.scenario.name}, seed {self.seed}"
+        kind = "settled day" if self._settling else "day"
+        return f"EXPLORATION: one {kind} of {self.scenario.name}, seed {self.seed}"
 
 
 def resolve(measure: str | Measure, scenario: Scenario) -> tuple[Measure, Scope]:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hermes_fleet.arrays import Ints
-from hermes_fleet.events import NONE, Event, EventLog, State
+from hermes_fleet.events import NONE, Event, EventLog, Reason, State
 from hermes_fleet.metrics.history import History
 from hermes_fleet.world.model import JOULES_PER_KWH, World
 from hermes_fleet.world.tape import Requests
@@ -21,9 +21,10 @@ def request_rows(history: History, requests: Requests) -> Iterator[dict[str, Any
     codes = (State.TO_PICKUP, State.ON_TRIP, Event.COMPLETED, Event.GAVE_UP)
     times = [history.by_request(code, log.time_s) for code in codes]
     vehicles = history.by_request(State.TO_PICKUP, log.vehicle)
-    columns = (column.tolist() for column in (*requests[:4], vehicles, *times))
+    reasons = history.by_request(Event.GAVE_UP, log.value)
+    columns = (column.tolist() for column in (*requests[:4], vehicles, reasons, *times))
     for number, row in enumerate(zip(*columns, strict=True)):
-        time_s, origin, destination, party_size, vehicle, *steps_s = row
+        time_s, origin, destination, party_size, vehicle, reason, *steps_s = row
         assigned_s, pickup_s, dropoff_s, gave_up_s = (None if t == NONE else t for t in steps_s)
         yield {
             "request": number,
@@ -39,6 +40,7 @@ def request_rows(history: History, requests: Requests) -> Iterator[dict[str, Any
             "dropoff_s": dropoff_s,
             "gave_up_s": gave_up_s,
             "wait_s": None if pickup_s is None else pickup_s - time_s,
+            "reason": None if reason == NONE else Reason(reason).name.lower(),
         }
 
 
@@ -57,7 +59,7 @@ def vehicle_rows(log: EventLog, world: World) -> Iterator[dict[str, Any]]:
     for spec, counts, metres, gains_j, seconds in zip(specs, *columns, strict=True):
         charged_j, capacity_j = gains_j[State.CHARGING], spec.pack.capacity_j
         energy = {
-            "energy_used_kwh": (charged_j - sum(gains_j)) / JOULES_PER_KWH,
+            "energy_used_kwh": (charged_j + gains_j[State.IDLE] - sum(gains_j)) / JOULES_PER_KWH,
             "energy_charged_kwh": charged_j / JOULES_PER_KWH,
             "final_charge_fraction": (spec.energy_j + sum(gains_j)) / (capacity_j or 1),
         }
@@ -70,4 +72,5 @@ def vehicle_rows(log: EventLog, world: World) -> Iterator[dict[str, Any]]:
             "empty_km": (sum(metres) - metres[State.ON_TRIP]) / 1000,
             **(energy if capacity_j else dict.fromkeys(energy)),
             **{f"{state.name.lower()}_s": seconds[state] for state in State},
+            "energy_standing_kwh": -gains_j[State.IDLE] / JOULES_PER_KWH if capacity_j else None,
         }

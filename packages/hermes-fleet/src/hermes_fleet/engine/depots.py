@@ -24,10 +24,11 @@ class Depot:
         self.gate: deque[Vehicle] = deque()
         self.on_site = 0
         self.last_report: DepotView | None = None
+        self.chargers = Chargers(self, "chargers")
         self.stations: dict[State, Station] = {
             State.AWAITING_CLEANING: Bays(self, "cleaning_bays", world.settings.cleaning),
             State.AWAITING_SERVICE: Bays(self, "service_bays", world.settings.service),
-            State.AWAITING_CHARGER: Chargers(self, "chargers"),
+            State.AWAITING_CHARGER: self.chargers,
         }
 
     def view(self) -> DepotView:
@@ -107,39 +108,51 @@ class Bays(Station):
 
     def start(self, vehicle: Vehicle) -> None:
         self.timeline.enter(vehicle, self._state, depot=self.depot.index)
-        self.timeline.after(self._duration_s, lambda _: self._finish(vehicle))
+        if vehicle.left_s is None:
+            vehicle.left_s = self._duration_s
+        self.timeline.after(vehicle.left_s, lambda _: self._finish(vehicle))
 
     def _finish(self, vehicle: Vehicle) -> None:
         if self._state is State.CLEANING:
             vehicle.trips_since_cleaning = 0
         else:
             vehicle.trips_since_service = 0
+        vehicle.left_s = None
         self.active.remove(vehicle)
         self.depot.advance(vehicle)
         self.serve()
 
 
 class Chargers(Station):
-    """Power is constant between changes, so the next change is computed and never polled for."""
+    """Power is constant between changes, so the next change is computed and never polled for.
+
+    It is reckoned as the batteries take it, and logged as the meter counts it.
+    """
 
     def __init__(self, depot: Depot, facility: Facility) -> None:
         super().__init__(depot, facility)
         settings = depot.site.settings
-        self._port_w = watts(settings.charger_kw)
-        cap_kw = settings.site_power_kw
-        self._site_w = self._port_w * self.installed if cap_kw is None else watts(cap_kw)
+        self._per_mille = round(1000 * (settings.charger_efficiency or 1))
+        self._port_w = watts(settings.charger_kw) * self._per_mille // 1000
+        self._site_w = self._port_w * self.installed
+        if settings.site_power_kw is not None:
+            self._site_w = watts(settings.site_power_kw) * self._per_mille // 1000
         self._drawn_w = 0
         self._settled_s = self.timeline.now
         self._timer: simpy.Event | None = None
 
     def start(self, vehicle: Vehicle) -> None:
-        vehicle.target_j = max(vehicle.target_j, vehicle.energy_j)
+        vehicle.target_j, vehicle.needed_j = max(vehicle.target_j, vehicle.energy_j), 0
         self.timeline.enter(vehicle, State.CHARGING, depot=self.depot.index)
 
-    def serve(self) -> None:
+    def top_up(self) -> None:
+        """Bring the batteries that are plugged in up to now."""
         elapsed_s, self._settled_s = self.timeline.now - self._settled_s, self.timeline.now
         for vehicle in self.active:
             vehicle.energy_j = min(vehicle.energy_j + vehicle.power_w * elapsed_s, vehicle.target_j)
+
+    def serve(self) -> None:
+        self.top_up()
         for vehicle in [v for v in self.active if v.energy_j == v.target_j]:
             self.active.remove(vehicle)
             self.depot.advance(vehicle)
@@ -156,9 +169,10 @@ class Chargers(Station):
         for served, (wanted_w, missing_j, order) in enumerate(wants):
             power_w = self.active[order].power_w = min(wanted_w, spare_w // (len(wants) - served))
             spare_w -= power_w
-            waits_s.append(-(-missing_j // power_w) if missing_j else 0)
+            if power_w or not missing_j:
+                waits_s.append(-(-missing_j // power_w) if missing_j else 0)
         self._timer = self.timeline.after(min(waits_s), self._wake) if waits_s else None
-        if self._drawn_w != (drawn_w := self._site_w - spare_w):
+        if self._drawn_w != (drawn_w := (self._site_w - spare_w) * 1000 // self._per_mille):
             self._drawn_w, depot = drawn_w, self.depot
             self.timeline.note(
                 Event.SITE_POWER, place=depot.site.place, depot=depot.index, value=drawn_w

@@ -9,12 +9,14 @@ from functools import partial
 from typing import Any, NoReturn
 
 from hermes_evidence import OperationalError
+from hermes_fleet.engine.closing import Closing
 from hermes_fleet.engine.depots import Depot
+from hermes_fleet.engine.shortfalls import Shortfalls
 from hermes_fleet.engine.streets import StreetTraffic
 from hermes_fleet.engine.traffic import Traffic
-from hermes_fleet.engine.vehicles import IdlePool, Timeline, Vehicle
+from hermes_fleet.engine.vehicles import STANDING_STEP_S, IdlePool, Timeline, Vehicle
 from hermes_fleet.engine.view import LiveView
-from hermes_fleet.events import NONE, Event, EventLog, State
+from hermes_fleet.events import NONE, Event, EventLog, Reason, State
 from hermes_fleet.policies.interfaces import ChargeOrder, Policies, ServiceOrder
 from hermes_fleet.policies.views import RequestView
 from hermes_fleet.scenario.periods import DAY_S, HOUR_S, DailyPeriod
@@ -28,9 +30,20 @@ class _Halt(Exception):
 
 
 class Simulation:
-    def __init__(self, world: World, requests: Requests, policies: Policies, seed: int) -> None:
+    """`overnight` keeps shifts and policies going until the next day opens, for its `closing`."""
+
+    def __init__(
+        self,
+        world: World,
+        requests: Requests,
+        policies: Policies,
+        seed: int,
+        *,
+        overnight: bool = False,
+    ) -> None:
         self.world, self.policies, self.seed = world, policies, seed
         self.clock = world.settings.clock
+        self._until_s = self.clock.reopens_s if overnight else self.clock.end_s
         self.timeline = Timeline(self.clock.start_s)
         self.traffic = (
             StreetTraffic(self.timeline, world, seed)
@@ -38,12 +51,21 @@ class Simulation:
             else Traffic(self.timeline, world)
         )
         self.vehicles = [Vehicle(number, spec) for number, spec in enumerate(world.vehicles)]
-        self.pool = IdlePool(self.vehicles)
+        self.pool = IdlePool(self.vehicles, world)
         # Before anything else is scheduled, so that an outage comes first within its second.
         self.depots = {
-            site.name: Depot(index, world, self.timeline, self._decide)
+            site.name: Depot(index, world, self.timeline, self._release)
             for index, site in enumerate(world.sites)
         }
+        self.closing = Closing(self.timeline, self.vehicles, self.pool)
+        if overnight:
+            delay_s = self._until_s - self.clock.start_s
+            self.timeline.after(delay_s, lambda _: self.closing.begin(self.depots.values()))
+        self._shortfalls = Shortfalls(
+            world, self.vehicles, self.pool, self.traffic, policies.dispatch.max_pickup_s
+        )
+        self._short_of_range: dict[int, Vehicle] = {}
+        self._is_electric = any(spec.pack.capacity_j for spec in world.vehicles)
         self.requests: list[RequestView] = []  # Those made so far.
         self.waiting: OrderedDict[int, RequestView] = OrderedDict()
         self.view = LiveView(
@@ -69,7 +91,7 @@ class Simulation:
         try:
             self._start()
             self.timeline.run()
-            self.timeline.close(self.clock.end_s, self.pool.census())
+            self.timeline.close(self._until_s, self.pool, self.vehicles)
         except _Halt as halt:
             self.refused_order = str(halt)
         return EventLog(bytes(self.timeline.log), bytes(self.timeline.moves))
@@ -84,7 +106,11 @@ class Simulation:
                 self._start_shifts(group.shift, [v for v in self.vehicles if v.spec.group == name])
         for vehicle in self.vehicles:
             self._rest(vehicle)
+        if self.world.follows_a_day:
+            self._take_over()
         self._review()
+        if any(vehicle.pack.standing_w for vehicle in self.vehicles):
+            self._repeat(STANDING_STEP_S, self._take_standing_load, while_riders_wait=True)
         policies = self.policies
         self._repeat(policies.dispatch.interval_s, self._dispatch, while_riders_wait=True)
         self._repeat(policies.repositioning.interval_s, self._reposition)
@@ -92,6 +118,17 @@ class Simulation:
         self._repeat(policies.charging.interval_s, partial(self._review, may_service=False))
         self._repeat(HOUR_S, lambda: self.timeline.note(Event.CENSUS, value=self.pool.census()))
         self._await_request()
+
+    def _take_over(self) -> None:
+        """Go on with the depot visits of the day before, and with a shift that ended with it."""
+        depots = list(self.depots.values())
+        visits = [(v.spec.visit, v) for v in self.vehicles if v.spec.visit]
+        for visit, vehicle in sorted(visits, key=lambda pair: pair[0].turn):
+            vehicle.tasks, vehicle.target_j = list(visit.tasks), visit.target_j
+            self._visit(vehicle, depots[visit.depot])
+        for vehicle in self.vehicles:
+            if vehicle.state is State.OFF_SHIFT:
+                self._send_to_depot(vehicle)
 
     def _repeat(
         self,
@@ -102,7 +139,7 @@ class Simulation:
         while_riders_wait: bool = False,
     ) -> None:
         def tick(_event: object) -> None:
-            if self.timeline.now < self.clock.end_s or (while_riders_wait and self.waiting):
+            if self.timeline.now < self._until_s or (while_riders_wait and self.waiting):
                 action()
                 self.timeline.after(interval_s, tick)
 
@@ -123,15 +160,21 @@ class Simulation:
         self.requests.append(request)
         self.waiting[number] = request
         self.timeline.note(Event.REQUESTED, NONE, number, origin, NONE, destination)
+        short = list(self._shortfalls.short_of_range(request)) if self._is_electric else ()
         if self._dispatch_at_once:
             self._dispatch()
+        if short:
+            self._offer_charging(short)
         if number in self.waiting:
             self.timeline.after(patience_s, self._give_up, number)
         self._await_request()
 
     def _give_up(self, event: Any) -> None:
         if request := self.waiting.pop(event.value, None):
-            self.timeline.note(Event.GAVE_UP, NONE, request.id, request.origin)
+            reason = self._shortfalls.reason(request)
+            self.timeline.note(Event.GAVE_UP, NONE, request.id, request.origin, NONE, reason)
+            if reason is Reason.RANGE:
+                self._offer_charging(list(self._shortfalls.short_of_range(request)))
 
     def _dispatch(self) -> None:
         if not (self.waiting and self.pool.count):
@@ -145,7 +188,8 @@ class Simulation:
                 order = f"assign vehicle {vehicle_id} to request {number}"
                 self._refuse(order, State.TO_PICKUP, vehicle_id, request=number)
             taken.add(number)
-            self.pool.remove(vehicle)
+            self.pool.remove(vehicle, self.timeline.now)
+            vehicle.needed_j = 0
             self._drive(vehicle, State.TO_PICKUP, request.origin, self._pick_up, request)
         for number in taken:
             del self.waiting[number]
@@ -177,6 +221,8 @@ class Simulation:
         vehicle.trips_since_service += 1
         self.timeline.note(Event.COMPLETED, vehicle.id, request.id, vehicle.place)
         vehicle.may_service = vehicle.may_charge = True
+        if vehicle.id in self.closing.awaited:
+            self.closing.take(vehicle)
         self._decide(vehicle)
 
     # Vehicles with no rider
@@ -191,7 +237,40 @@ class Simulation:
     def _rest(self, vehicle: Vehicle) -> None:
         self.timeline.enter(vehicle, State.IDLE if vehicle.on_shift else State.OFF_SHIFT)
         if vehicle.on_shift:
-            self.pool.add(vehicle)
+            self.pool.add(vehicle, self.timeline.now)
+
+    def _release(self, vehicle: Vehicle) -> None:
+        self._decide(vehicle)
+        if self._short_of_range:  # As an event of its own, once the charger has been let go.
+            self.timeline.after(0, lambda _: self._offer_charging(()))
+
+    def _offer_charging(self, newly_short: Iterable[tuple[Vehicle, int]]) -> None:
+        """Ask about those that lacked the range for a ride, until they charge or get a job."""
+        for vehicle, needed_j in newly_short:
+            if vehicle.state is State.IDLE:
+                vehicle.needed_j = max(vehicle.needed_j, needed_j)
+                self._short_of_range[vehicle.id] = vehicle
+        for vehicle in list(self._short_of_range.values()):
+            if not self._has_a_free_charger():
+                return
+            if not vehicle.needed_j:
+                del self._short_of_range[vehicle.id]
+            elif vehicle.state is State.IDLE:
+                self._ask_about_charging(vehicle)
+
+    def _has_a_free_charger(self) -> bool:
+        stations = (depot.chargers for depot in self.depots.values())
+        return any(len(s.active) + len(s.queue) + s.expected < s.capacity for s in stations)
+
+    def _take_standing_load(self) -> None:
+        for vehicle in map(self.vehicles.__getitem__, self.view.idle_vehicles):
+            if vehicle.pack.standing_w:
+                self.pool.drain(vehicle, self.timeline.now)
+                self._ask_about_charging(vehicle)
+
+    def _ask_about_charging(self, vehicle: Vehicle) -> None:
+        vehicle.may_service, vehicle.may_charge = False, True
+        self._send_to_depot(vehicle)
 
     def _review(self, *, may_service: bool = True, may_charge: bool = True) -> None:
         for number in self.view.idle_vehicles:
@@ -213,7 +292,7 @@ class Simulation:
             then(vehicle)
 
         if vehicle.state is State.IDLE:
-            self.pool.remove(vehicle)
+            self.pool.remove(vehicle, self.timeline.now)
         stays = place == NOWHERE or vehicle.standing_at == depot != NONE
         vehicle.bound_for = vehicle.place if stays else place
         self.timeline.enter(vehicle, state, depot=depot)
@@ -254,16 +333,15 @@ class Simulation:
             vehicle.may_charge = False
             vehicle.target_j = round(charge.target_fraction * vehicle.pack.capacity_j)
             vehicle.tasks.append(State.AWAITING_CHARGER)
-        self._visit(vehicle, order)
+        if (depot := self.depots.get(order.depot)) is None:
+            self._refuse(repr(order), State.TO_DEPOT, vehicle.id)
+        for task in (task for task in vehicle.tasks if not depot.stations[task].installed):
+            self._refuse(repr(order), task, vehicle.id, depot=depot.index)
+        self._visit(vehicle, depot)
         return True
 
-    def _visit(self, vehicle: Vehicle, order: ChargeOrder | ServiceOrder) -> None:
-        depot = self.depots.get(order.depot)
-        if depot is None:
-            self._refuse(repr(order), State.TO_DEPOT, vehicle.id)
+    def _visit(self, vehicle: Vehicle, depot: Depot) -> None:
         for task in vehicle.tasks:
-            if not depot.stations[task].installed:
-                self._refuse(repr(order), task, vehicle.id, depot=depot.index)
             depot.stations[task].expected += 1
         self._drive_empty(vehicle, State.TO_DEPOT, depot.site.place, depot.index, depot.arrive)
 
@@ -286,7 +364,7 @@ class Simulation:
                     vehicle.may_service = vehicle.may_charge = True
                     if not self._send_to_depot(vehicle):
                         if not on_shift:
-                            self.pool.remove(vehicle)
+                            self.pool.remove(vehicle, self.timeline.now)
                         self._rest(vehicle)
             if self._dispatch_at_once:
                 self._dispatch()

@@ -81,6 +81,8 @@ class LiveView(FleetView):
             service is not None and it.trips_since_service >= service.every_trips,
             it.trips_since_cleaning,
             it.trips_since_service,
+            None,
+            it.needed_j / capacity_j if it.needed_j else None,
         )
 
     @property

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Literal
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from hermes_evidence._kit.encoding import digest_of
+from hermes_fleet.days.stocks import RunDown
+from hermes_fleet.experiments.attainment import Attainment, TargetResult, judge_target
 from hermes_fleet.experiments.design import Design, Guardrail, Judged
+from hermes_fleet.experiments.estimates import Estimator
 from hermes_fleet.experiments.replication import Failure, Results
 from hermes_fleet.experiments.spec import ARMS, Experiment
-from hermes_fleet.experiments.statistics import METHODS, Estimate, deviation, mean, quantile
-from hermes_fleet.metrics.measures import Target
+from hermes_fleet.experiments.statistics import METHODS, Estimate, deviation, quantile
 from hermes_fleet.reporting import labels
 from hermes_fleet.scenario.calibration import HeldOutError
 
@@ -21,7 +23,6 @@ Recommendation = Literal[
     "ADVANCE_TO_NEXT_TEST", "HOLD", "NO_RECOMMENDATION", "RUN_MORE_EXPERIMENTS"
 ]
 Standing = Literal["WITHIN_LIMIT", "REGRESSED", "UNCERTAIN", "NOT_AVAILABLE"]
-Attainment = Literal["MET", "MISSED", "UNCERTAIN", "NOT_AVAILABLE"]
 
 _RECOMMENDATIONS: dict[Outcome, Recommendation] = {
     "IMPROVED": "ADVANCE_TO_NEXT_TEST",
@@ -45,13 +46,6 @@ def standing_of(harm: Estimate | None, max_harm: float) -> Standing:
     if harm.mean > max_harm:
         return "REGRESSED"
     return "UNCERTAIN" if harm.high > max_harm else "WITHIN_LIMIT"
-
-
-def attainment_of(level: Estimate | None, target: Target) -> Attainment:
-    if level is None:
-        return "NOT_AVAILABLE"
-    ends = target.holds(level.low), target.holds(level.high)
-    return "MET" if all(ends) else "UNCERTAIN" if any(ends) else "MISSED"
 
 
 def recommend(outcome: Outcome, checks: Iterable[Standing | Attainment]) -> Recommendation:
@@ -98,22 +92,14 @@ class GuardrailResult:
 
 
 @frozen(kw_only=True)
-class TargetResult:
-    """The candidate's own level."""
-
-    target: str
-    status: Attainment
-    mean: float | None
-    ci_low: float | None
-    ci_high: float | None
-
-
-@frozen(kw_only=True)
 class Decision:
-    """decision.json, whose SHA-256 is the record digest. It holds no prose but a failure's."""
+    """decision.json, whose SHA-256 is the record digest. It holds no prose but a failure's.
+
+    `runs_down` says why the candidate cannot go on. Version 1 has no `opening`.
+    """
 
     kind: Literal["hermes.fleet-decision"] = "hermes.fleet-decision"
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2]
     name: str
     validity: Literal["VALID", "INVALID_EXPERIMENT"]
     failure: Failure | None
@@ -122,9 +108,11 @@ class Decision:
     primary: PrimaryResult | None
     guardrails: tuple[GuardrailResult, ...]
     targets: tuple[TargetResult, ...]
+    runs_down: tuple[RunDown, ...] | None = None
     interval_method: str
     confidence: float
     seeds: int
+    observed_days: int | None = None
     seeds_changed_by_axis: int | None
     spec_digest: str
     seeds_digest: str
@@ -134,6 +122,7 @@ class Decision:
     calibration: str
     held_out_error: HeldOutError | None = None
     demand: str
+    opening: str | None = None
     deployment_permission: str
 
 
@@ -161,16 +150,27 @@ def decide(
     primary = outcome = recommendation = changed = None
     guardrails: tuple[GuardrailResult, ...] = ()
     targets: tuple[TargetResult, ...] = ()
+    estimator = Estimator(results, design.interval.confidence, design.interval.method)
+    clock, label = experiment.candidate.settings.clock, labels(experiment.least_calibrated)
+    if results.schema_version == 1 and experiment.candidate.world.pool:
+        label["demand"] = "DRAWN_PER_SEED"  # Even a lone day only gave the rates then.
     if results.failure is None:
-        primary = _primary(design, results)
+        primary = _primary(design, estimator)
         delta = Estimate(primary.mean_delta, primary.ci_low, primary.ci_high)
         outcome = outcome_of(as_harm(delta, design.primary_metric), primary.margin)
-        guardrails = tuple(_guardrail(design, results, each) for each in design.guardrails)
-        targets = tuple(_target(design, results, each) for each in design.parsed_targets)
-        checks = [g.status for g in guardrails], [t.status for t in targets]
-        recommendation = recommend(outcome, [*checks[0], *checks[1]])
+        guardrails = tuple(_guardrail(estimator, each) for each in design.guardrails)
+        targets = tuple(
+            judge_target(estimator, "candidate", t, clock) for t in design.parsed_targets
+        )
+        checks: list[Standing | Attainment] = [g.status for g in guardrails]
+        checks += [t.status for t in targets]
+        checks += ["MISSED" for _ in results.runs_down("candidate")]
+        recommendation = recommend(
+            "IMPROVED" if design.decided_by == "targets" else outcome, checks
+        )
         changed = sum(len({run.events_digest for run in r.arms.values()}) > 1 for r in replications)
     return Decision(
+        schema_version=results.schema_version,
         name=design.name,
         validity="INVALID_EXPERIMENT" if results.failure else "VALID",
         failure=results.failure,
@@ -179,47 +179,47 @@ def decide(
         primary=primary,
         guardrails=guardrails,
         targets=targets,
+        runs_down=results.runs_down("candidate") or None,
         interval_method=design.interval.method,
         confidence=design.interval.confidence,
         seeds=len(experiment.seeds),
+        observed_days=len(estimator.dates) or None,
         seeds_changed_by_axis=changed,
         spec_digest=spec_digest,
         seeds_digest=experiment.seeds_digest,
         tape_digest=digest_of([r.tape_digest for r in replications]) if replications else None,
         replications_digest=replications_digest,
         held_out_error=fitted.held_out_error if fitted else None,
-        **labels(experiment.least_calibrated),
+        opening=clock.opening.upper() if clock.opening else None,
+        **label,
     )
 
 
-def _estimate(design: Design, values: list[float] | None) -> Estimate | None:
-    return METHODS[design.interval.method](values, design.interval.confidence) if values else None
-
-
-def _primary(design: Design, results: Results) -> PrimaryResult:
-    measure, interval = design.primary_metric, design.interval
+def _primary(design: Design, estimator: Estimator) -> PrimaryResult:
+    measure, results = design.primary_metric, estimator.results
     before, after = (results.values(arm, measure.key) for arm in ARMS)
     deltas = results.deltas(measure.key)
     if not (before and after and deltas):
         raise ValueError("incomparable results have no decision")
-    intervals = {name: method(deltas, interval.confidence)[1:] for name, method in METHODS.items()}
+    changes = {name: evolve(estimator, method=name).change(measure) for name in METHODS}
+    intervals = {name: change[1:] for name, change in changes.items() if change}
     return PrimaryResult(
         metric=measure.key,
         better=measure.direction,
         margin=measure.margin,
-        baseline_mean=mean(before),
-        candidate_mean=mean(after),
-        mean_delta=mean(deltas),
-        median_delta=quantile(deltas, 0.5),
-        delta_sd=deviation(deltas),
-        ci_low=intervals[interval.method][0],
-        ci_high=intervals[interval.method][1],
+        baseline_mean=estimator.mean(before),
+        candidate_mean=estimator.mean(after),
+        mean_delta=estimator.mean(deltas),
+        median_delta=quantile(estimator.samples(deltas), 0.5),
+        delta_sd=deviation(estimator.samples(deltas)),
+        ci_low=intervals[estimator.method][0],
+        ci_high=intervals[estimator.method][1],
         intervals=intervals,
     )
 
 
-def _guardrail(design: Design, results: Results, guardrail: Guardrail) -> GuardrailResult:
-    delta = _estimate(design, results.deltas(guardrail.key))
+def _guardrail(estimator: Estimator, guardrail: Guardrail) -> GuardrailResult:
+    delta = estimator.change(guardrail)
     mean_delta, low, high = delta or (None, None, None)
     return GuardrailResult(
         metric=guardrail.key,
@@ -230,10 +230,3 @@ def _guardrail(design: Design, results: Results, guardrail: Guardrail) -> Guardr
         ci_low=low,
         ci_high=high,
     )
-
-
-def _target(design: Design, results: Results, target: Target) -> TargetResult:
-    level = _estimate(design, results.values("candidate", target.measure.key))
-    centre, low, high = level or (None, None, None)
-    status = attainment_of(level, target)
-    return TargetResult(target=str(target), status=status, mean=centre, ci_low=low, ci_high=high)

@@ -10,7 +10,6 @@ from attrs import field, frozen
 from hermes_evidence import ConfigurationError
 from hermes_evidence._kit.documents import FieldError, limits
 from hermes_fleet.metrics.measures import Measure, Target
-from hermes_fleet.metrics.registry import UNSERVED_METRICS, counts_survivors_only
 from hermes_fleet.scenario.settings import Settings
 
 DEFAULT_SEEDS = 30
@@ -90,7 +89,10 @@ class Lesson:
 
 @frozen(kw_only=True)
 class Design:
-    """`presets`, then `set`, change both arms. `targets` are limits on the candidate itself."""
+    """`presets`, then `set`, change both arms. `targets` are limits on the candidate itself.
+
+    With `decided_by: targets` they alone decide, and the difference is only reported.
+    """
 
     kind: Literal["hermes.fleet-experiment"] = "hermes.fleet-experiment"
     schema_version: Literal[1] = 1
@@ -101,6 +103,7 @@ class Design:
     primary_metric: Primary
     guardrails: tuple[Guardrail, ...] = ()
     targets: tuple[str, ...] = ()
+    decided_by: Literal["difference", "targets"] | None = None
     interval: Interval = field(factory=Interval)
     seeds: SeedRange | tuple[int, ...] = field(factory=SeedRange)
     explored_seeds: SeedRange | tuple[int, ...] = ()
@@ -114,6 +117,8 @@ class Design:
                 raise FieldError("it is empty or too long", name, fix="write 1 to 2000 characters")
         self._check_seeds()
         self._check_guardrails()
+        if self.decided_by == "targets" and not self.targets:
+            raise FieldError("there are no targets", "decided_by", fix="add one, or remove this")
         for index, target in enumerate(self.targets):
             try:
                 Target.parse(target)
@@ -140,13 +145,6 @@ class Design:
         for index, key in enumerate(keys):
             if key in keys[:index]:
                 raise FieldError(f"{key} is guarded twice", "guardrails", index, fix="keep one")
-        guarded = any(guardrail.name in UNSERVED_METRICS for guardrail in self.guardrails)
-        if counts_survivors_only(self.primary_metric.name) and not guarded:
-            why = (
-                "a wait counts served riders only, so that stranding riders would look like a gain"
-            )
-            fix = "add a guardrail such as {name: unserved.fraction, max_harm: 0.02}"
-            raise FieldError(why, "guardrails", fix=fix)
 
     @property
     def parsed_targets(self) -> list[Target]:

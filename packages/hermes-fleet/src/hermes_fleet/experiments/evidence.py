@@ -16,7 +16,7 @@ from hermes_evidence.draws import Draws
 from hermes_evidence.judging import Gate
 from hermes_evidence.kinds import Change, Conclusion, EvidenceKind, Outcome, Rerun, RerunOptions
 from hermes_fleet.engine import ENGINE_VERSION
-from hermes_fleet.experiments.record import Record, read_record
+from hermes_fleet.experiments.record import VERSION, Record, read_record
 from hermes_fleet.experiments.replication import Results
 from hermes_fleet.experiments.running import run_seeds
 from hermes_fleet.experiments.spec import Experiment
@@ -35,6 +35,7 @@ _RANKS = {
 
 
 class DecisionKind(EvidenceKind):
+    version = VERSION
     limitations = (
         "A fleet result is a screening input to a next test, never a launch decision.",
         "Verifying derives the decision from the stored replications. Only `reproduce` shows that "
@@ -50,10 +51,12 @@ class DecisionKind(EvidenceKind):
         findings = record.findings()
         reason = f"{record.outcome}; {findings.get('Primary metric')}, {findings.get('Mean delta')}"
         checks = [
-            f"{k}: {line}" for k, line in findings.items() if k.startswith(("Guard", "Target"))
+            f"{k}: {line}"
+            for k, line in findings.items()
+            if k.startswith(("Unserved", "Guard", "Target"))
         ]
         facts = record.to_dict()
-        del facts["bundle"], facts["notes"]
+        del facts["bundle"], facts["notes"], facts["unserved"]
         return Conclusion(
             verdict=record.recommendation or record.validity,
             reason=str(decision.failure or reason),
@@ -163,6 +166,8 @@ def _differences(kept: Results, again: Results) -> Iterator[str]:
     if kept.failure != again.failure:
         yield f"the record's failure is {kept.failure}, and the rerun's is {again.failure}"
         return
+    if kept.settling != again.settling:
+        yield f"settling is {kept.settling} in the record and {again.settling} in the rerun"
     by_seed = {replication.seed: replication for replication in kept.replications}
     for replication in again.replications:
         sides = (

@@ -13,6 +13,7 @@ from attrs import asdict, frozen
 from hermes_evidence import UsageError
 from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_fleet.experiments.design import MAX_SEEDS, Judged
+from hermes_fleet.experiments.estimates import Estimator
 from hermes_fleet.experiments.replication import Progress, explored, replicate
 from hermes_fleet.experiments.spec import Experiment, load_experiment
 from hermes_fleet.experiments.statistics import deviation, mean, t_quantile
@@ -36,12 +37,16 @@ class Need:
 
 @frozen(kw_only=True)
 class PowerEstimate:
-    """`needs` are the primary metric's, then each guardrail's."""
+    """`needs` are the primary metric's, then each guardrail's.
+
+    With `observed_days`, each seed that is needed must meet a day of its own.
+    """
 
     name: str
     power: float
     pilot_seeds: tuple[int, ...]
     planned_seeds: int
+    observed_days: int | None = None
     needs: tuple[Need, ...]
 
     @property
@@ -71,8 +76,10 @@ class PowerEstimate:
 
     def _headline(self) -> str:
         needed = f"about {self.seeds_needed}" if self.seeds_needed else "more than it can have"
+        days = f" on {self.observed_days} observed days" if self.observed_days else ""
         return (
-            f"EXPLORATION: {self.name} plans {self.planned_seeds} seeds and needs {needed}, "
+            f"EXPLORATION: {self.name} plans {self.planned_seeds} seeds{days} and needs {needed}"
+            f"{', each on a day of its own' * bool(days)}, "
             f"judging by {len(self.pilot_seeds)} pilot seeds"
         )
 
@@ -113,15 +120,17 @@ def estimate_power(
     unused = (seed for seed in itertools.count(FIRST_PILOT_SEED) if seed not in experiment.seeds)
     seeds = tuple(itertools.islice(unused, pilot_seeds))
     results = explored(replicate(experiment.arms, seeds, design.measures, executor, progress))
+    estimator, pool = Estimator(results), experiment.baseline.world.pool
 
     def need(measure: Judged, limit: float, assumed: float | None = None) -> Need:
         deltas, to_show, spread = results.deltas(measure.key), "NOT_AVAILABLE", None
         counts: list[int | None] = [None, None]
         if deltas is not None:
+            deltas = estimator.samples(deltas)
             assumed, spread = mean(deltas) if assumed is None else assumed, deviation(deltas)
             harm = assumed if measure.direction == "lower" else -assumed
             to_show, gaps = _goal(harm, limit, is_primary=measure is design.primary_metric)
-            spreads = spread, spread * _inflation(pilot_seeds)
+            spreads = spread, spread * _inflation(len(deltas))
             # A guardrail's mean alone gives HOLD, and a mean is an interval of no confidence.
             by_mean = to_show == "REGRESSED" and measure is not design.primary_metric
             confidence = 0 if by_mean else design.interval.confidence
@@ -142,6 +151,7 @@ def estimate_power(
         power=power,
         pilot_seeds=seeds,
         planned_seeds=len(experiment.seeds),
+        observed_days=pool.turns if pool and pool.turns > 1 else None,
         needs=tuple(needs),
     )
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence import ConfigurationError, InvalidEvidenceError, UsageError
-from hermes_evidence._kit.documents import Document, to_plain
+from hermes_evidence import UsageError
+from hermes_evidence._kit.documents import to_plain
 from hermes_evidence._kit.encoding import sha256
 from hermes_evidence._kit.errors import invalid
 from hermes_evidence._kit.exit_codes import ExitCode
@@ -18,22 +18,16 @@ from hermes_evidence._kit.tables import html_table, printable, show
 from hermes_evidence.bundle import Bundle, open_bundle
 from hermes_evidence.kinds import kind_of
 from hermes_fleet import figures
-from hermes_fleet.experiments.decision import Decision, decide, incomparability
+from hermes_fleet.experiments.decision import Decision, decide
 from hermes_fleet.experiments.doubts import doubts
+from hermes_fleet.experiments.estimates import Estimator
 from hermes_fleet.experiments.replication import Results
-from hermes_fleet.experiments.spec import ARMS, Experiment, Preregistration, resolve_design, stored
-from hermes_fleet.experiments.statistics import mean
-from hermes_fleet.loading.sources import Sources
-from hermes_fleet.reporting import labelled, signed
+from hermes_fleet.experiments.soundness import DECISION, REPLICATIONS, SPEC, input_path, read_sound
+from hermes_fleet.experiments.spec import ARMS, Experiment, Preregistration, stored
+from hermes_fleet.reporting import labelled, observed_days_note, percent, signed, unserved_in_words
 
-KIND = "hermes.fleet-decision"
-SPEC, REPLICATIONS, DECISION = "experiment.json", "replications.json", "decision.json"
-_LARGEST_METRIC = 1e18
+KIND, VERSION = "hermes.fleet-decision", 2
 _DERIVED: dict[int, Record] = {}
-
-
-def input_path(digest: str) -> str:
-    return f"inputs/{digest}"
 
 
 @frozen(kw_only=True, repr=False)
@@ -109,7 +103,17 @@ class Record:
     def notes(self) -> list[str]:
         """What a reader must know beside the outcome."""
         decision, notes = self.decision, self.experiment.warnings
-        if self.axis_changed_nothing:
+        estimator = Estimator(self.results)
+        for arm, settling in (self.results.settling or {}).items():
+            if settling.runs_down:
+                notes.append(f"The {arm} cannot go on day after day: {settling.why_not}.")
+        if decision.opening == "AS_WRITTEN":
+            notes.append("This is about one day from the opening as written, not about later ones.")
+        if len(estimator.dates) > 1:
+            notes.append(observed_days_note(self.experiment.baseline, estimator.dates) or "")
+        if self.experiment.design.decided_by == "targets":
+            notes.append("The targets alone decide. The difference is shown for what it tells.")
+        elif self.axis_changed_nothing:
             notes.append("The axis changed nothing: both arms gave the same events on every seed.")
         statuses = [(g.metric, g.status) for g in decision.guardrails]
         for name, status in [*statuses, *((t.target, t.status) for t in decision.targets)]:
@@ -118,22 +122,32 @@ class Record:
                     f"{name} had nothing to measure on some seeds, which blocks advancing."
                 )
             if status == "UNCERTAIN":
-                notes.append(f"The interval of {name} passes its limit, which blocks advancing.")
+                notes.append(f"{name} was not shown to keep its limit, which blocks advancing.")
         if found := doubts(self.experiment, self.results, decision):
             notes.append(f"The candidate has not passed: {'; '.join(found)}.")
         if self.recommendation == "RUN_MORE_EXPERIMENTS":
-            notes.append("Use new seeds next time; `hermes fleet experiment power` says how many.")
+            more = "more observed days" if len(estimator.dates) > 1 else "new seeds"
+            notes.append(f"Use {more} next time; `hermes fleet experiment power` says how many.")
         return notes
 
     def metric_rows(self) -> list[dict[str, Any]]:
         """The mean of every metric in each arm. Only the declared ones bear on the decision."""
         keys = self.results.replications[0].arms["baseline"].metrics if self.outcome else {}
-        rows = []
+        rows, mean = [], Estimator(self.results).mean
         for key in sorted(keys):
             columns = {arm: self.results.values(arm, key) for arm in ARMS}
             columns["delta"] = self.results.deltas(key)
             rows.append({"metric": key} | {c: mean(v) if v else None for c, v in columns.items()})
         return rows
+
+    @property
+    def unserved(self) -> dict[str, str]:
+        """How many riders each arm left unserved on a mean day, and why, in words."""
+        rows = self.metric_rows()
+        return {
+            arm: unserved_in_words({row["metric"]: row[arm] for row in rows})
+            for arm in (ARMS if rows else ())
+        }
 
     def to_rows(self) -> list[dict[str, Any]]:
         """Each seed's pair of the primary metric."""
@@ -205,6 +219,7 @@ class Record:
             "question": design.question,
             "axis": to_plain(design.axis),
             "axis_changed_nothing": self.axis_changed_nothing,
+            "unserved": self.unserved,
             "notes": self.notes,
             "bundle": str(self.path),
             "record_digest": self.record_digest,
@@ -228,6 +243,7 @@ class Record:
             for method in sorted(p.intervals, key=lambda name: name != decision.interval_method):
                 role = "decides" if method == decision.interval_method else "for comparison"
                 lines[method] = f"{interval(*p.intervals[method])} ({role})"
+            lines["Unserved"] = " -> ".join(self.unserved.values())
         for number, g in enumerate(decision.guardrails, 1):
             found = f"mean delta {signed(g.mean_delta)}, {interval(g.ci_low, g.ci_high)}, "
             found *= g.mean_delta is not None
@@ -236,6 +252,7 @@ class Record:
             )
         for number, t in enumerate(decision.targets, 1):
             found = f": candidate {show(t.mean)}, {interval(t.ci_low, t.ci_high)}".replace("+", "")
+            found += "" if t.days_met is None else f", met on {percent(t.days_met)} of days"
             lines[f"Target {number}"] = f"{t.target}{found * (t.mean is not None)} [{t.status}]"
         return lines
 
@@ -249,10 +266,15 @@ class Record:
                 "RECOMMENDATION": self.recommendation,
                 "Deployment permission": decision.deployment_permission,
                 "Scope": f"{decision.scope}, {decision.calibration}, demand {decision.demand}",
+                "Opening": self._opening(),
                 "Bundle": str(self.path),
                 "Record digest": self.record_digest,
             },
         ]
+
+    def _opening(self) -> str | None:
+        days = " and ".join(str(each.days) for each in (self.results.settling or {}).values())
+        return f"{self.decision.opening}, after {days} days" if days else self.decision.opening
 
     def to_text(self) -> str:
         *blocks, last = (labelled(section) for section in self._sections())
@@ -307,13 +329,7 @@ def file_digests(record: Record) -> dict[str, str]:
 
 
 def _derive(bundle: Bundle) -> Record:
-    frozen_spec = bundle.load(SPEC, Preregistration)
-    bundle.require_layout(
-        [SPEC, REPLICATIONS, DECISION, *map(input_path, frozen_spec.files.values())]
-    )
-    experiment = _stored_experiment(bundle, frozen_spec)
-    results = bundle.load(REPLICATIONS, Results)
-    _check_results(experiment, results)
+    frozen_spec, experiment, results = read_sound(bundle)
     decision = decide(experiment, results, bundle.digest(SPEC), bundle.digest(REPLICATIONS))
     if stored(decision) != bundle.read(DECISION):
         claimed, derived = to_plain(bundle.load(DECISION, Decision)), to_plain(decision)
@@ -326,42 +342,3 @@ def _derive(bundle: Bundle) -> Record:
         results=results,
         decision=decision,
     )
-
-
-def _stored_experiment(bundle: Bundle, frozen_spec: Preregistration) -> Experiment:
-    for digest in frozen_spec.files.values():
-        if bundle.digest(input_path(digest)) != digest:
-            raise invalid("it is not the file that was registered", file=input_path(digest))
-    files = {name: bundle.read(input_path(digest)) for name, digest in frozen_spec.files.items()}
-    sources = Sources(files=files)
-    try:
-        experiment = resolve_design(frozen_spec.design, Document(None, SPEC), sources, None)
-    except ConfigurationError as error:
-        raise InvalidEvidenceError("the evidence is not valid", error.problems) from None
-    loaded = {name: each.sha256 for name, each in (frozen_spec.loads or {}).items()}
-    if set(frozen_spec.code) != set(experiment.user_policies) or loaded not in (
-        {},
-        frozen_spec.code,
-    ):
-        raise invalid("it does not give the digest of each policy that it names", file=SPEC)
-    return experiment
-
-
-def _check_results(experiment: Experiment, results: Results) -> None:
-    def require(holds: bool, why: str) -> None:
-        if not holds:
-            raise invalid(why, file=REPLICATIONS)
-
-    if results.failure:
-        require(not results.replications, "a failed experiment keeps no partial result")
-        require(results.failure.seed in experiment.seeds, "the failure is on an undeclared seed")
-        return
-    seeds = tuple(replication.seed for replication in results.replications)
-    require(seeds == experiment.seeds, "its seeds are not the declared ones")
-    require(all(set(r.arms) == set(ARMS) for r in results.replications), "a seed lacks an arm")
-    tables = [run.metrics for r in results.replications for run in r.arms.values()]
-    keys = {*tables[0], *(measure.key for measure in experiment.design.measures)}
-    require(all(table.keys() == keys for table in tables), "a run lacks a metric")
-    values = (value for table in tables for value in table.values() if value is not None)
-    require(all(0 <= value < _LARGEST_METRIC for value in values), "a metric is out of range")
-    require(not incomparability(experiment.design, results), "its arms are not comparable")

@@ -11,7 +11,9 @@ from attrs import field, frozen
 from hermes_evidence import UsageError
 from hermes_evidence._kit.parallel import JobFailure, in_order, sharing_a_worker
 from hermes_fleet.checks.invariants import InvariantError
-from hermes_fleet.days.running import play
+from hermes_fleet.days.running import run_day
+from hermes_fleet.days.settling import Settled, Settling, settle
+from hermes_fleet.days.stocks import RunDown
 from hermes_fleet.loading.policies import can_leave_this_process
 from hermes_fleet.loading.scenarios import Scenario, with_code
 from hermes_fleet.metrics import Measure
@@ -29,7 +31,10 @@ class Run:
 
 @frozen(kw_only=True)
 class Replication:
+    """`observed_day` is the date whose trips the seed met, if it met any."""
+
     seed: int
+    observed_day: str | None = None
     tape_digest: str
     arms: dict[str, Run]
 
@@ -49,16 +54,23 @@ class Failure:
 
 @frozen(kw_only=True)
 class Results:
-    """replications.json: every replication or else the first failure, never some of each."""
+    """replications.json: every replication or else the first failure, never some of each.
+
+    `settling` is by arm, unless the fleet opened as written.
+    """
 
     kind: Literal["hermes.fleet-replications"] = "hermes.fleet-replications"
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
+    settling: dict[str, Settling] | None = None
     replications: tuple[Replication, ...] = ()
     failure: Failure | None = None
 
+    def runs_down(self, arm: str) -> tuple[RunDown, ...]:
+        return self.settling[arm].runs_down if self.settling else ()
+
     def values(self, arm: str, key: str) -> list[float] | None:
         """A metric for each seed, or None if any seed lacks it: dropping those would bias it."""
-        values = [replication.arms[arm].metrics[key] for replication in self.replications]
+        values = [replication.arms[arm].metrics.get(key) for replication in self.replications]
         present = [value for value in values if value is not None]
         return present if len(present) == len(values) else None
 
@@ -71,6 +83,7 @@ class Results:
 class _Job:
     arms: Mapping[str, Scenario]
     seed: int
+    settled: Mapping[str, Settled]
     measures: Sequence[Measure]
     replay: bool
 
@@ -91,7 +104,26 @@ def replicate(
             "put it in a file, or pass no executor",
         )
         raise UsageError("cannot send the policy to workers", why, fix=fix)
-    jobs = (_Job(arms, seed, measures, replay=seed == seeds[0]) for seed in seeds)
+    settled = {}
+    for arm, found in zip(arms, in_order(_settle, arms.values(), executor), strict=True):
+        if isinstance(found, JobFailure):
+            raise found.error
+        if isinstance(found, InvariantError):
+            return Results(failure=_failure(found, seeds[0], arm))
+        if found:
+            settled[arm] = found
+        if progress:
+            progress(0, len(seeds))
+    jobs = (
+        _Job(
+            arms,
+            seed,
+            {arm: each.for_seed(arms[arm], seed) for arm, each in settled.items()},
+            measures,
+            replay=seed == seeds[0],
+        )
+        for seed in seeds
+    )
     replications = []
     for result in in_order(_run_seed, jobs, executor):
         if isinstance(result, JobFailure):
@@ -101,7 +133,25 @@ def replicate(
         replications.append(result)
         if progress:
             progress(len(replications), len(seeds))
-    return Results(replications=tuple(replications))
+    settling = {arm: each.settling for arm, each in settled.items()}
+    return Results(settling=settling or None, replications=tuple(replications))
+
+
+def _settle(scenario: Scenario) -> Settled | InvariantError | None:
+    try:
+        return settle(scenario)
+    except InvariantError as error:
+        return error
+
+
+def _failure(error: InvariantError, seed: int, arm: str) -> Failure:
+    return Failure(
+        reason="REPLICATION_MISMATCH" if error.number == 12 else "INVARIANT_VIOLATION",
+        seed=seed,
+        arm=arm,
+        invariant=error.number,
+        message=error.detail,
+    )
 
 
 def _run_seed(job: _Job) -> Replication | Failure:
@@ -109,21 +159,16 @@ def _run_seed(job: _Job) -> Replication | Failure:
     runs = {}
     for arm, scenario in job.arms.items():
         try:
-            day = play(scenario, tape, job.seed, replay=job.replay)
+            day = run_day(scenario, tape, job.seed, job.settled.get(arm), replay=job.replay)
         except InvariantError as error:
-            return Failure(
-                reason="REPLICATION_MISMATCH" if error.number == 12 else "INVARIANT_VIOLATION",
-                seed=job.seed,
-                arm=arm,
-                invariant=error.number,
-                message=error.detail,
-            )
+            return _failure(error, job.seed, arm)
         runs[arm] = Run(
             requests_digest=day.requests_digest,
             events_digest=day.log.digest,
             metrics=day.metrics(job.measures),
         )
-    return Replication(seed=job.seed, tape_digest=tape.digest, arms=runs)
+    date = pool.date_of(job.seed) if (pool := scenario.world.pool) else None
+    return Replication(seed=job.seed, observed_day=date, tape_digest=tape.digest, arms=runs)
 
 
 def explored(results: Results) -> Results:

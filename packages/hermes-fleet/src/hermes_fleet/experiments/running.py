@@ -11,8 +11,9 @@ from hermes_evidence._kit.parallel import sharing_a_worker
 from hermes_evidence.bundle import BundleWriter, new_name
 from hermes_fleet.experiments import attempts
 from hermes_fleet.experiments.decision import decide, incomparability
-from hermes_fleet.experiments.record import DECISION, KIND, REPLICATIONS, SPEC, Record, input_path
+from hermes_fleet.experiments.record import KIND, VERSION, Record
 from hermes_fleet.experiments.replication import Progress, Results, replicate
+from hermes_fleet.experiments.soundness import DECISION, REPLICATIONS, SPEC, input_path
 from hermes_fleet.experiments.spec import Experiment, load_experiment, stored
 from hermes_fleet.loading.scenarios import Source
 
@@ -47,7 +48,7 @@ def run_experiment(
         preregistration = ready.freeze()
     spec = stored(preregistration)
     with BundleWriter(
-        artifact_root, run_id or new_name(experiment.design.name), kind=KIND
+        artifact_root, run_id or new_name(experiment.design.name), kind=KIND, version=VERSION
     ) as writer:
         writer.write({SPEC: spec})
         writer.write({input_path(sha256(data)): data for data in experiment.files.values()})
@@ -73,6 +74,6 @@ def run_seeds(
     progress: Progress | None = None,
 ) -> Results:
     design = experiment.design
-    results = replicate(experiment.arms, seeds, design.measures, executor, progress)
+    results = replicate(experiment.arms, seeds, experiment.measures, executor, progress)
     failure = incomparability(design, results)
     return Results(failure=failure) if failure else results

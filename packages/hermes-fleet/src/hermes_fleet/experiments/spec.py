@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -18,11 +18,13 @@ from hermes_evidence._kit.user_code import CodeIdentity
 from hermes_fleet import shipped
 from hermes_fleet.engine import ENGINE_VERSION
 from hermes_fleet.experiments.design import Design, listed
+from hermes_fleet.experiments.guards import guarded
 from hermes_fleet.loading.policies import check_policies
 from hermes_fleet.loading.scenarios import (
     Scenario,
     Source,
     build_scenario,
+    for_a_study,
     load_scenario,
     located,
     read_document,
@@ -30,13 +32,15 @@ from hermes_fleet.loading.scenarios import (
     with_code,
 )
 from hermes_fleet.loading.sources import Sources
-from hermes_fleet.metrics.registry import REGISTRY_VERSION, UNSERVED_METRICS, counts_survivors_only
-from hermes_fleet.reporting import labelled, provenance
+from hermes_fleet.metrics.measures import Measure
+from hermes_fleet.metrics.registry import REGISTRY_VERSION
+from hermes_fleet.reporting import labelled, observed_days_note, provenance
 from hermes_fleet.scenario.demand import Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 
 ARMS = ("baseline", "candidate")
 FEW_SEEDS = 20
+_OF_THE_OPENING = {"start", "starts_due", "initial_fraction", "staggered"}
 
 
 @frozen(kw_only=True)
@@ -47,7 +51,7 @@ class Preregistration:
     """
 
     kind: Literal["hermes.fleet-preregistration"] = "hermes.fleet-preregistration"
-    schema_version: Literal[1] = 1
+    schema_version: Literal[1, 2] = 2
     design: Design
     files: dict[str, str]
     code: dict[str, str | None]
@@ -87,6 +91,12 @@ class Experiment:
     @property
     def seeds_digest(self) -> str:
         return digest_of(self.seeds)
+
+    @property
+    def measures(self) -> list[Measure]:
+        """Those of its spec, and each target's on each day of a long clock."""
+        clock, targets = self.candidate.settings.clock, self.design.parsed_targets
+        return [*self.design.measures, *(m for t in targets for m in t.measure.by_day(clock))]
 
     @property
     def least_calibrated(self) -> Scenario:
@@ -146,22 +156,21 @@ class Experiment:
     @property
     def warnings(self) -> list[str]:
         """What is allowed, but weakens the claim."""
-        design, primary = self.design, self.design.primary_metric
-        guards = [g.scoping for g in design.guardrails if g.name in UNSERVED_METRICS]
+        design, pool = self.design, self.baseline.world.pool
         conditions = {
             "The two arms are the same scenario: this is a null control.": (
-                self.baseline.settings == self.candidate.settings
+                self.baseline.settings == self.candidate.settings and design.decided_by != "targets"
             ),
-            "Every seed meets one fixed trace, so the interval leaves out how demand varies "
-            "from day to day.": self.baseline.has_fixed_trace,
             f"With fewer than {FEW_SEEDS} seeds, an interval covers the truth less often than "
             "it says.": len(self.seeds) < FEW_SEEDS,
-            "No unserved guardrail has the scope of the primary metric, so riders stranded "
-            "there may go unnoticed.": (
-                counts_survivors_only(primary.name) and primary.scoping not in guards
-            ),
         }
-        return [warning for warning, applies in conditions.items() if applies]
+        found = [forgotten_opening(self.baseline, [design.axis.parameter])]
+        if len(dates := {pool.date_of(seed) for seed in self.seeds} if pool else set()) < 2:
+            found.append(observed_days_note(self.baseline, dates))
+        return [
+            *(warning for warning, applies in conditions.items() if applies),
+            *filter(None, found),
+        ]
 
     def summary(self) -> dict[str, str]:
         axis, lesson = self.design.axis, self.design.lesson
@@ -182,6 +191,7 @@ class Experiment:
         return self.summary() | {
             "Primary metric": f"{primary.key} (margin {show(primary.margin)})",
             "Guardrails": ", ".join([*guardrails, *self.design.targets]) or "none",
+            **({"Decided by": "its targets alone"} if self.design.decided_by == "targets" else {}),
         }
 
     def _repr_html_(self) -> str:
@@ -244,7 +254,7 @@ def load_experiment(source: Source | Experiment) -> Experiment:
 def resolve_design(
     design: Design, document: Document, sources: Sources, folder: Path | None
 ) -> Experiment:
-    """With no `folder`, nothing but `sources` is read."""
+    """With no `folder` it is a stored one: nothing but `sources` is read, and nothing is added."""
     if not isinstance(design.scenario, str):
         with located(document, "scenario"):
             scenario = build_scenario(design.scenario, sources, folder)
@@ -256,6 +266,7 @@ def resolve_design(
     axis = design.axis
     with located(document):
         scenario = _changed(scenario, design.set, folder, "set")
+        scenario = scenario if folder is None else for_a_study(scenario)
         baseline, candidate = (
             _changed(scenario, {axis.parameter: getattr(axis, arm)}, folder, "axis", arm)
             for arm in ARMS
@@ -267,6 +278,7 @@ def resolve_design(
         for measure, path in zip(design.measures, paths, strict=True):
             for arm in (baseline, candidate):
                 measure.scope_in(arm.world, *path)
+        design = design if folder is None else guarded(design, baseline, candidate)
     design = evolve(
         design, scenario=scenario.settings, presets=(), set={}, seeds=listed(design.seeds)
     )
@@ -293,12 +305,24 @@ def _check_axis(design: Design, baseline: Scenario, candidate: Scenario) -> None
         raise FieldError(why, "axis", "parameter", fix="declare it with `demand: true` in the axis")
 
 
+def forgotten_opening(scenario: Scenario, parameters: Iterable[str]) -> str | None:
+    """A warning, if what is varied is only how the first day opens."""
+    varied = [path for path in parameters if path.rpartition(".")[2] in _OF_THE_OPENING]
+    if not varied or scenario.settings.clock.opening != "settled":
+        return None
+    return (
+        f"A settled fleet has long forgotten {varied[0]}. To study the first day, set "
+        "clock.opening to as_written."
+    )
+
+
 def why_not_comparable(one: Scenario, other: Scenario) -> str | None:
     """Why two scenarios cannot share a tape, if they cannot."""
 
     def geography(scenario: Scenario) -> object:
-        network = scenario.world.network
-        return network.places, network.areas, network.area_of.tolist()
+        network = scenario.world.demand_network
+        by_area = isinstance(scenario.settings.demand, Rates)
+        return network.places, by_area and (network.areas, network.area_of.tolist())
 
     def source(scenario: Scenario) -> object:
         demand = scenario.settings.demand
@@ -307,7 +331,9 @@ def why_not_comparable(one: Scenario, other: Scenario) -> str | None:
     if one.settings.clock != other.settings.clock:
         return "the arms would have different horizons, so their metrics could not be compared"
     if geography(one) != geography(other):
-        return "the arms would have different places, so they could not meet the same requests"
+        return (
+            "the arms would have different places, or rates by other areas, and so other requests"
+        )
     if source(one) != source(other):
         return "the arms' requests could not be thinned from one tape"
     return None

@@ -1,50 +1,35 @@
-"""A grid of settings on shared tapes. It explores, and drafts the experiment that would confirm."""
+"""The result of a sweep: which setting meets the targets, and how each one fares."""
 
 from __future__ import annotations
 
 import importlib.util
-import itertools
-import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import Executor
 from pathlib import Path
 from typing import Any
 
 from attrs import frozen
 
-from hermes_evidence import UsageError
 from hermes_evidence._kit.documents import dump_yaml, to_plain
-from hermes_evidence._kit.encoding import digest_of
 from hermes_evidence._kit.system import write_new_file
 from hermes_evidence._kit.tables import html_table, printable, show, text_table
 from hermes_fleet import figures
-from hermes_fleet.days.day import resolve
-from hermes_fleet.experiments.decision import Attainment, attainment_of
-from hermes_fleet.experiments.design import DEFAULT_SEEDS, MAX_SEEDS
-from hermes_fleet.experiments.replication import Progress, explored, replicate
-from hermes_fleet.experiments.spec import changes_demand, why_not_comparable
-from hermes_fleet.experiments.statistics import Estimate, t_interval
-from hermes_fleet.loading.scenarios import (
-    Scenario,
-    Source,
-    describe_values,
-    load_scenario,
-    show_value,
-)
+from hermes_fleet.days.settling import Settling
+from hermes_fleet.experiments.attainment import Attainment, days_to_show
+from hermes_fleet.experiments.confirming import draft_confirmation
+from hermes_fleet.experiments.spec import forgotten_opening
+from hermes_fleet.experiments.statistics import Estimate
+from hermes_fleet.loading.scenarios import Scenario, describe_values, show_value
 from hermes_fleet.loading.sources import respelt
-from hermes_fleet.metrics.measures import Measure, Target
-from hermes_fleet.metrics.registry import counts_survivors_only
-from hermes_fleet.reporting import labelled, labels, write_rows
+from hermes_fleet.metrics.measures import Target
+from hermes_fleet.reporting import labelled, labels, observed_days_note, percent, write_rows
 
-MAX_CELLS = 500
-FIRST_SWEEP_SEED = 8_000_001
-_FIRST_DRAFT_SEED = 10_000_001
-_BAR_WIDTH = 40
-_DRAFT_HEADER = b"# Drafted from a sweep. Check the margin and guardrails, then run it once.\n"
+# The first of many settings to pass has been a little lucky, so it must pass with room to spare.
+SWEEP_PERCENT = 97
+_BAR_WIDTH = 30
+_DRAFT_HEADER = b"# Drafted from a sweep. Check the targets, then run it once.\n"
 
 
-@frozen
+@frozen(kw_only=True)
 class Cell:
     """One setting of the grid: a 95% interval for each metric, and how it meets each target."""
 
@@ -52,6 +37,14 @@ class Cell:
     scenario: Scenario
     estimates: dict[str, Estimate | None]
     attainments: dict[str, Attainment]
+    days_met: dict[str, float | None]
+    unserved: str
+    settling: Settling | None
+
+    @property
+    def why_not(self) -> str:
+        """Why it cannot go on day after day; empty if it can."""
+        return self.settling.why_not if self.settling else ""
 
     @property
     def position(self) -> str:
@@ -71,13 +64,16 @@ class Sweep:
     Attributes:
         scenario: What was varied.
         seeds: The days that every setting met.
-        targets: The limits that a setting had to meet.
+        targets: The limits that a setting had to meet: those that were asked for, and then any
+            that they imply.
     """
 
     scenario: Scenario
     seeds: tuple[int, ...]
     targets: tuple[Target, ...]
     cells: tuple[Cell, ...]
+    _asked: int
+    _dates: tuple[str, ...]
 
     def __repr__(self) -> str:
         return f"<Sweep of {self.scenario.name!r}: {self.answer}>"
@@ -88,7 +84,7 @@ class Sweep:
 
     @property
     def choice(self) -> Cell | None:
-        """The first cell, in the order given, whose whole intervals meet every target."""
+        """The first cell, in the order given, that is shown to meet every target."""
         return next((c for c in self.cells if set(c.attainments.values()) == {"MET"}), None)
 
     @property
@@ -97,62 +93,52 @@ class Sweep:
         if not self.targets:
             return "No target was given."
         if self.choice is None:
-            return "No setting meets every target with its whole interval."
-        return (
-            f"The first setting that meets every target is {describe_values(self.choice.values)}."
-        )
+            return "No setting is shown to meet every target."
+        about = ", on the one day that was observed" * self._is_of_one_day
+        chosen = describe_values(self.choice.values)
+        return f"The first setting that meets every target is {chosen}{about}."
+
+    @property
+    def _is_of_one_day(self) -> bool:
+        return len(self._dates) == 1 and self.scenario.settings.clock.cycle_days == 1
 
     @property
     def notes(self) -> list[str]:
-        """A wait target can be met by stranding riders, so the choice must own up to them."""
-        return [
-            f"It leaves {found.mean:.2%} unserved ({key}), and waits count served riders only."
-            for key, found in (self.choice.estimates.items() if self.choice else ())
-            if key.startswith("unserved.fraction") and found and found.mean > 0
-        ]
+        """What a reader must know beside the answer."""
+        notes: list[str | None] = []
+        if self.choice:
+            notes.append(f"Unserved with it: {self.choice.unserved}.")
+        if implied := " and ".join(map(str, self.targets[self._asked :])):
+            notes.append(
+                f"It also had to meet {implied}. Give that metric a target to change this."
+            )
+        for why in dict.fromkeys(cell.why_not for cell in self.cells if cell.why_not):
+            which = [describe_values(cell.values) for cell in self.cells if cell.why_not == why]
+            named = "; ".join(which[:3]) + f" and {len(which) - 3} more" * (len(which) > 3)
+            notes.append(f"With {named}, the fleet cannot go on day after day: {why}.")
+        for target in (t for t in self.targets if len(self.seeds) < days_to_show(t)):
+            notes.append(f"It takes {days_to_show(target)} days or more to show {target}.")
+        if self.scenario.settings.clock.opening == "as_written":
+            notes.append("This is about one day from the opening as written, not about later ones.")
+        notes.append(forgotten_opening(self.scenario, self.cells[0].values))
+        notes.append(observed_days_note(self.scenario, self._dates))
+        return list(filter(None, notes))
 
     def draft(self) -> dict[str, Any] | None:
-        """Draft the experiment that sets the choice against its neighbour, on fresh seeds.
+        """Draft the experiment that holds the choice to the targets, on fresh seeds.
 
         Returns:
-            A mapping for `run_experiment`, or None if no setting met every target.
+            A mapping for `run_experiment`, or None if no setting met every target. Its baseline is
+            the setting before the choice or, if the choice came first, the choice itself.
         """
         if (chosen := self.choice) is None:
             return None
         line = [cell for cell in self.cells if cell.line == chosen.line]
-        index = line.index(chosen)
-        other = line[index - 1 if index else 1]
-        (parameter, value), *fixed = chosen.values.items()
-        target, measure = self.targets[0], self.targets[0].measure
-        primary = to_plain(measure) | {"margin": float(f"{abs(target.limit) / 50:.2g}")}
-        if measure.metric.direction == "neutral":
-            primary["better"] = "lower" if target.is_ceiling else "higher"
-        scope = measure.scoping if counts_survivors_only(measure.name) else {}
-        meets = " and ".join(map(str, self.targets))
-        # Another draft gets other seeds, so that a second try does not meet the first one's days.
-        first_seed = (
-            _FIRST_DRAFT_SEED + int(digest_of([chosen.scenario.digest, meets])[:6], 16) * 100
-        )
-        return {
-            "kind": "hermes.fleet-experiment",
-            "schema_version": 1,
-            "name": f"{self.scenario.name}-confirmation",
-            "question": f"Does {describe_values(chosen.values)} meet {meets}, "
-            f"and differ from {parameter}={other.position}?",
-            "axis": {
-                "parameter": parameter,
-                "baseline": other.values[parameter],
-                "candidate": value,
-                "demand": changes_demand(other.scenario, chosen.scenario),
-            },
-            "primary_metric": primary,
-            "guardrails": [{"name": "unserved.fraction", **scope, "max_harm": 0.01}],
-            "targets": [str(target) for target in self.targets],
-            "seeds": {"first": first_seed, "count": DEFAULT_SEEDS},
-            "explored_seeds": {"first": self.seeds[0], "count": len(self.seeds)},
-            "set": dict(fixed),
-            "scenario": self.scenario.to_dict(),
-        }
+        before = line[: line.index(chosen)]
+        # A baseline that has nothing to measure would void the experiment.
+        other = next((c for c in before[::-1] if c.estimates[self.metrics[0]]), chosen)
+        settings = (chosen.values, chosen.scenario), (other.values, other.scenario)
+        return draft_confirmation(self.scenario, *settings, self.targets, self.seeds)
 
     def export(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write sweep.csv, the draft as confirm.yaml and, with Plotly, sweep.html."""
@@ -198,7 +184,9 @@ class Sweep:
             for key, estimate in cell.estimates.items():
                 names = key, f"{key} ci_low", f"{key} ci_high"
                 row |= dict(zip(names, estimate or (None, None, None), strict=True))
-            rows.append(row | cell.attainments)
+            row |= cell.attainments
+            row |= {f"{target} days_met": share for target, share in cell.days_met.items()}
+            rows.append(row | {"unserved": cell.unserved, "cannot_go_on": cell.why_not or None})
         return rows
 
     def to_dict(self) -> dict[str, Any]:
@@ -215,12 +203,16 @@ class Sweep:
             "label": "EXPLORATION",
             "scenario": self.scenario.name,
             "seeds": list(self.seeds),
-            **labels(self.scenario),
+            "observed_days": len(self._dates) or None,
+            **self._labels(),
             "cells": [
                 {
                     "values": cell.values,
                     "metrics": {key: interval(found) for key, found in cell.estimates.items()},
                     "targets": cell.attainments,
+                    "days_met": cell.days_met,
+                    "unserved": cell.unserved,
+                    "settling": to_plain(cell.settling),
                 }
                 for cell in self.cells
             ],
@@ -230,7 +222,7 @@ class Sweep:
 
     def to_text(self) -> str:
         charts = [f"{printable(key)}\n{text_table(self._chart(key))}" for key in self.metrics]
-        closing = [printable(" ".join([self.answer, *self.notes])), labelled(labels(self.scenario))]
+        closing = ["\n".join(map(printable, [self.answer, *self.notes])), labelled(self._labels())]
         return "\n\n".join([printable(self._title()), *charts, *closing])
 
     def _chart(self, key: str) -> list[dict[str, Any]]:
@@ -256,9 +248,16 @@ class Sweep:
                 | {"mean": found.mean if found else "NOT_AVAILABLE"}
                 | {"95% CI": f"[{show(found.low)}, {show(found.high)}]" if found else ""}
                 | {"": "".join(bar)}
-                | {str(target): cell.attainments[str(target)] for target in targets}
+                | {str(target): _standing(cell, str(target)) for target in targets}
             )
+            if key == "unserved.fraction" and any("(" in each.unserved for each in self.cells):
+                rows[-1]["why, in requests a day"] = cell.unserved.partition("(")[2].rstrip(")")
         return rows
+
+    def _labels(self) -> dict[str, Any]:
+        return labels(self.scenario) | {
+            "opening": str(self.scenario.settings.clock.opening).upper()
+        }
 
     def _repr_html_(self) -> str:
         return html_table(self.to_rows(), " ".join([f"{self._title()}.", self.answer, *self.notes]))
@@ -267,78 +266,7 @@ class Sweep:
         return f"EXPLORATION, not evidence: {self.scenario.name} on {len(self.seeds)} shared seeds"
 
 
-def sweep(
-    scenario: Source | Scenario,
-    vary: Mapping[str, Iterable[Any]],
-    *,
-    targets: Sequence[str] | str = (),
-    metrics: Sequence[str] = (),
-    seeds: int = 10,
-    executor: Executor | None = None,
-    progress: Progress | None = None,
-) -> Sweep:
-    """Run every combination of some values on the same days.
-
-    Args:
-        scenario: A Scenario, or anything that `load_scenario` reads.
-        vary: The values to try for each dotted path, those that you prefer first.
-        targets: Limits such as `wait.p90_s<=300`.
-        metrics: Others to measure.
-        seeds: How many days each setting meets.
-        executor: Runs the seeds. With none, they run one after another.
-        progress: Called with the seeds done and their total. It may raise to cancel the work.
-
-    Returns:
-        The intervals of every setting, and the first that meets every target.
-
-    Raises:
-        hermes_evidence.ConfigurationError: A setting, target or metric is not valid.
-        hermes_evidence.UsageError: The grid is empty or too large, or its settings cannot share
-            days.
-        hermes_evidence.OperationalError: One of your policies failed.
-        InvariantError: A day broke an invariant.
-    """
-    scenario = load_scenario(scenario)
-    goals = tuple(map(Target.parse, [targets] if isinstance(targets, str) else targets))
-    measures = [*(goal.measure for goal in goals), *map(Measure.parse, metrics)]
-    measures = measures or [Measure(name="wait.p90_s")]
-    for wait in [measure for measure in measures if counts_survivors_only(measure.name)]:
-        measures.append(Measure.parse(wait.key.replace(wait.name, "unserved.fraction", 1)))
-    grid = _grid(vary, seeds)
-    arms = {describe_values(values): scenario.with_values(values) for values in grid}
-    for arm in arms.values():
-        if why := why_not_comparable(next(iter(arms.values())), arm):
-            raise UsageError("cannot sweep", why, fix="vary something else")
-        for measure in measures:
-            resolve(measure, arm)
-    numbers = tuple(range(FIRST_SWEEP_SEED, FIRST_SWEEP_SEED + seeds))
-    results = explored(replicate(arms, numbers, measures, executor, progress))
-    cells = []
-    for values, (name, arm) in zip(grid, arms.items(), strict=True):
-        columns = {measure.key: results.values(name, measure.key) for measure in measures}
-        found = {
-            key: t_interval(column, 0.95) if column else None for key, column in columns.items()
-        }
-        attainments = {str(goal): attainment_of(found[goal.measure.key], goal) for goal in goals}
-        cells.append(Cell(values, arm, found, attainments))
-    return Sweep(scenario, numbers, goals, tuple(cells))
-
-
-def _grid(vary: Mapping[str, Iterable[Any]], seeds: int) -> list[dict[str, Any]]:
-    what = "cannot sweep"
-    axes = {
-        path: [
-            v.item() if hasattr(v, "item") else v for v in itertools.islice(values, MAX_CELLS + 1)
-        ]
-        for path, values in vary.items()
-    }
-    for path, values in axes.items():
-        if not 2 <= len(values) == len(set(map(show_value, values))):
-            raise UsageError(what, f"{path} needs two or more values, each once")
-    if not axes or math.prod(map(len, axes.values())) > MAX_CELLS:
-        raise UsageError(
-            what, "the grid is empty or too large", fix=f"use 2 to {MAX_CELLS} settings"
-        )
-    if not 2 <= seeds <= MAX_SEEDS:
-        raise UsageError(what, f"{seeds} seeds is out of range", fix=f"use 2 to {MAX_SEEDS}")
-    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
+def _standing(cell: Cell, target: str) -> str:
+    status, share = cell.attainments[target], cell.days_met[target]
+    days = "" if share is None else f" (holds on {percent(share)} of days)"
+    return f"{status}{days}" + ", runs down" * bool(cell.why_not)

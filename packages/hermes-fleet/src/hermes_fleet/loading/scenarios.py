@@ -23,7 +23,7 @@ from hermes_fleet.scenario.demand import Rates, Trace
 from hermes_fleet.scenario.parameters import set_parameter
 from hermes_fleet.scenario.presets import Preset, load_preset
 from hermes_fleet.scenario.settings import Settings
-from hermes_fleet.world.demand.traces import check_quotes
+from hermes_fleet.world.demand.traces import check_trace
 from hermes_fleet.world.model import World
 from hermes_fleet.world.tape import check_demand, draw_tape
 
@@ -73,8 +73,10 @@ class Scenario:
 
     @property
     def has_fixed_trace(self) -> bool:
-        demand = self.settings.demand
-        return demand.fixed_seed is not None if isinstance(demand, Rates) else not self.world.pool
+        demand, pool = self.settings.demand, self.world.pool
+        if isinstance(demand, Rates):
+            return demand.fixed_seed is not None
+        return not pool or pool.turns == 1
 
     @property
     def user_policies(self) -> tuple[str, ...]:
@@ -169,7 +171,7 @@ def build_scenario(settings: Settings, sources: Sources, folder: Path | None) ->
     check_built_ins(settings)
     scenario = Scenario(settings, sources.including(settings, folder))
     if folder is not None and isinstance(demand := settings.demand, Trace):
-        check_quotes(scenario.sources.files[demand.file], demand.file)
+        check_trace(scenario.sources.files[demand.file], demand.file)
     check_demand(scenario.world)
     return scenario
 
@@ -217,3 +219,10 @@ def with_code(arms: Mapping[str, Scenario]) -> dict[str, Scenario]:
         )
         for name, arm in waiting.items()
     }
+
+
+def for_a_study(scenario: Scenario) -> Scenario:
+    """Sweeps and experiments judge a settled fleet, unless the scenario says otherwise."""
+    if scenario.settings.clock.opening:
+        return scenario
+    return scenario.with_values({"clock.opening": "settled"}, folder=None)

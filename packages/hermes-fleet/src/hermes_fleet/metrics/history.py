@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hermes_fleet.arrays import Ints, Mask
-from hermes_fleet.events import KERB, NONE, ON_SITE, Event, EventLog, State, among
+from hermes_fleet.events import DRIVING, KERB, NONE, ON_SITE, Event, EventLog, State, among
 from hermes_fleet.world.model import World
 from hermes_fleet.world.network import NOWHERE
 
@@ -43,6 +43,10 @@ class Spans(NamedTuple):
                 keep &= column == wanted
         return self.where(keep)
 
+    def placed(self, scope: Scope) -> Spans:
+        """Those in its area and at its depot, at any time."""
+        return self._placed(scope, np.ones(self.count, bool))
+
     def begun(self, scope: Scope) -> Spans:
         """Those that began in scope, however long they then took."""
         return self._placed(scope, (scope.start_s <= self.start_s) & (self.start_s < scope.end_s))
@@ -72,6 +76,7 @@ class History:
         self.log, self.world, self.party_size = log, world, party_size
         self.is_electric = any(vehicle.pack.capacity_j for vehicle in world.vehicles)
         self._by_states: dict[tuple[State, ...], Spans] = {}
+        self._pack_columns: dict[str, Ints] = {}
 
     def _spans(self, rows: Ints, end_s: Ints, value: Ints) -> Spans:
         log, world = self.log, self.world
@@ -121,12 +126,56 @@ class History:
 
     @functools.cached_property
     def energy_used(self) -> Spans:
-        gain_j = self.log.spells.gain_j
-        return self.spells._replace(value=-gain_j).where(gain_j < 0)
+        spells = self.log.spells
+        return self.spells._replace(value=-spells.gain_j).where(among(spells.state, DRIVING))
+
+    @functools.cached_property
+    def standing(self) -> Spans:
+        """While an idle vehicle drew its standing load. The value is that, in watts."""
+        spells, load_w = self.log.spells, self._pack_column("standing_w")
+        end_s = spells.start_s - spells.gain_j // np.maximum(load_w, 1)
+        spans = self.spells._replace(end_s=end_s, value=load_w)
+        return spans.where((spells.state == State.IDLE) & (spells.gain_j < 0))
+
+    @functools.cached_property
+    def unserved(self) -> Spans:
+        """The requests whose rider left. The value is the Reason."""
+        reason = self.by_request(Event.GAVE_UP, self.log.value)
+        return self.requests._replace(value=reason).where(reason != NONE)
+
+    @functools.cached_property
+    def trips(self) -> Spans:
+        """The value is 1 where the vehicle was overdue for cleaning or service, and else 0."""
+        spells, world = self.log.spells, self.world
+        is_trip, overdue = spells.state == State.ON_TRIP, np.zeros(len(spells.row), bool)
+        before = np.cumsum(is_trip) - is_trip
+        for upkeep, state, counter in (
+            (world.settings.cleaning, State.CLEANING, "trips_since_cleaning"),
+            (world.settings.service, State.SERVICING, "trips_since_service"),
+        ):
+            if upkeep:
+                resets = spells.is_first | (spells.state == state)
+                since = np.flatnonzero(resets)[np.cumsum(resets) - 1]
+                opening = np.array([getattr(v, counter) for v in world.vehicles])[spells.vehicle]
+                count = before - before[since] + opening * spells.is_first[since]
+                overdue |= count >= upkeep.every_trips
+        return self.spells._replace(value=overdue.astype(np.int64)).where(is_trip)
+
+    def charge_at(self, time_s: int) -> Spans:
+        """Each electric vehicle at that second. The value is its charge, in ppm."""
+        spells, capacity_j = self.log.spells, self._pack_column("capacity_j")
+        holds = (spells.start_s <= time_s) & ((time_s < spells.end_s) | spells.is_last)
+        rows = np.flatnonzero(holds & (capacity_j > 0))
+        start_s, end_s = spells.start_s[rows], spells.end_s[rows]
+        gained_j = spells.gain_j[rows] * (time_s - start_s) // np.maximum(end_s - start_s, 1)
+        level = (self.log.energy_j[spells.row[rows]] + gained_j) * PPM // capacity_j[rows]
+        return self._spans(spells.row[rows], end_s, level)
 
     def _pack_column(self, name: str) -> Ints:
-        values = [getattr(vehicle.pack, name) for vehicle in self.world.vehicles]
-        return np.array(values)[self.log.spells.vehicle]
+        if name not in self._pack_columns:
+            values = [getattr(vehicle.pack, name) for vehicle in self.world.vehicles]
+            self._pack_columns[name] = np.array(values)[self.log.spells.vehicle]
+        return self._pack_columns[name]
 
     @functools.cached_property
     def levels(self) -> Spans:

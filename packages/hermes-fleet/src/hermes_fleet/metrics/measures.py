@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from hermes_evidence import ConfigurationError
 from hermes_evidence._kit.documents import (
@@ -19,9 +19,13 @@ from hermes_evidence._kit.errors import suggest
 from hermes_fleet.metrics.history import Scope
 from hermes_fleet.metrics.registry import METRICS, REGISTRY_VERSION, Metric
 from hermes_fleet.scenario.names import require_known
+from hermes_fleet.scenario.periods import DAY_S, Clock
 from hermes_fleet.world.model import World
 
 _SCOPES = ("area", "depot", "start_s", "end_s")
+_ON_A_SHARE = re.compile(
+    r"(.*?)\s+on\s+(\d+(?:\.\d+)?)\s*%\s*of\s+(?:the\s+)?days\s*", re.IGNORECASE
+)
 
 
 @frozen(kw_only=True)
@@ -80,6 +84,16 @@ class Measure:
         scope = ",".join(f"{key}={value}" for key, value in self.scoping.items())
         return f"{self.name}[{scope}]" if scope else self.name
 
+    def by_day(self, clock: Clock) -> list[Measure]:
+        """Itself for each 24 hours of a long window, in which good days could hide a bad one."""
+        start_s = clock.measured_from_s if self.start_s is None else self.start_s
+        end_s = clock.end_s if self.end_s is None else self.end_s
+        starts = range(start_s, end_s - DAY_S + 1, DAY_S)
+        if len(starts) < 2 or self.metric.is_total:
+            return [self]
+        spans = zip(starts, [*starts[1:], end_s], strict=True)
+        return [evolve(self, start_s=start, end_s=end) for start, end in spans]
+
     def scope_in(self, world: World, *path: str | int) -> Scope:
         """Raises FieldError, below `path`, if the scenario has no such area, depot or time."""
         clock, depots = world.settings.clock, [site.name for site in world.sites]
@@ -92,34 +106,46 @@ class Measure:
             depot = depots.index(self.depot)
         start_s = clock.measured_from_s if self.start_s is None else self.start_s
         end_s = clock.end_s if self.end_s is None else self.end_s
-        if not clock.measured_from_s <= start_s < end_s <= clock.end_s:
+        # A settled fleet's warm-up has riders like any other hour.
+        earliest_s = clock.start_s if clock.opening == "settled" else clock.measured_from_s
+        if not earliest_s <= start_s < end_s <= clock.end_s:
             why = f"{start_s} to {end_s} s is not a window inside the measured time"
-            fix = f"keep it within {clock.measured_from_s} to {clock.end_s} s after midnight"
+            fix = f"keep it within {earliest_s} to {clock.end_s} s after midnight"
             raise FieldError(why, *path, "start_s", fix=fix)
         return Scope(start_s, end_s, area, depot)
 
 
 @frozen
 class Target:
-    """Written as `wait.p90_s<=300` or `served.fraction>=0.98`."""
+    """Written as `wait.p90_s<=300` or `served.fraction>=0.98 on 95% of days`."""
 
     measure: Measure
     is_ceiling: bool
     limit: float
+    percent_of_days: float | None = None
 
     @staticmethod
     def parse(text: str) -> Target:
-        name, sign, number = [*re.split(r"(<=|>=)", text, maxsplit=1), "", ""][:3]
+        on_days = _ON_A_SHARE.fullmatch(text)
+        bare, percent = (on_days[1], float(on_days[2])) if on_days else (text, None)
+        if percent is not None and not 0 < percent <= 100:
+            why, fix = f"{percent:g}% is no share of days", "ask for over 0 and up to 100%"
+            raise ConfigurationError(f"cannot read the target {text!r}", why, fix=fix)
+        name, sign, number = [*re.split(r"(<=|>=)", bare, maxsplit=1), "", ""][:3]
         limit = parse_scalar(number.strip())
         if isinstance(limit, str):
             limit = to_si(limit, name.partition("[")[0].strip())
         if isinstance(limit, bool) or limit is None or not abs(limit) < 1e18:
-            fix = "write 'METRIC<=NUMBER' or 'METRIC>=NUMBER', in quotes on a command line"
+            fix = (
+                "write 'METRIC<=NUMBER' or 'METRIC>=NUMBER', in quotes on a command line, and "
+                "after it ' on 95% of days' if you wish"
+            )
             raise ConfigurationError(f"cannot read the target {text!r}", "it has no limit", fix=fix)
-        return Target(Measure.parse(name), sign == "<=", float(limit))
+        return Target(Measure.parse(name), sign == "<=", float(limit), percent)
 
     def __str__(self) -> str:
-        return f"{self.measure.key}{'<=' if self.is_ceiling else '>='}{self.limit:.15g}"
+        days = f" on {self.percent_of_days:.15g}% of days" if self.percent_of_days else ""
+        return f"{self.measure.key}{'<=' if self.is_ceiling else '>='}{self.limit:.15g}{days}"
 
     def holds(self, value: float) -> bool:
         return value <= self.limit if self.is_ceiling else value >= self.limit

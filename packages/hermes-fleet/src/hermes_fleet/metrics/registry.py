@@ -10,7 +10,7 @@ import numpy as np
 from attrs import field, frozen
 
 from hermes_fleet.arrays import Ints
-from hermes_fleet.events import DRIVING, State
+from hermes_fleet.events import DRIVING, QUEUED, Reason, State
 from hermes_fleet.metrics.history import PPM, History, Scope, Spans
 from hermes_fleet.world.model import JOULES_PER_KWH
 
@@ -31,6 +31,12 @@ class Metric:
     direction: Direction
     description: str
     produce: Producer = field(repr=False)
+
+    @property
+    def is_total(self) -> bool:
+        """Whether it grows with the length of its window."""
+        is_level = self.unit in ("s", "fraction", "vehicles", "kW")
+        return not (is_level or self.name.endswith("queue_length"))
 
 
 def _total(values: Ints) -> int:
@@ -124,6 +130,40 @@ def _energy_charged(history: History, scope: Scope) -> float:
     return _total(power.value * power.duration_s) / JOULES_PER_KWH
 
 
+def _energy_lost(history: History, scope: Scope) -> float:
+    power, sites = history.power.clipped(scope), history.world.sites
+    lost = np.array([1000 - round(1000 * (s.settings.charger_efficiency or 1)) for s in sites])
+    return _total(power.value * power.duration_s * lost[power.depot] // 1000) / JOULES_PER_KWH
+
+
+def _energy_standing(history: History, scope: Scope) -> float:
+    standing = history.standing.clipped(scope)
+    return _total(standing.value * standing.duration_s) / JOULES_PER_KWH
+
+
+def _charge_at(edge: Literal["start_s", "end_s"]) -> Producer:
+    def produce(history: History, scope: Scope) -> float | None:
+        levels = history.charge_at(getattr(scope, edge)).placed(scope)
+        return _ratio(_total(levels.value), levels.count * PPM)
+
+    return _if_electric(produce)
+
+
+def _closing_queue(history: History, scope: Scope) -> int:
+    return history.in_state(*QUEUED).clipped(scope._replace(start_s=scope.end_s - 1)).count
+
+
+def _overdue_share(history: History, scope: Scope) -> float | None:
+    if not (history.world.settings.cleaning or history.world.settings.service):
+        return None
+    trips = history.trips.begun(scope)
+    return _ratio(_total(trips.value), trips.count)
+
+
+def _lost_for(reason: Reason) -> Producer:
+    return lambda history, scope: int((history.unserved.begun(scope).value == reason).sum())
+
+
 def _peak_power(history: History, scope: Scope) -> float:
     power = history.power.clipped(scope)
     order = np.argsort(np.concatenate([power.end_s, power.start_s]), kind="stable")
@@ -149,6 +189,18 @@ _ON_SHIFT = tuple(state for state in State if state is not State.OFF_SHIFT)
 _EMPTY = tuple(state for state in DRIVING if state is not State.ON_TRIP)
 _FOR_SERVICE, _FOR_CHARGER = _state(State.AWAITING_SERVICE), _state(State.AWAITING_CHARGER)
 _WAIT = "time from request to pickup, of served requests only"
+_REASONS = {
+    Reason.NO_CAR: "no vehicle was idle",
+    Reason.TOO_FAR: "every idle vehicle was further than the dispatcher sends one",
+    Reason.RANGE: "the idle vehicles lacked the range",
+    Reason.SEATS: "the idle vehicles, or all vehicles, lacked the seats",
+    Reason.GAVE_UP: "an idle vehicle would have done, but none was assigned in time",
+}
+
+
+def reason_metric(reason: Reason) -> str:
+    return f"unserved.{reason.name.lower()}"
+
 
 # fmt: off
 _ALL = (
@@ -235,6 +287,21 @@ _ALL = (
     Metric("streets.queue_length", "vehicles", "lower",
            "Mean number of cars in street queues, background traffic included.",
            _if_streets(_mean_number(lambda history: history.street_queueing))),
+    *(Metric(reason_metric(reason), "requests", "lower", f"Unserved requests for which {words}.",
+             _lost_for(reason)) for reason, words in _REASONS.items()),
+    Metric("energy.lost_kwh", "kWh", "lower", "Energy drawn by chargers that reached no battery.",
+           _if_electric(_energy_lost)),
+    Metric("energy.standing_kwh", "kWh", "lower", "Energy used by idle vehicles.",
+           _if_electric(_energy_standing)),
+    Metric("battery.opening_fraction", "fraction", "neutral",
+           "Mean state of charge as the window opens.", _charge_at("start_s")),
+    Metric("battery.closing_fraction", "fraction", "neutral",
+           "Mean state of charge as the window closes.", _charge_at("end_s")),
+    Metric("depot.closing_queue", "vehicles", "lower",
+           "Vehicles in any depot queue as the window closes.", _if_depots(_closing_queue)),
+    Metric("depot.overdue_fraction", "fraction", "lower",
+           "Trips by a vehicle that was due for cleaning or service, over all trips.",
+           _overdue_share),
 )
 # fmt: on
 
@@ -242,6 +309,7 @@ METRICS: Mapping[str, Metric] = MappingProxyType({metric.name: metric for metric
 
 # Riders who give up leave the wait metrics, so that stranding them shortens the wait.
 UNSERVED_METRICS = ("unserved.fraction", "requests.unserved", "business_proxy.unserved_demand")
+SERVED_METRICS = ("served.fraction", "requests.served", "business_proxy.served_trips")
 
 
 def counts_survivors_only(name: str) -> bool:

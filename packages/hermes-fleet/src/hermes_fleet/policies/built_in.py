@@ -23,6 +23,8 @@ from hermes_fleet.policies.views import DepotView, FleetView, VehicleView
 from hermes_fleet.scenario.periods import DAY_S
 
 DepotRule = Literal["nearest", "least_busy"]
+_REQUESTS_REMEMBERED = 200
+_THIN_LOOKBACKS = 6  # An area with thin demand may go a whole lookback with none.
 
 
 @frozen(kw_only=True)
@@ -86,7 +88,8 @@ class Stay(RepositioningPolicy):
 class FollowDemand(RepositioningPolicy):
     """Sends idle vehicles to areas that could not cover `cover_s` of their recent demand.
 
-    Scarce vehicles are shared in proportion. An area keeps `slack` more than it needs.
+    An area that needs less than one vehicle gets one if it has none. Scarce vehicles are shared in
+    proportion. An area keeps `slack` more than it needs, unless no one asks for rides there.
     """
 
     interval_s: int = field(default=300, validator=limits(ge=1, le=DAY_S))
@@ -109,12 +112,20 @@ class FollowDemand(RepositioningPolicy):
         supply.update({area: len(vehicles) for area, vehicles in idle.items()})
         per_request = min(supply.total() / len(recent), self.cover_s / self.lookback_s)
         surplus = {area: supply[area] - per_request * len(origins[area]) for area in fleet.areas}
+        latest = fleet.requests_since(0)[-_REQUESTS_REMEMBERED:]
+        last_asked = {fleet.area_of(request.origin): request for request in latest}
+        thin_since_s = fleet.now_s - _THIN_LOOKBACKS * self.lookback_s
         for area in sorted(fleet.areas, key=surplus.__getitem__):
             # One vehicle to each of the latest origins, so that they spread as riders do.
-            for place in reversed(origins[area]):
-                if surplus[area] > -1:
+            places = origins[area][::-1]
+            if not places and (last := last_asked.get(area)) and last.time_s >= thin_since_s:
+                places = [last.origin]
+            for place in places:
+                if surplus[area] > -1 and supply[area]:
                     break
                 donors = [a for a in idle if surplus[a] >= self.slack + 1]
+                if origins[area] and not (donors or supply[area]):
+                    donors = [a for a in idle if a not in last_asked and not origins[a]]
                 options = [(fleet.travel_s(v.place, place), v, a) for a in donors for v in idle[a]]
                 options = [option for option in sorted(options) if option[0] <= self.max_travel_s]
                 chosen = next((o for o in options if fleet.can_reach(o[1].id, place)), None)
@@ -124,6 +135,7 @@ class FollowDemand(RepositioningPolicy):
                 idle[donor].remove(vehicle)
                 surplus[donor] -= 1
                 surplus[area] += 1
+                supply[area] += 1
                 yield vehicle.id, place
 
 
@@ -132,6 +144,7 @@ class ThresholdCharging(ChargingPolicy):
     """Charges to `target_fraction` below `below_fraction`, and at the end of a shift.
 
     A vehicle that is going to a depot anyway also charges there below `top_up_below_fraction`.
+    One that lacked the range for a ride takes a free charger, and charges at least enough for it.
     """
 
     below_fraction: float = field(default=0.25, validator=limits(ge=0, le=1))
@@ -146,14 +159,20 @@ class ThresholdCharging(ChargingPolicy):
     def decide(self, vehicle: VehicleView, fleet: FleetView) -> ChargeOrder | None:
         level = vehicle.charge_fraction or 0.0
         needed = level < (self.below_fraction if vehicle.on_shift else self.target_fraction)
+        target = max(self.target_fraction, vehicle.needed_fraction or 0.0)
         if vehicle.next_depot is not None and (needed or level < self.top_up_below_fraction):
             for there in fleet.depots:
                 if there.name == vehicle.next_depot and there.chargers.working:
-                    return ChargeOrder(there.name, self.target_fraction)
-        if not needed:
+                    return ChargeOrder(there.name, target)
+        if needed:
+            depot = _choose_depot(vehicle, fleet, ["chargers"], self.depot)
+            return ChargeOrder(depot or fleet.nearest_charger(vehicle.place), target)
+        if vehicle.needed_fraction is None or level >= target:
             return None
-        depot = _choose_depot(vehicle, fleet, ["chargers"], self.depot)
-        return ChargeOrder(depot or fleet.nearest_charger(vehicle.place), self.target_fraction)
+        nearest = fleet.nearest_charger(vehicle.place)
+        chargers = next(depot.chargers for depot in fleet.depots if depot.name == nearest)
+        is_free = chargers.in_use + chargers.waiting < chargers.working
+        return ChargeOrder(nearest, target) if is_free else None
 
 
 @frozen(kw_only=True)

@@ -32,10 +32,12 @@ class ServiceOrder:
 class DispatchPolicy(abc.ABC):
     """Asked every `interval_s` or, if that is 0, whenever a request is made or a vehicle is free.
 
-    It is asked only while a rider waits and a vehicle is idle.
+    It is asked only while a rider waits and a vehicle is idle. If it sends no vehicle further than
+    some `max_pickup_s`, it can say so, and riders who are lost that way count as too far.
     """
 
     interval_s: int = 0
+    max_pickup_s: int | None = None
 
     @abc.abstractmethod
     def assign(self, fleet: FleetView) -> Iterable[tuple[int, int]]:
@@ -53,7 +55,11 @@ class RepositioningPolicy(abc.ABC):
 
 
 class ChargingPolicy(abc.ABC):
-    """Asked when an electric vehicle finishes a job, and for idle ones every `interval_s`."""
+    """Asked when an electric vehicle finishes a job, and for idle ones every `interval_s`.
+
+    It is also asked about an idle one that lacks the range for a ride while a charger is free, and
+    every five minutes about one with a standing load.
+    """
 
     interval_s: int = 0
 

@@ -21,7 +21,10 @@ class RequestView(NamedTuple):
 
 
 class VehicleView(NamedTuple):
-    """`charge_fraction` is None without a battery. `next_depot` is where service is about to be."""
+    """`charge_fraction` is None without a battery. `next_depot` is where service is about to be.
+
+    `needed_fraction` is the charge for a ride that it lacked the range for, since its last job.
+    """
 
     id: int
     group: str
@@ -36,6 +39,7 @@ class VehicleView(NamedTuple):
     trips_since_cleaning: int
     trips_since_service: int
     next_depot: str | None = None
+    needed_fraction: float | None = None
 
 
 class QueueView(NamedTuple):

@@ -69,7 +69,7 @@ class Trace:
 
 @frozen(kw_only=True)
 class ImportedTrips:
-    """`replay` lays the chosen days end to end. `resample` draws from one of them for each seed."""
+    """`replay` lays the chosen days end to end. `resample` gives each seed one of them."""
 
     type: Literal["trips"] = "trips"
     file: str

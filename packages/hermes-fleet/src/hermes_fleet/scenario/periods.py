@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, Literal
 
 from attrs import field, frozen
 
@@ -55,10 +55,15 @@ class DailyPeriod:
 
 @frozen(kw_only=True)
 class Clock(Period):
-    """Requests arrive from start to end. Metrics leave out the first `warmup_s`."""
+    """Requests arrive from start to end. Metrics leave out the first `warmup_s`.
+
+    A `settled` fleet opens as earlier days have left it. With no `opening`, that holds in sweeps
+    and experiments, and a single day opens as the scenario is written.
+    """
 
     start_s: int = field(default=0, validator=limits(ge=0, le=MAX_TIME_S))
     warmup_s: int = field(default=0, validator=limits(ge=0))
+    opening: Literal["settled", "as_written"] | None = None
 
     def __attrs_post_init__(self) -> None:
         Period.__attrs_post_init__(self)
@@ -68,6 +73,15 @@ class Clock(Period):
     @property
     def measured_from_s(self) -> int:
         return self.start_s + self.warmup_s
+
+    @property
+    def cycle_days(self) -> int:
+        """After how many days it can start again."""
+        return -((self.start_s - self.end_s) // DAY_S)
+
+    @property
+    def reopens_s(self) -> int:
+        return self.start_s + self.cycle_days * DAY_S
 
 
 def check_hourly(factors: tuple[float, ...] | None, name: str, *, least: float) -> None:

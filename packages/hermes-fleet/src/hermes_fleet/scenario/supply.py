@@ -27,10 +27,14 @@ class TaperStep:
 
 @frozen(kw_only=True)
 class Battery:
-    """Vehicles start spread evenly over `initial_fraction`, if it is a range."""
+    """Vehicles start spread evenly over `initial_fraction`, if it is a range.
+
+    An idle vehicle draws `standing_kw`, for its computers and its cabin.
+    """
 
     capacity_kwh: float = field(validator=limits(ge=0.1, le=2000))
     kwh_per_km: float = field(validator=limits(ge=0.001, le=10))
+    standing_kw: float | None = field(default=None, validator=limits(ge=0, le=100))
     max_power_kw: float = field(default=150.0, validator=limits(ge=0.1, le=2000))
     taper: tuple[TaperStep, ...] = ()
     reserve_fraction: float = field(default=0.05, validator=limits(ge=0, lt=1))
@@ -69,6 +73,7 @@ class Depot:
 
     With neither a `place` nor a point, it is a mobile crew: it works on vehicles where they stand.
     With `report_interval_s`, policies see its queues as they were at its last report.
+    Power is as the meter counts it, and `charger_efficiency` of it reaches the battery.
     """
 
     place: str | None = None
@@ -79,6 +84,7 @@ class Depot:
     service_bays: int = field(default=0, validator=limits(ge=0, le=MAX_VEHICLES))
     chargers: int = field(default=0, validator=limits(ge=0, le=1000))
     charger_kw: float = field(default=50.0, validator=limits(ge=0.1, le=2000))
+    charger_efficiency: float | None = field(default=None, validator=limits(ge=0.5, le=1))
     site_power_kw: float | None = field(default=None, validator=limits(ge=1, le=1_000_000))
     report_interval_s: int = field(default=0, validator=limits(ge=0, le=DAY_S))
 

@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve
 
 from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Ints
+from hermes_fleet.events import NONE, State
 from hermes_fleet.scenario.calibration import calibration_of
 from hermes_fleet.scenario.demand import ImportedTrips, Rates, Trace
+from hermes_fleet.scenario.disruptions import DemandSurge
+from hermes_fleet.scenario.geography import Map
 from hermes_fleet.scenario.names import require_known
 from hermes_fleet.scenario.settings import Settings
 from hermes_fleet.scenario.supply import Battery, Depot, Upkeep
@@ -21,6 +26,7 @@ from hermes_fleet.world.network import FAR, NOWHERE, Network
 from hermes_fleet.world.street_plan import StreetPlan
 
 JOULES_PER_KWH = 3_600_000
+_USUAL_CHARGE = 0.25, 0.8
 
 
 def watts(power_kw: float) -> int:
@@ -35,6 +41,21 @@ class Pack(NamedTuple):
     reserve_j: int = 0
     min_dispatch_j: int = 0
     steps: tuple[tuple[int, int], ...] = ()
+    standing_w: int = 0
+
+
+class Visit(NamedTuple):
+    """Depot work that an earlier day left unfinished.
+
+    `tasks` are the queues yet to be joined, and `left_s` remains of the first, if it had begun.
+    The lowest `turn` is served first.
+    """
+
+    depot: int
+    tasks: tuple[State, ...]
+    target_j: int
+    left_s: int | None
+    turn: tuple[int, int]
 
 
 class VehicleSpec(NamedTuple):
@@ -48,6 +69,11 @@ class VehicleSpec(NamedTuple):
     energy_j: int
     trips_since_cleaning: int
     trips_since_service: int
+    standing_at: int = NONE
+    visit: Visit | None = None
+
+
+Opening = tuple[VehicleSpec, ...]
 
 
 class Site(NamedTuple):
@@ -65,8 +91,14 @@ class World:
         self.settings = settings
         self.calibration = fitted = calibration_of(settings, files)
         self.network = network = build_network(settings.network, files, fitted)
-        for name, path in _area_references(settings):
-            require_known(name, network.area_index, "area", *path)
+        self.demand_network = network
+        if _asks_across_squares(settings, network):
+            assert isinstance(settings.network, Map)
+            whole = evolve(settings.network, area_m=None)
+            self.demand_network = build_network(whole, files, fitted)
+        for name, path, is_of_demand in _area_references(settings):
+            known = self.demand_network if is_of_demand else network
+            require_known(name, known.area_index, "area", *path)
         travel = settings.travel
         usual = [1 / speed for speed in fitted.speed_factors] if fitted else network.hourly
         hours = zip(usual, travel.congestion or (1.0,) * 24, strict=True)
@@ -77,16 +109,49 @@ class World:
         if isinstance(demand, Trace):
             self.trace = read_trace(files[demand.file], demand.file, network)
         elif isinstance(demand, ImportedTrips):
-            requests = chosen_requests(read_trips(files[demand.file], demand.file), demand, network)
+            trips = read_trips(files[demand.file], demand.file)
+            requests, dates = chosen_requests(trips, demand, network)
             if demand.mode == "replay":
                 self.trace = requests
             else:
-                self.pool = TripPool(requests, network)
+                self.pool = TripPool(requests, dates, settings.clock)
         self.sites = tuple(_site(n, depot, network) for n, depot in sorted(settings.depots.items()))
         self.nearest_site, _ = self._nearest([True for _ in self.sites])
         chargers = [site.settings.chargers > 0 for site in self.sites]
         self.nearest_charger, self.charger_distance_m = self._nearest(chargers)
         self.vehicles = tuple(v for name in sorted(settings.vehicles) for v in self._group(name))
+        self.follows_a_day = False
+
+    def opening_with(self, vehicles: Opening | None) -> World:
+        """The same world, with its vehicles as an earlier day left them."""
+        if vehicles is None:
+            return self
+        world = copy.copy(self)
+        world.vehicles, world.follows_a_day = vehicles, True
+        return world
+
+    def mid_cycle(self) -> Opening:
+        """The fleet spread evenly over its cycles of charging and upkeep, as in long service."""
+        cleaning, service, (low, high) = (
+            self.settings.cleaning,
+            self.settings.service,
+            _USUAL_CHARGE,
+        )
+        return tuple(
+            spec._replace(
+                energy_j=max(
+                    round(spec.pack.capacity_j * (high - (high - low) * _spread(n, 0.618033989))),
+                    min(self.standing_floor_j(spec.pack, spec.place), spec.pack.capacity_j),
+                ),
+                trips_since_cleaning=_into_cycle(cleaning, _spread(n, 0.4142135624)),
+                trips_since_service=_into_cycle(service, _spread(n, 0.7320508076)),
+            )
+            for n, spec in enumerate(self.vehicles)
+        )
+
+    def standing_floor_j(self, pack: Pack, place: int) -> int:
+        """An idle vehicle switches off at this level, so that it can still reach a charger."""
+        return pack.reserve_j + self.charger_distance_m.item(place) * pack.j_per_m
 
     def _nearest(self, eligible: list[bool]) -> tuple[Ints, Ints]:
         """For each place, the closest eligible site by distance, and that distance."""
@@ -135,7 +200,11 @@ def _spread(number: int, step: float) -> float:
 def _head_start(upkeep: Upkeep | None, share: float, is_due: bool) -> int:
     if upkeep and is_due:
         return upkeep.every_trips
-    return int(share * upkeep.every_trips) if upkeep and upkeep.staggered else 0
+    return _into_cycle(upkeep, share) if upkeep and upkeep.staggered else 0
+
+
+def _into_cycle(upkeep: Upkeep | None, share: float) -> int:
+    return int(share * upkeep.every_trips) if upkeep else 0
 
 
 def _site(name: str, depot: Depot, network: Network) -> Site:
@@ -161,16 +230,26 @@ def _pack(battery: Battery) -> Pack:
         round(battery.reserve_fraction * capacity_j),
         round(battery.min_dispatch_fraction * capacity_j),
         tuple((j, watts(min(kw, powers[0]))) for j, kw in zip(levels, powers, strict=True)),
+        watts(battery.standing_kw or 0),
     )
 
 
-def _area_references(settings: Settings) -> Iterator[tuple[str, tuple[str, ...]]]:
+def _asks_across_squares(settings: Settings, network: Network) -> bool:
+    """Rates for `city` keep their meaning when `area_m` cuts it into squares."""
+    demand, geography = settings.demand, settings.network
+    is_cut = isinstance(geography, Map) and geography.area_m and "city" not in network.area_index
+    return bool(is_cut) and isinstance(demand, Rates) and "city" in demand.per_hour
+
+
+def _area_references(settings: Settings) -> Iterator[tuple[str, tuple[str, ...], bool]]:
+    """Each area that is named, where, and whether demand is drawn by it."""
     for name, disruption in settings.disruptions.items():
         for area in getattr(disruption, "areas", None) or ():
-            yield area, ("disruptions", name, "areas")
+            yield area, ("disruptions", name, "areas"), isinstance(disruption, DemandSurge)
     if isinstance(demand := settings.demand, Rates):
-        yield from ((area, ("demand", "per_hour", area)) for area in demand.per_hour)
+        named: list[tuple[str, tuple[str, ...]]] = [(a, ("per_hour", a)) for a in demand.per_hour]
         for name, peak in demand.peaks.items():
-            yield from ((area, ("demand", "peaks", name, "areas")) for area in peak.areas or ())
+            named += [(area, ("peaks", name, "areas")) for area in peak.areas or ()]
         for origin, weights in demand.destinations.items():
-            yield from ((area, ("demand", "destinations", origin)) for area in (origin, *weights))
+            named += [(area, ("destinations", origin)) for area in (origin, *weights)]
+        yield from ((area, ("demand", *path), True) for area, path in named)

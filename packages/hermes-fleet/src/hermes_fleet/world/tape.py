@@ -21,6 +21,7 @@ from hermes_fleet.scenario.demand import MAX_REQUESTS, Peak, Rates
 from hermes_fleet.scenario.disruptions import DemandSurge
 from hermes_fleet.scenario.periods import HOUR_S
 from hermes_fleet.world import luck
+from hermes_fleet.world.demand.trips import room_for_copies
 from hermes_fleet.world.model import World
 from hermes_fleet.world.network import Network
 
@@ -63,10 +64,12 @@ class Tape:
 
     def requests(self, world: World) -> Requests:
         settings, demand = world.settings, world.settings.demand
-        areas = world.network.area_of[self.origin]
+        areas = world.demand_network.area_of[self.origin]
         kept = settings.clock.holds(self.time_s) & (self.height < _rate(world, areas, self.time_s))
         if isinstance(demand, Rates):
-            destination = _destinations(world.network, demand, areas[kept], self.destination[kept])
+            destination = _destinations(
+                world.demand_network, demand, areas[kept], self.destination[kept]
+            )
             party = _pick(demand.party_weights, self.party[kept])[0] + 1
         else:
             destination, party = (c[kept].astype(np.int64) for c in (self.destination, self.party))
@@ -82,15 +85,20 @@ class Tape:
         )
 
 
-def draw_tape(worlds: Sequence[World], seed: int) -> Tape:
-    """One tape, tall enough for each of these worlds. They share their clock and places."""
+def draw_tape(worlds: Sequence[World], seed: int, turn: int | None = None) -> Tape:
+    """One tape, tall enough for each of these worlds. They share their clock and places.
+
+    Of observed days it holds those of `turn`, which by default is the seed's own.
+    """
     first, demand = worlds[0], worlds[0].settings.demand
-    rates_of = _ceilings if first.trace is None else _trace_rates
-    ceilings = np.max([rates_of(world) for world in worlds], axis=0)
     if isinstance(demand, Rates):
+        ceilings = np.max([_ceilings(world) for world in worlds], axis=0)
         values = _draw_from_rates(first, ceilings, seed, demand.fixed_seed)
+    elif first.pool:
+        rows = first.pool.requests_of(first.pool.turn_of(seed) if turn is None else turn)
+        values = _draw_from_day(worlds, rows, seed)
     else:
-        values = (_draw_from_pool if first.pool else _draw_from_trace)(first, ceilings, seed)
+        values = _draw_from_trace(first, np.max([_trace_rates(w) for w in worlds], axis=0), seed)
     time_s, origin, *draws = values[:, np.argsort(values[0], kind="stable")]
     return Tape(time_s.astype(np.int64), origin.astype(np.int64), *draws)
 
@@ -100,18 +108,17 @@ def check_demand(world: World) -> None:
     if world.trace is not None and not clock.holds(world.trace[:, 0]).any():
         why = f"its requests lie from {world.trace[0, 0]} to {world.trace[-1, 0]} s, off the clock"
         raise FieldError(why, "demand", "file", fix="set clock.start_s and clock.end_s to match")
-    rates = _ceilings(world) if world.trace is None else np.ceil(_trace_rates(world))
     if pool := world.pool:
-        hours = clock.start_s // HOUR_S + np.arange(rates.shape[1])
-        days = (pool.spans(np.array(day), hours)[1] for day in range(pool.days))
-        rates = rates * max(days, key=np.sum)
+        rates = _most_copies(world, max(map(pool.requests_of, range(pool.turns)), key=len))
+    else:
+        rates = _ceilings(world) if world.trace is None else np.ceil(_trace_rates(world))
     if (expected := rates.sum()) > MAX_REQUESTS:
         fix = f"keep one run within {MAX_REQUESTS:,}"
         raise FieldError(f"it asks for about {expected:,.0f} requests", "demand", fix=fix)
 
 
 def _draw_from_rates(world: World, ceilings: Floats, seed: int, fixed_seed: int | None) -> Floats:
-    network, first_hour = world.network, world.settings.clock.start_s // HOUR_S
+    network, first_hour = world.demand_network, world.settings.clock.start_s // HOUR_S
     hours = range(first_hour, first_hour + ceilings.shape[1])
     cells = list(itertools.product(network.areas, hours))
 
@@ -133,18 +140,27 @@ def _draw_from_rates(world: World, ceilings: Floats, seed: int, fixed_seed: int 
     )
 
 
-def _draw_from_pool(world: World, ceilings: Floats, seed: int) -> Floats:
-    """One observed day gives the rates, and each request is one of its area and hour."""
-    assert world.pool
-    first_hour = world.settings.clock.start_s // HOUR_S
-    hours = first_hour + np.arange(ceilings.shape[1])
-    [draws] = luck.uniforms([(seed, "days")], hours[-1:] // 24 + 1, 1)
-    first, counts = world.pool.spans((draws * world.pool.days).astype(np.int64)[hours // 24], hours)
-    time_s, place, height, pick, _, *rest = _draw_from_rates(world, ceilings * counts, seed, None)
-    cell = world.network.area_of[place.astype(int)], time_s.astype(int) // HOUR_S - first_hour
-    rows = world.pool.requests[first[cell] + (pick * counts[cell]).astype(np.int64)]
-    _, origin, destination, party = rows.T
-    return np.array([time_s, origin, height / counts[cell], destination, party, *rest])
+def _draw_from_day(worlds: Sequence[World], rows: Ints, seed: int) -> Floats:
+    """Each observed trip keeps its minute and its places. Its copies, if any, come near it."""
+    copies = np.ceil(np.max([_most_copies(world, rows) for world in worlds], axis=0))
+    row, copy = luck.positions(copies.astype(np.int64))
+    keys = ((seed, "trips", number) for number in range(len(rows)))
+    moment, height, patience, pace = luck.uniforms(keys, copies.astype(np.int64), 4)
+    time_s, origin, destination, party = rows[row].T
+    minute_s, clock = time_s // 60 * 60, worlds[0].settings.clock
+    earliest_s, latest_s = (end[row] for end in room_for_copies(rows[:, 0], rows[:, 1]))
+    from_s = np.where(copy, np.minimum(earliest_s, minute_s), minute_s).clip(min=clock.start_s)
+    to_s = np.where(copy, np.maximum(latest_s, minute_s + 60), minute_s + 60).clip(max=clock.end_s)
+    drawn_s = from_s + np.floor(moment * (to_s - from_s))
+    return np.array([drawn_s, origin, copy + height, destination, party, patience, pace])
+
+
+def _most_copies(world: World, rows: Ints) -> Floats:
+    """The highest rate that each trip's copies could meet, in its hour or one beside it."""
+    ceilings = np.pad(_ceilings(world), ((0, 0), (1, 1)))
+    area = world.demand_network.area_of[rows[:, 1]]
+    hour = rows[:, 0] // HOUR_S - world.settings.clock.start_s // HOUR_S
+    return np.asarray(np.max([ceilings[area, hour + beside] for beside in range(3)], axis=0))
 
 
 def _draw_from_trace(world: World, ceilings: Floats, seed: int) -> Floats:
@@ -165,7 +181,7 @@ def _surges(world: World) -> list[Peak | DemandSurge]:
 
 def _rate(world: World, areas: Ints, time_s: Ints) -> Floats:
     """Requests an hour or, for observed requests, copies of each."""
-    demand, names = world.settings.demand, world.network.areas
+    demand, names = world.settings.demand, world.demand_network.areas
     rate = np.full(np.broadcast_shapes(areas.shape, time_s.shape), world.settings.demand_scale)
     if isinstance(demand, Rates):
         rate *= np.array([demand.per_hour.get(name, 0.0) for name in names])[areas]
@@ -180,7 +196,7 @@ def _rate(world: World, areas: Ints, time_s: Ints) -> Floats:
 def _trace_rates(world: World) -> Floats:
     assert world.trace is not None
     time_s, origin = world.trace[:, 0], world.trace[:, 1]
-    rates: Floats = _rate(world, world.network.area_of[origin], time_s)
+    rates: Floats = _rate(world, world.demand_network.area_of[origin], time_s)
     rates[~world.settings.clock.holds(time_s)] = 0
     return rates
 
@@ -191,7 +207,7 @@ def _ceilings(world: World) -> Floats:
     hours = range(clock.start_s // HOUR_S * HOUR_S, clock.end_s, HOUR_S)
     edges = [edge for surge in _surges(world) for edge in surge.edges(clock.end_s)]
     times = np.array(sorted({*hours, *(edge for edge in edges if edge > hours[0])}))
-    rates = _rate(world, np.arange(len(world.network.areas))[:, None], times)
+    rates = _rate(world, np.arange(len(world.demand_network.areas))[:, None], times)
     return np.maximum.reduceat(rates, np.searchsorted(times, hours), axis=1)
 
 

@@ -12,12 +12,13 @@ import numpy as np
 from hermes_evidence._kit.documents import FieldError
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.roads.coordinates import Plane, lengths
-from hermes_fleet.world.demand.trips import Trips
+from hermes_fleet.world.demand.trips import SHORTEST_RIDE_S, Trips
 
 _FEWEST_FOR_PAIR = 3
 _FEWEST_FOR_HOUR = 10
 _DETOUR = 1.3  # Road distance over the straight line, where no trip gives it.
 _LONE_ZONE_M = 1000.0
+_NEARLY_ALWAYS = 0.8
 
 
 class ZoneTimes(NamedTuple):
@@ -47,6 +48,7 @@ def fit_zone_times(trips: Trips, rows: Mask, speed_mps: float) -> ZoneTimes:
     """From these rows alone. `speed_mps` gives whichever of time and distance no trip has."""
     count, straight_m = len(trips.places), _straight_m(trips.coordinates)
     pairs = trips.origin * count + trips.destination
+    rows = rows & ~_is_no_ride(trips)
     timed, measured = rows & (trips.duration_s > 0), rows & (trips.distance_m > 0)
     hourly, time_s, distance_m = np.ones(24), None, None
     if timed.any():
@@ -56,6 +58,7 @@ def fit_zone_times(trips: Trips, rows: Mask, speed_mps: float) -> ZoneTimes:
             busy = counts[pair] >= _FEWEST_FOR_PAIR
             hourly = hourly_factors(hour[busy], (duration_s / typical_s[pair])[busy])
         time_s = _table(pair, duration_s / hourly[hour], count, straight_m)
+        np.fill_diagonal(time_s, time_s.diagonal().clip(min=SHORTEST_RIDE_S))
     if measured.any():
         distance_m = _table(pairs[measured], trips.distance_m[measured] / 1.0, count, straight_m)
     elif straight_m is not None:
@@ -68,6 +71,14 @@ def fit_zone_times(trips: Trips, rows: Mask, speed_mps: float) -> ZoneTimes:
     time_s = distance_m / speed_mps if time_s is None else time_s
     whole_s, whole_m = (np.ceil(table.round(3)).astype(np.int64) for table in (time_s, distance_m))
     return ZoneTimes(whole_s, whole_m, tuple(hourly.tolist()))
+
+
+def _is_no_ride(trips: Trips) -> Mask:
+    """Inside a zone: over in seconds, or with no distance in a file that nearly always has one."""
+    measured = trips.distance_m > 0
+    is_brief = (trips.duration_s > 0) & (trips.duration_s < SHORTEST_RIDE_S)
+    stood = ~measured & (measured.mean() > _NEARLY_ALWAYS)
+    return np.asarray((trips.origin == trips.destination) & (is_brief | stood))
 
 
 def _straight_m(coordinates: Floats | None) -> Floats | None:
@@ -110,4 +121,9 @@ def _chains(seen: Floats) -> Floats:
 
     table = shortest_path(np.nan_to_num(seen), method="D", directed=False)
     longest = max(table[np.isfinite(table)].max(), np.nanmax(seen))
-    return _with_insides(np.minimum(table, longest), longest)
+    table = _with_insides(np.minimum(table, longest), longest)
+    if len(
+        insides := seen.diagonal()[np.isfinite(seen.diagonal())]
+    ):  # An airport has no neighbour.
+        np.fill_diagonal(table, table.diagonal().clip(max=np.median(insides)))
+    return table

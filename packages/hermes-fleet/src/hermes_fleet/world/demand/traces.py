@@ -20,6 +20,15 @@ from hermes_fleet.scenario.demand import MAX_PARTY, MAX_REQUESTS
 from hermes_fleet.scenario.periods import MAX_TIME_S
 from hermes_fleet.world.network import Network
 
+# What a column is called if each row stands for several trips: lower case, and letters alone.
+COUNT_COLUMNS = (
+    *("count", "counts", "volume", "demand", "flow"),
+    *(
+        name.format(what)
+        for what in ("trip", "ride", "request", "pickup", "order", "journey")
+        for name in ("{}s", "{}count", "{}scount", "n{}s", "num{}s", "numberof{}s", "total{}s")
+    ),
+)
 _REQUIRED = ("time_s", "origin", "destination")
 _COLUMNS = (*_REQUIRED, "party_size")
 # Three decimals are refused, since 1.200 and 1,200 may both be twelve hundred.
@@ -59,10 +68,14 @@ def read_trace(data: bytes, file: str, network: Network) -> Ints:
 
 
 @functools.lru_cache(maxsize=2)
-def check_quotes(data: bytes, file: str) -> None:
+def check_trace(data: bytes, file: str) -> None:
     """Apart from reading, since a record that was sealed with such a file must still open."""
     with _reading(file):
-        for _ in _table(data, file).rows() if b'"' in data else ():
+        table = _table(data, file)
+        for name in (n for n in _names(table.header) if n.replace("_", "") in COUNT_COLUMNS):
+            fix = "write a row for each request, or use `hermes fleet demand import`, which counts"
+            raise FieldError("each row would be one request, whatever this says", name, fix=fix)
+        for _ in table.rows() if b'"' in data else ():
             pass
 
 

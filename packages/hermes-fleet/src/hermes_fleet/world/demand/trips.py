@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import functools
+import itertools
+import math
 from collections.abc import Sequence
 from datetime import date
 from typing import Literal
@@ -15,13 +17,15 @@ from hermes_fleet import columnar
 from hermes_fleet.arrays import Floats, Ints, Mask
 from hermes_fleet.scenario.calendar import DayFilter
 from hermes_fleet.scenario.demand import MAX_PARTY, ImportedTrips
-from hermes_fleet.scenario.periods import DAY_S, HOUR_S
+from hermes_fleet.scenario.periods import DAY_S, HOUR_S, Clock
 from hermes_fleet.world.network import Network
 
 MAX_TRIP_S = 6 * HOUR_S
+SHORTEST_RIDE_S = 60  # A shorter record that goes nowhere is a meter that was started by mistake.
 MAX_TRIP_M = 500_000
 MAX_TRIP_ZONES = 1000
 BY_TRIP = ("day", "time_s", "origin", "destination", "party_size", "duration_s", "distance_m")
+_COPY_WITHIN_S = 900
 
 
 @frozen(kw_only=True)
@@ -96,8 +100,13 @@ def read_trips(data: bytes, file: str) -> Trips:
     )
 
 
-def chosen_requests(trips: Trips, demand: ImportedTrips, network: Network) -> Ints:
-    """Sorted rows of time, origin, destination and party size, the chosen days end to end."""
+def chosen_requests(
+    trips: Trips, demand: ImportedTrips, network: Network
+) -> tuple[Ints, tuple[str, ...]]:
+    """The chosen days end to end, and their dates.
+
+    The rows are sorted, and hold time, origin, destination and party size.
+    """
     dates, wanted = trips.header.dates, DayFilter(demand.dates, demand.weekdays)
     chosen = np.array([wanted.holds(date.fromisoformat(text)) for text in dates])
     if not chosen.any():
@@ -110,22 +119,63 @@ def chosen_requests(trips: Trips, demand: ImportedTrips, network: Network) -> In
     time_s = (np.cumsum(chosen) - 1)[trips.day] * DAY_S + trips.time_s
     columns = time_s, place[trips.origin], place[trips.destination], trips.party_size
     rows = np.column_stack(columns)[chosen[trips.day]]
-    in_order: Ints = rows[np.lexsort(rows.T[::-1])]
-    return in_order
+    return rows[np.lexsort(rows.T[::-1])], tuple(itertools.compress(dates, chosen))
 
 
 class TripPool:
-    """Requests by hour and area, to draw from. Hours count from the first chosen day."""
+    """Observed days, for seeds to take in turn.
 
-    def __init__(self, requests: Ints, network: Network) -> None:
-        self._areas = len(network.areas)
-        cells = requests[:, 0] // HOUR_S * self._areas + network.area_of[requests[:, 1]]
-        order = np.argsort(cells, kind="stable")
-        self._cells, self.requests = cells[order], requests[order]
-        self.days = int(requests[-1, 0]) // DAY_S + 1
+    A `turn` is one day, or as many days in a row as the clock measures. After the last day comes
+    the first.
+    """
 
-    def spans(self, day: Ints, hours: Ints) -> tuple[Ints, Ints]:
-        """For each area and hour of the clock, its first row and how many follow, on that day."""
-        cells = (day * 24 + hours % 24) * self._areas + np.arange(self._areas)[:, None]
-        first = np.searchsorted(self._cells, cells)
-        return first, np.searchsorted(self._cells, cells, side="right") - first
+    def __init__(self, requests: Ints, dates: tuple[str, ...], clock: Clock) -> None:
+        self.requests, self.dates, self._clock = requests, dates, clock
+        self._days_a_turn = math.ceil((clock.end_s - clock.measured_from_s) / DAY_S)
+        self.turns = math.ceil(len(dates) / self._days_a_turn)
+        # A stride of the golden section spreads any run of seeds over weekdays and seasons alike.
+        strides = itertools.count(round(self.turns * 0.618))
+        weeks = self.turns if self.turns % 7 == 0 else 7 * self.turns
+        self._stride = next(stride for stride in strides if math.gcd(stride, weeks) == 1)
+
+    def turn_of(self, seed: int) -> int:
+        return seed * self._stride % self.turns
+
+    def date_of(self, seed: int) -> str:
+        """The first day that this seed measures."""
+        return self.dates[self.turn_of(seed) * self._days_a_turn]
+
+    def busiest_run(self, turns: int) -> range:
+        """So many turns in a row. If there are fewer, it goes round them from the first."""
+        if self.turns <= turns:
+            return range(turns)
+        turn = self.requests[:, 0] // DAY_S // self._days_a_turn
+        first = int(np.convolve(np.bincount(turn), np.ones(turns, np.int64), "valid").argmax())
+        return range(first, first + turns)
+
+    def requests_of(self, turn: int) -> Ints:
+        """Its rows, at their times on the clock."""
+        clock, parts = self._clock, []
+        first = turn % self.turns * self._days_a_turn - clock.measured_from_s // DAY_S
+        for day in range(clock.start_s // DAY_S, math.ceil(clock.end_s / DAY_S)):
+            midnight_s = (first + day) % len(self.dates) * DAY_S
+            start, end = np.searchsorted(self.requests[:, 0], [midnight_s, midnight_s + DAY_S])
+            parts.append(self.requests[start:end] + np.array([day * DAY_S - midnight_s, 0, 0, 0]))
+        rows = np.concatenate(parts)
+        on_the_clock: Ints = rows[clock.holds(rows[:, 0])]
+        return on_the_clock
+
+
+def room_for_copies(time_s: Ints, origin: Ints) -> tuple[Ints, Ints]:
+    """For each trip, the times between which more demand like it would come.
+
+    They reach to its neighbours at the same origin, so that a burst stays one, and a lone trip
+    does not become one.
+    """
+    order = np.lexsort((time_s, origin))
+    apart_s = np.minimum(np.diff(time_s[order]), _COPY_WITHIN_S)
+    apart_s[np.diff(origin[order]) != 0] = _COPY_WITHIN_S
+    gaps_s = np.concatenate([[_COPY_WITHIN_S], apart_s, [_COPY_WITHIN_S]])
+    reach_s = np.empty_like(time_s)
+    reach_s[order] = np.minimum(gaps_s[:-1], gaps_s[1:])[: len(order)]
+    return time_s - reach_s, time_s + reach_s + 1

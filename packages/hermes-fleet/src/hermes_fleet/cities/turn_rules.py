@@ -1,0 +1,173 @@
+"""Which turns a car may not make: OpenStreetMap's restrictions, and U-turns in mid-street."""
+
+from __future__ import annotations
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from hermes_fleet.cities import street_tags
+from hermes_fleet.cities.draft import Draft
+from hermes_fleet.cities.street_tags import Tags
+
+_TURNS = ("left_turn", "right_turn", "straight_on", "u_turn")
+_RULES = {"no_entry", "no_exit", *(f"{how}_{turn}" for how in ("no", "only") for turn in _TURNS)}
+_HOURS = {"hour_on", "hour_off", "day_on", "day_off", "date_on", "date_off", "time"}
+
+Members = Mapping[tuple[str, str], list[int]]
+
+
+class Restriction(NamedTuple):
+    """It goes through `via_node`, or else along `via_ways`."""
+
+    rule: str
+    from_ways: list[int]
+    via_node: int | None
+    via_ways: list[int]
+    to_ways: list[int]
+
+
+def read_restriction(tags: Tags, members: Members) -> Restriction | str:
+    """A restriction, or why it is not used. `members` are by role and by `n` or `w`."""
+    rule = "".join(street_tags.for_cars(tags, "restriction"))
+    modes = street_tags.CAR_MODES
+    is_for_others = tags["type"].partition(":")[2] not in modes
+    if is_for_others or set(modes) & set(street_tags.values(tags, "except")):
+        return "not_for_cars"
+    if not rule:
+        keys = (":".join(filter(None, ("restriction", mode, "conditional"))) for mode in modes)
+        return "conditional" if any(key in tags for key in keys) else "not_for_cars"
+    if rule.endswith("_on_red") or _HOURS & tags.keys():
+        return "conditional"
+    if rule not in _RULES:
+        return "not_for_cars" if rule == "none" else "unknown_rule"
+    nodes, ways = members["via", "n"], members["via", "w"]
+    if not ways and len(nodes) != 1:
+        return "no_single_via"
+    return Restriction(
+        rule, members["from", "w"], None if ways else nodes[0], ways, members["to", "w"]
+    )
+
+
+class _Graph:
+    def __init__(self, draft: Draft) -> None:
+        self.links, self.banned = draft.links, draft.banned
+        self.into: dict[str, list[int]] = defaultdict(list)
+        self.out_of: dict[str, list[int]] = defaultdict(list)
+        for number in range(len(self.links)):
+            self.enter(number)
+
+    def enter(self, number: int) -> None:
+        self.into[self.links[number].end].append(number)
+        self.out_of[self.links[number].start].append(number)
+
+    def after(self, link: int) -> list[int]:
+        return [b for b in self.out_of[self.links[link].end] if (link, b) not in self.banned]
+
+    def turns_back(self, a: int, b: int) -> bool:
+        return self.links[b].end == self.links[a].start
+
+
+class _Banning(_Graph):
+    def __init__(self, draft: Draft, way_of: list[int]) -> None:
+        super().__init__(draft)
+        self._way_of = way_of
+        self._links_of: dict[int, list[int]] = defaultdict(list)
+        for number, way in enumerate(way_of):
+            self._links_of[way].append(number)
+
+    def at_a_node(self, restriction: Restriction) -> bool:
+        rule, from_ways, via, _, to_ways = restriction
+        way_of, onward = self._way_of, self.out_of[str(via)]
+        arrivals = [number for number in self.into[str(via)] if way_of[number] in from_ways]
+        exits = [number for number in onward if way_of[number] in to_ways]
+        for a, b in itertools.product(arrivals if exits else (), onward):
+            # Along one way, only the rule tells turning back from going on.
+            is_meant = way_of[a] != way_of[b] or self.turns_back(a, b) == ("u_turn" in rule)
+            if (b in exits and is_meant) == rule.startswith("no_"):
+                self.banned.add((a, b))
+        return bool(arrivals and exits)
+
+    def along_ways(self, restriction: Restriction) -> bool:
+        """Cars from the first way get links of their own, whose turns can be banned apart."""
+        arrivals = [link for way in restriction.from_ways for link in self._links_of[way]]
+        paths = [path for link in arrivals if (path := self._path([link], restriction))]
+        for first, *via in paths:
+            own = [first]
+            for link in via:
+                own.append(self._own_link(own[-1], link))
+            exits = [b for b in self.after(own[-1]) if self._way_of[b] in restriction.to_ways]
+            if restriction.rule.startswith("no_"):
+                self.banned.update((own[-1], b) for b in exits)
+                continue
+            for a, allowed in zip(own, [*([link] for link in own[1:]), exits], strict=True):
+                self.banned.update([(a, b) for b in self.after(a) if b not in allowed])
+        return bool(paths)
+
+    def _path(self, path: list[int], restriction: Restriction) -> list[int] | None:
+        """On from these links, along every way that it goes through, to where the last begins."""
+        links, way_of, via = self.links, self._way_of, set(restriction.via_ways)
+        while not (
+            via == {way_of[link] for link in path[1:]}
+            and any(way_of[b] in restriction.to_ways for b in self.after(path[-1]))
+        ):
+            passed = {links[link].end for link in path}
+            onward = (b for b in self.after(path[-1]) if way_of[b] in via)
+            if (link := next((b for b in onward if links[b].end not in passed), None)) is None:
+                return None
+            path.append(link)
+        return path
+
+    def _own_link(self, before: int, link: int) -> int:
+        """A link like `link` that follows only `before`, in its place."""
+        others = [a for a in self.into[self.links[link].start] if a != before]
+        if all((a, link) in self.banned or self.turns_back(a, link) for a in others):
+            return link
+        copy = len(self.links)
+        self.links.append(self.links[link])
+        self._way_of.append(way := self._way_of[link])
+        self._links_of[way].append(copy)
+        self.enter(copy)
+        shut = [b for b in self.out_of[self.links[link].end] if (link, b) in self.banned]
+        self.banned.update(
+            [(before, link), *((a, copy) for a in others), *((copy, b) for b in shut)]
+        )
+        return copy
+
+
+def ban_turns(restrictions: Sequence[Restriction], way_of: list[int], draft: Draft) -> None:
+    """`way_of` gives each link's way."""
+    banning = _Banning(draft, way_of)
+    for restriction in sorted(restrictions, key=lambda each: len(each.via_ways)):
+        if not (banning.along_ways if restriction.via_ways else banning.at_a_node)(restriction):
+            draft.dropped["turn_restrictions", "not_on_the_kept_streets"] += 1
+
+
+def ban_u_turns(draft: Draft) -> set[tuple[str, str]]:
+    """Ban turning back where a street is merely split. Gives the ends of the links that lead there.
+
+    No fastest route turns back but to get round a banned turn, so only the streets that leave a
+    junction with one need it.
+    """
+    if not draft.banned:
+        return set()
+    graph, links = _Graph(draft), draft.links
+    found: set[tuple[str, str]] = set()
+    ahead = [
+        b for node in sorted({links[a].end for a, _ in draft.banned}) for b in graph.out_of[node]
+    ]
+    seen = set(ahead)
+    while ahead:
+        node = links[link := ahead.pop()].end
+        beside = {links[a].start for a in graph.into[node]} | {
+            links[b].end for b in graph.out_of[node]
+        }
+        onward = [b for b in graph.after(link) if not graph.turns_back(link, b)]
+        if len(beside) == 2 and onward:
+            for back in (b for b in graph.after(link) if b not in onward):
+                draft.banned.add((link, back))
+                found.add((links[link].start, node))
+            ahead += [b for b in onward if b not in seen]
+            seen.update(onward)
+    return found

@@ -1,0 +1,99 @@
+"""What every study is held to unasked, so that no gain can be had at a cost that it did not see."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from attrs import evolve
+
+from hermes_fleet.experiments.design import Design, Guardrail
+from hermes_fleet.loading.scenarios import Scenario
+from hermes_fleet.metrics.measures import Measure, Target
+from hermes_fleet.metrics.registry import SERVED_METRICS, UNSERVED_METRICS, counts_survivors_only
+from hermes_fleet.world.tape import draw_tape
+
+UNSERVED_HARM, _UNSERVED_LIMIT = 0.005, 0.01
+_OVERDUE_LIMIT, _CLOSING_CHARGE_HARM, _WAIT_HARM_S = 0.01, 0.02, 30
+_ENOUGH_REQUESTS = 20  # For a window to have a wait on every seed.
+_OF_RIDERS = (*UNSERVED_METRICS, *SERVED_METRICS)
+
+
+def with_implied(targets: Sequence[Target], arms: Sequence[Scenario]) -> tuple[Target, ...]:
+    """A target is not met by leaving riders behind, or by skipping upkeep."""
+    given = [target.measure for target in targets]
+    implied = [Measure(name="unserved.fraction")] if targets else []
+    implied += [evolve(m, name="unserved.fraction") for m in given if counts_survivors_only(m.name)]
+    added = [
+        Target(measure, True, _UNSERVED_LIMIT)
+        for measure in dict.fromkeys(implied)
+        if not any(m.name in _OF_RIDERS and m.scoping in ({}, measure.scoping) for m in given)
+    ]
+    overdue = Measure(name="depot.overdue_fraction")
+    if targets and _may_skip_upkeep(arms) and overdue not in given:
+        added.append(Target(overdue, True, _OVERDUE_LIMIT))
+    return (*targets, *added)
+
+
+def guards_unserved(design: Design) -> bool:
+    if design.decided_by == "targets":
+        return any(t.measure.name in _OF_RIDERS for t in design.parsed_targets)
+    return any(g.name in _OF_RIDERS and not g.scoping for g in design.guardrails)
+
+
+def guarded(design: Design, baseline: Scenario, candidate: Scenario) -> Design:
+    """With the guardrails and targets that it lacks. One that it declares stands as written."""
+    targets, by_targets = design.parsed_targets, design.decided_by == "targets"
+    if by_targets or any(counts_survivors_only(target.measure.name) for target in targets):
+        added = with_implied(targets, [candidate])[len(targets) :]
+        design = evolve(design, targets=(*design.targets, *map(str, added)))
+    if by_targets:
+        return design
+    declared = {guardrail.key for guardrail in design.guardrails}
+    lacking = [g for g in _guardrails(design, baseline, candidate) if g.key not in declared]
+    return evolve(design, guardrails=(*design.guardrails, *lacking))
+
+
+def _guardrails(design: Design, baseline: Scenario, candidate: Scenario) -> Iterator[Guardrail]:
+    primary, arms = design.primary_metric, (baseline, candidate)
+    if not guards_unserved(design):
+        yield Guardrail(name="unserved.fraction", max_harm=UNSERVED_HARM)
+    scopes = [g.scoping for g in design.guardrails if g.name in _OF_RIDERS]
+    if counts_survivors_only(primary.name) and primary.scoping and primary.scoping not in scopes:
+        yield Guardrail(
+            name="unserved.fraction",
+            area=primary.area,
+            depot=primary.depot,
+            start_s=primary.start_s,
+            end_s=primary.end_s,
+            max_harm=UNSERVED_HARM,
+        )
+    if baseline.settings.active_policies == candidate.settings.active_policies:
+        return
+    # Riders who were lost before and are served now lengthen the wait, and that is no harm.
+    watched = any(counts_survivors_only(m.name) and not m.scoping for m in design.measures)
+    if not watched and (primary.name not in _OF_RIDERS or primary.scoping):
+        yield Guardrail(name="wait.mean_s", max_harm=_WAIT_HARM_S)
+    if _may_skip_upkeep(arms):
+        yield Guardrail(name="depot.overdue_fraction", max_harm=_OVERDUE_LIMIT)
+    yield from _against_putting_off(candidate)
+
+
+def _against_putting_off(candidate: Scenario) -> Iterator[Guardrail]:
+    """Depot work can be pushed past the end of a lone day, or into the next one's warm-up."""
+    settings, world = candidate.settings, candidate.world
+    clock, is_electric = settings.clock, any(v.pack.capacity_j for v in world.vehicles)
+    if clock.opening == "as_written":
+        if is_electric:
+            name = "battery.closing_fraction"
+            yield Guardrail(name=name, better="higher", max_harm=_CLOSING_CHARGE_HARM)
+    elif clock.warmup_s and (is_electric or settings.cleaning or settings.service):
+        start_s, end_s = clock.start_s, clock.measured_from_s
+        yield Guardrail(name="unserved.fraction", start_s=start_s, max_harm=UNSERVED_HARM)
+        if (draw_tape([world], 0).requests(world).time_s < end_s).sum() >= _ENOUGH_REQUESTS:
+            yield Guardrail(name="wait.mean_s", start_s=start_s, end_s=end_s, max_harm=_WAIT_HARM_S)
+
+
+def _may_skip_upkeep(arms: Sequence[Scenario]) -> bool:
+    settings = [arm.settings for arm in arms]
+    is_own = any(each.active_policies.by_role()["service"].is_user_code for each in settings)
+    return is_own and all(each.cleaning or each.service for each in settings)

@@ -1,0 +1,127 @@
+"""Run a grid of settings on shared tapes."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from attrs import evolve
+
+from hermes_evidence import UsageError
+from hermes_fleet.days.day import resolve
+from hermes_fleet.experiments.attainment import judge_target
+from hermes_fleet.experiments.confirming import seeds_to_judge
+from hermes_fleet.experiments.design import MAX_SEEDS
+from hermes_fleet.experiments.estimates import Estimator
+from hermes_fleet.experiments.guards import with_implied
+from hermes_fleet.experiments.replication import Progress, explored, replicate
+from hermes_fleet.experiments.spec import why_not_comparable
+from hermes_fleet.experiments.sweeps import SWEEP_PERCENT, Cell, Sweep
+from hermes_fleet.loading.scenarios import (
+    Scenario,
+    Source,
+    describe_values,
+    for_a_study,
+    load_scenario,
+    show_value,
+)
+from hermes_fleet.metrics.measures import Measure, Target
+from hermes_fleet.metrics.registry import METRICS, counts_survivors_only
+from hermes_fleet.reporting import unserved_in_words
+
+MAX_CELLS = 500
+FIRST_SWEEP_SEED = 8_000_001
+_FEWEST_SEEDS = 20
+
+
+def sweep(
+    scenario: Source | Scenario,
+    vary: Mapping[str, Iterable[Any]],
+    *,
+    targets: Sequence[str] | str = (),
+    metrics: Sequence[str] = (),
+    seeds: int | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+) -> Sweep:
+    """Run every combination of some values on the same days.
+
+    Args:
+        scenario: A Scenario, or anything that `load_scenario` reads.
+        vary: The values to try for each dotted path, those that you prefer first.
+        targets: Limits such as `wait.p90_s<=300` or `wait.p90_s<=300 on 95% of days`.
+        metrics: Others to measure.
+        seeds: How many days each setting meets. By default it is 20, or enough to meet each
+            observed day equally often, up to 60.
+        executor: Runs the seeds. With none, they run one after another.
+        progress: Called with the seeds done and their total. It may raise to cancel the work.
+
+    Returns:
+        The intervals of every setting, and the first that meets every target.
+
+    Raises:
+        hermes_evidence.ConfigurationError: A setting, target or metric is not valid.
+        hermes_evidence.UsageError: The grid is empty or too large, or its settings cannot share
+            days.
+        hermes_evidence.OperationalError: One of your policies failed.
+        InvariantError: A day broke an invariant.
+    """
+    scenario, grid = for_a_study(load_scenario(scenario)), _grid(vary)
+    asked = tuple(map(Target.parse, [targets] if isinstance(targets, str) else targets))
+    arms = {describe_values(values): scenario.with_values(values) for values in grid}
+    first, goals = next(iter(arms.values())), with_implied(asked, list(arms.values()))
+    seeds = seeds_to_judge(first, goals, _FEWEST_SEEDS) if seeds is None else seeds
+    if not 2 <= seeds <= MAX_SEEDS:
+        why, fix = f"{seeds} seeds is out of range", f"use 2 to {MAX_SEEDS}"
+        raise UsageError("cannot sweep", why, fix=fix)
+    measures = [*(goal.measure for goal in goals), *map(Measure.parse, metrics)]
+    measures = measures or [Measure(name="wait.p90_s")]
+    waits = [measure for measure in measures if counts_survivors_only(measure.name)]
+    measures += [evolve(wait, name="unserved.fraction") for wait in waits]
+    measures.append(Measure(name="unserved.fraction"))
+    for arm in arms.values():
+        if why := why_not_comparable(first, arm):
+            raise UsageError("cannot sweep", why, fix="vary something else")
+        for measure in measures:
+            resolve(measure, arm)
+    clock, numbers = first.settings.clock, tuple(range(FIRST_SWEEP_SEED, FIRST_SWEEP_SEED + seeds))
+    daily = [measure for goal in goals for measure in goal.measure.by_day(clock)]
+    results = explored(replicate(arms, numbers, [*measures, *daily], executor, progress))
+    estimator, cells = Estimator(results), []
+    for values, (name, arm) in zip(grid, arms.items(), strict=True):
+        columns = {key: results.values(name, key) for key in METRICS}
+        means = {key: estimator.mean(column) for key, column in columns.items() if column}
+        judged = [judge_target(estimator, name, goal, clock, SWEEP_PERCENT) for goal in goals]
+        cells.append(
+            Cell(
+                values=values,
+                scenario=arm,
+                estimates={measure.key: estimator.level(name, measure) for measure in measures},
+                attainments={each.target: each.status for each in judged},
+                days_met={each.target: each.days_met for each in judged},
+                unserved=unserved_in_words(means),
+                settling=results.settling[name] if results.settling else None,
+            )
+        )
+    return Sweep(scenario, numbers, goals, tuple(cells), len(asked), tuple(estimator.dates))
+
+
+def _grid(vary: Mapping[str, Iterable[Any]]) -> list[dict[str, Any]]:
+    what = "cannot sweep"
+    axes = {
+        path: [
+            v.item() if hasattr(v, "item") else v for v in itertools.islice(values, MAX_CELLS + 1)
+        ]
+        for path, values in vary.items()
+    }
+    for path, values in axes.items():
+        if not 2 <= len(values) == len(set(map(show_value, values))):
+            raise UsageError(what, f"{path} needs two or more values, each once")
+    if not axes or math.prod(map(len, axes.values())) > MAX_CELLS:
+        raise UsageError(
+            what, "the grid is empty or too large", fix=f"use 2 to {MAX_CELLS} settings"
+        )
+    return [dict(zip(axes, values, strict=True)) for values in itertools.product(*axes.values())]
