@@ -5,6 +5,8 @@ question: >-
   Does a 25% longer depot service lengthen the 90th percentile of riders' waits by more than
   the margin?
 scenario: ../../scenarios/fleet/three-zones.yaml
+set:
+  clock.opening: as_written  # Six hours from a fresh fleet. Without this, it is a settled one.
 
 axis: {parameter: service.duration_s, baseline: 1800, candidate: 2250}
 

@@ -144,6 +144,7 @@ vehicles:
     battery:
       capacity_kwh: 84
       kwh_per_km: 0.26
+      standing_kw: 0.5
       max_power_kw: 100
       taper: [{above_fraction: 0.5, power_kw: 80}, {above_fraction: 0.8, power_kw: 35}]
       initial_fraction: [0.5, 0.9]
@@ -151,13 +152,13 @@ vehicles:
 depots:
   east-bay:
     {place: oakland, parking: 16, cleaning_bays: 1, service_bays: 1,
-     chargers: 3, charger_kw: 100, site_power_kw: 250}
+     chargers: 3, charger_kw: 100, charger_efficiency: 0.9, site_power_kw: 250}
   peninsula:
     {place: south-san-francisco, parking: 30, cleaning_bays: 2, service_bays: 1,
-     chargers: 5, charger_kw: 100, site_power_kw: 400}
+     chargers: 5, charger_kw: 100, charger_efficiency: 0.9, site_power_kw: 400}
   south-bay:
     {place: santa-clara, parking: 24, cleaning_bays: 2, service_bays: 1,
-     chargers: 4, charger_kw: 100, site_power_kw: 300}
+     chargers: 4, charger_kw: 100, charger_efficiency: 0.9, site_power_kw: 300}
 cleaning: {every_trips: 12, duration_s: 15 min, staggered: true}
 service: {every_trips: 80, duration_s: 45 min, staggered: true}
 

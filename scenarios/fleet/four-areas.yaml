@@ -5,7 +5,8 @@ description: >-
   120 cars in four areas from 05:00 until 10:00 the next day, with two depots that clean and
   service them. Each area has a group of cars, to set its share. All values are illustrative.
 
-clock: {start_s: 5 h, warmup_s: 1 h, end_s: 34 h}
+# One day and a morning from cars that stand where they were put, not a day that repeats.
+clock: {start_s: 5 h, warmup_s: 1 h, end_s: 34 h, opening: as_written}
 
 network:
   type: zones

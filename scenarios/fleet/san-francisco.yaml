@@ -6,7 +6,7 @@ description: >-
   It has a few of the real streets, at approximate positions; lanes, directions, signals and all
   traffic are illustrative.
 
-clock: {start_s: 16 h, end_s: 18 h}
+clock: {start_s: 16 h, end_s: 18 h, opening: as_written}  # One rush hour, not a whole service.
 
 network:
   type: streets

@@ -12,6 +12,7 @@ lesson:
 
 scenario: ../../../scenarios/fleet/depot-cell.yaml
 set:
+  clock.opening: as_written
   vehicles.cars.start: [11-11]
   vehicles.cars.starts_due: [cleaning]
 

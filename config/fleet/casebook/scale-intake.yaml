@@ -11,7 +11,7 @@ lesson:
 
 scenario: ../../../scenarios/fleet/depot-cell.yaml
 set:
-  clock: {end_s: 12 h}
+  clock: {end_s: 12 h, opening: as_written}
   demand.per_hour.city: 300
   demand.hourly:
     [0.2, 0.4, 0.6, 0.8, 1, 1.2, 1.4, 1.6, 1.8, 2, 2.2, 2.4,

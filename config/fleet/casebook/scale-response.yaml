@@ -12,7 +12,7 @@ lesson:
 
 scenario: ../../../scenarios/fleet/depot-cell.yaml
 set:
-  clock: {start_s: 8 h, warmup_s: 0.5 h, end_s: 9.5 h}
+  clock: {start_s: 8 h, warmup_s: 0.5 h, end_s: 9.5 h, opening: as_written}
   vehicles.cars: {count: 6000}
   demand.per_hour.city: 6000
   depots: {support: {service_bays: 11}}

@@ -11,7 +11,8 @@ question: Do two more service bays shorten the longest waits?
 # the shipped ones for you to edit.
 scenario: three-zones
 
-# Changes for both arms, by dotted path.
+# Changes for both arms, by dotted path. Each arm runs day after day until it has settled, unless
+# you set clock.opening to as_written.
 set:
   vehicles.cars.count: 38
 
@@ -26,12 +27,12 @@ axis:
 # end_s. A difference within the margin, in the metric's unit, counts as none.
 primary_metric: {name: wait.p90_s, margin: 30}
 
-# A mean harm above max_harm gives HOLD, whatever the primary metric gains. A wait metric needs
-# an unserved guardrail.
+# A mean harm above max_harm gives HOLD, whatever the primary metric gains. Unserved riders are
+# always guarded: by 0.005, unless you say otherwise.
 guardrails:
   - {name: unserved.fraction, max_harm: 0.02}
 
-# Limits on the candidate's own level, such as "wait.p90_s<=600".
+# Limits on the candidate's own level, such as "wait.p90_s<=600 on 95% of days".
 targets: []
 
 interval: {method: paired_t, confidence: 0.95}

@@ -7,3 +7,4 @@ description: Cooling uses energy, and a few more people ride. The factors are il
 multiply:
   vehicles.*.battery.kwh_per_km: 1.15
   demand.scale: 1.05
+  vehicles.*.battery.standing_kw: 2.5

@@ -37,7 +37,7 @@ _LOOKS = ((_BLUE, "solid"), (_ORANGE, "dash"), (_GREEN, "dot"), (_PURPLE, "solid
 # first line.
 TRACKS: dict[str, tuple[float, dict[str, str]]] = {
     "Wait (min)": (1 / 60, {"90th percentile": "wait.p90_s", "median": "wait.p50_s"}),
-    "Riders": (1, {"without a car": "requests.queue_length", "gave up": "requests.unserved"}),
+    "Riders": (1, {"without a car": "requests.queue_length", "unserved": "requests.unserved"}),
     "Cars in street queues": (1, {"all traffic": "streets.queue_length"}),
     "Cars": (1, {"on a job": "on_a_job", "idle": "idle", "on a depot visit": "visiting"}),
     "Cars in depot queues": (

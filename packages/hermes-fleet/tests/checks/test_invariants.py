@@ -38,7 +38,7 @@ def test_the_day_that_the_others_break_is_sound_and_uses_every_queue():
 
 
 def test_1_a_vehicle_lost_from_the_idle_pool(sabotage):
-    sabotage(vehicles.IdlePool, "add", lambda add, pool, v: v.id == 3 or add(pool, v))
+    sabotage(vehicles.IdlePool, "add", lambda add, pool, v, s: v.id == 3 or add(pool, v, s))
     assert breach() == (1, "at 01:00, CENSUS: the dispatcher miscounts its idle vehicles")
 
 

@@ -53,23 +53,55 @@ def test_a_replay_lays_the_chosen_days_end_to_end():
         scenario.with_values({"demand.dates": ["2023-01-01"]})
 
 
-def test_a_seed_resamples_one_day_hour_by_hour():
-    rows = [
-        r
-        for r in taxi_rows(2, 30)
-        if (r["pickup_time"].day, r["pickup_time"].hour) in {(8, 7), (9, 20)}
-    ]
-    scenario = town(rows, scale=2)
-    seen = town(rows, mode="replay").with_values({"clock.end_s": "2 d"})
-    observed = {(time_s // 3600 % 24, *ends) for time_s, *ends in requests(seen, 0)}
-    days = [[(t // 3600, *ends) for t, *ends in requests(scenario, seed)] for seed in range(200)]
-    assert {trip for day in days for trip in day} == observed
-    hours = Counter(tuple({trip[0] for trip in day}) for day in days)
-    assert (hours.keys(), 75 < hours[7,] < 125) == ({(7,), (20,)}, True)
-    sizes = [len(day) for day in days]
-    assert statistics.fmean(sizes) == pytest.approx(60, abs=2)  # Poisson: 3.6 standard errors.
-    assert statistics.variance(sizes) == pytest.approx(60, rel=0.35)
+def test_a_seed_takes_one_day_and_each_trip_keeps_its_minute_and_places():
+    rows = taxi_rows(3)
+    scenario, seen = town(rows), town(rows, mode="replay").with_values({"clock.end_s": "3 d"})
+    observed = [Counter() for _ in range(3)]
+    for time_s, *ends in requests(seen, 0):
+        observed[time_s // 86400][time_s % 86400 // 60, *ends] += 1
+    days = [Counter((t // 60, *ends) for t, *ends in requests(scenario, s)) for s in range(7, 13)]
+    assert sorted(map(observed.index, days)) == [0, 0, 1, 1, 2, 2]
+    assert requests(scenario, 7) != requests(scenario, 10)
     assert not scenario.has_fixed_trace
+
+
+def test_a_long_clock_meets_days_that_followed_each_other():
+    rows = taxi_rows(4, 1)
+    scenario = town(rows).with_values({"clock.end_s": "2 d"})
+    minutes = [
+        (t.day - 8) * 1440 + t.hour * 60 + t.minute for t in (r["pickup_time"] for r in rows)
+    ]
+    found = {tuple(time_s // 60 for time_s, *_ in requests(scenario, seed)) for seed in range(4)}
+    assert found == {tuple(minutes[:48]), tuple(minute - 2880 for minute in minutes[48:])}
+
+
+def test_more_demand_keeps_a_burst_and_makes_none_of_a_lone_trip():
+    times = [*(f"08:00:{second:02}" for second in range(0, 60, 2)), "15:00:00"]
+    import_rows([{"time": t, "origin": "a", "destination": "a", "duration_s": 99} for t in times])
+    scenario = fleet.load_scenario(
+        {
+            "name": "station",
+            "clock": {"end_s": "24 h"},
+            "network": {"type": "trips", "file": "trips.json"},
+            "demand": {"type": "trips", "file": "trips.json", "scale": 10},
+            "vehicles": {"cars": {"count": 1}},
+        }
+    )
+    times_s = [time_s for time_s, *_ in requests(scenario, 1)]
+    assert (len(times_s), times_s[299] - times_s[0] < 70) == (310, True)
+    assert statistics.pstdev(times_s[300:]) > 200
+
+
+def test_a_sweep_can_vary_the_squares_of_what_init_writes():
+    town(taxi_rows(1, 2))
+    cities.init_scenario("observed.yaml", demand="trips.json")
+    cities.init_scenario("drawn.yaml", network="town.map.json", per_hour=4)
+    for name in ("observed.yaml", "drawn.yaml"):
+        scenario = fleet.load_scenario(name).with_values({"clock.opening": "as_written"})
+        vary = {"network.area_m": [500, 5000]}
+        small, large = fleet.sweep(scenario, vary, metrics=["requests.total"], seeds=2).cells
+        assert [len(cell.scenario.world.network.areas) for cell in (small, large)] == [20, 1]
+        assert requests(small.scenario, 1) == requests(large.scenario, 1) == requests(scenario, 1)
 
 
 def test_more_resampled_demand_adds_requests_and_changes_none():
@@ -171,8 +203,8 @@ def test_from_downloads_to_a_record_that_carries_its_inputs_and_their_error(caps
         "demand import trips.csv --network data/map.json --weekday mon,tue --out data/trips.json",
         "calibrate --demand data/trips.json --out data/fit.json",
         "init --demand data/trips.json --calibration data/fit.json --out lab/town.yaml"
-        " --depot 40.75,-73.99 --depot 40.77,-73.97 --vehicles 2",
-        "experiment run lab/town-experiment.yaml -j 1 --run-id town",
+        " --depot 40.75,-73.99 --depot 40.77,-73.97 --vehicles 3",
+        "experiment run lab/town-experiment.yaml -j 1 --run-id town --no-fail-on-hold",
     ):
         assert main(command.split()) == 0, capsys.readouterr()
     assert (
@@ -189,7 +221,7 @@ def test_from_downloads_to_a_record_that_carries_its_inputs_and_their_error(caps
         120,
     )
     assert "OpenStreetMap contributors" in record.to_text()
-    assert evidence.reproduce(record.path, sample=2).exit_code == 0
+    assert evidence.reproduce(record.path, sample=2).reproduced
     rewrite(record.path, "decision.json", lambda d: d["held_out_error"].update(bias_s=7.0))
     with pytest.raises(InvalidEvidenceError, match="held_out_error"):
         fleet.open_record(record.path)

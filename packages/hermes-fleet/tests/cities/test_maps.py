@@ -80,6 +80,16 @@ def route(origin, destination):
         ({"access": "private"}, None, None),
         ({"highway": "footway"}, None, None),
         ({"oneway": "reversible"}, None, None),
+        ({"oneway:motorcar": "yes"}, (30, 1), None),
+        ({"oneway": "yes", "oneway:motor_vehicle": "no"}, (30, 1), (30, 1)),
+        ({"oneway": "yes", "oneway:bicycle": "no"}, (30, 1), None),
+        ({"motor_vehicle:backward": "no", "lanes": "4"}, (30, 2), None),
+        ({"vehicle:forward": "no", "motorcar": "yes"}, (30, 1), (30, 1)),
+        ({"access": "no", "motorcar:forward": "yes"}, (30, 1), None),
+        ({"hgv": "no", "motor_vehicle:conditional": "no @ (07:00-09:00)"}, (30, 1), (30, 1)),
+        ({"maxspeed": "50", "maxspeed:hgv": "20", "maxspeed:motorcar": "60"}, (60, 1), (60, 1)),
+        ({"maxspeed": "DE:zone:20"}, (20, 1), (20, 1)),
+        ({"maxwidth": "1.5"}, None, None),
     ],
 )
 def test_tags_give_direction_speed_and_lanes(tags, north, south):
@@ -121,8 +131,17 @@ def restriction(rule, start, via, end, kind="node", **more):
     [
         (restriction("no_left_turn", 10, 2, 20), 1, None),
         (restriction("only_straight_on", 10, 2, 14), 2, None),
-        (restriction("no_left_turn", 10, 2, 20, **{"except": "motorcar"}), 0, "conditional"),
-        (restriction("no_u_turn", 10, 20, 12, "way"), 0, "not_through_one_node"),
+        (restriction("no_left_turn", 10, 2, 20, **{"except": "motorcar"}), 0, "not_for_cars"),
+        (restriction("no_left_turn", 10, 2, 20, **{"except": "psv;bicycle"}), 1, None),
+        (restriction("no_left_turn", 10, 2, 20, type="restriction:motorcar"), 1, None),
+        (restriction("no_left_turn", 10, 2, 20, type="restriction:hgv"), 0, "not_for_cars"),
+        (restriction("", 10, 2, 20, **{"restriction:bicycle": "no_left_turn"}), 0, "not_for_cars"),
+        (restriction("", 10, 2, 20, **{"restriction:motor_vehicle": "no_left_turn"}), 1, None),
+        (restriction("no_left_turn", 10, 2, 20, **{"restriction:motorcar": "none"}), 0, "not_for"),
+        (restriction("no_left_turn_on_red", 10, 2, 20), 0, "conditional"),
+        (restriction("no_left_turn", 10, 2, 20, hour_on="7:00", hour_off="9:00"), 0, "conditional"),
+        (restriction("", 10, 2, 20, **{"restriction:conditional": "no_left_turn @ Mo"}), 0, "cond"),
+        (restriction("no_parking", 10, 2, 20), 0, "unknown_rule"),
         (restriction("no_left_turn", 10, 2, 77), 0, "not_on_the_kept"),
     ],
 )
@@ -133,6 +152,50 @@ def test_a_banned_turn_is_driven_around(relation, banned, dropped):
     assert route(1, 5) == ([1, 2, 3, 6, 5] if banned else [1, 2, 5])
     assert route(2, 5) == [2, 5]
     assert not dropped or dropped in str(report["dropped"]["turn_restrictions"])
+
+
+@pytest.mark.parametrize(
+    ("tags", "passes"),
+    [
+        *(({"barrier": kind}, False) for kind in ("chain", "fence", "wall", "stile", "yes")),
+        *(({"barrier": kind}, True) for kind in ("gate", "lift_gate", "toll_booth", "cattle_grid")),
+        ({"barrier": "gate", "locked": "yes"}, False),
+        ({"barrier": "gate", "access": "private"}, False),
+        ({"barrier": "chain", "motor_vehicle": "yes"}, True),
+        ({"barrier": "bollard", "bicycle": "yes"}, False),
+        ({"barrier": "height_restrictor", "maxheight": "2.1"}, True),
+    ],
+)
+def test_a_barrier_cuts_a_street_unless_cars_pass_it(tags, passes):
+    osm(RING, node_tags={2: tags})
+    assert route(1, 3) == ([1, 3] if passes else [1, 4, 6, 3])
+
+
+def test_no_car_turns_back_where_a_street_is_merely_split():
+    nodes = NODES | {30: (NODES[2][0], NODES[2][1] + 0.0002)}
+    ways = RING | {10: [1, 2], 14: [2, 30], 15: [30, 3], 20: [2, 5]}
+    relation = restriction("no_left_turn", 10, 2, 20)
+    report = osm(ways, tags={13: {"oneway": "yes"}}, relations=relation, nodes=nodes)
+    assert (report["banned_turns"], route(1, 5)) == (1, [1, 2, 30, 3, 6, 5])
+    junction = ways | {21: [30, 8]}
+    osm(junction, tags={13: {"oneway": "yes"}}, relations=relation, nodes=nodes)
+    assert route(1, 5) == [1, 2, 30, 2, 5]
+
+
+@pytest.mark.parametrize(("rule", "end"), [("no_u_turn", 12), ("only_right_turn", 16)])
+def test_a_restriction_along_a_way_binds_only_those_who_come_from_its_first(rule, end):
+    ways = {
+        10: [1, 2],
+        14: [3, 2],
+        20: [2, 5],
+        12: [5, 4],
+        13: [4, 1],
+        16: [5, 6],
+        17: [6, 9, 7, 4],
+    }
+    one_way = {way: {"oneway": "yes"} for way in (*ways, 11)}
+    osm(ways | {11: [6, 3]}, tags=one_way, relations=restriction(rule, 10, 20, end, "way"))
+    assert (route(1, 4), route(3, 4)) == ([1, 2, 5, 6, 4], [3, 2, 5, 4])
 
 
 def test_pbf_and_compressed_xml_give_the_same_map():

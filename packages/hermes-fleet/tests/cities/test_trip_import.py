@@ -264,7 +264,8 @@ def test_parquet_gives_what_csv_does():
     aware = table.set_column(0, "pickup_time", table[0].cast(pa.timestamp("ns", "UTC")))
     pq.write_table(aware.drop_columns("dropoff_time"), "trips.parquet")
     cities.import_demand("trips.parquet", "tokyo.json", timezone="Asia/Tokyo")
-    assert stored_trips("tokyo.json")[0][0].startswith("2024-01-08 09:")
+    first = rows[0]["pickup_time"]
+    assert f"2024-01-08 09:{first:%M:%S}" in [trip[0] for trip in stored_trips("tokyo.json")]
     Path("trips.parquet").write_bytes(Path("trips.parquet").read_bytes()[:-20])
     with pytest.raises(ConfigurationError, match="download or export it again"):
         cities.import_demand("trips.parquet", "cut.json")

@@ -154,6 +154,7 @@ def test_a_vehicle_takes_no_trip_that_would_strand_it(tmp_path):
         "depots.yard": {"place": "a", "chargers": 1},
     }
     # 5.5 km are left above the reserve: not enough for c and back, enough for b and back.
+    values["policies.charging"] = "broken_policies:NeverCharges"
     day = scripted(tmp_path, [(0, "a", "c"), (1, "a", "b")], values)
     assert column(day, "outcome") == ["gave_up", "served"]
 

@@ -8,7 +8,7 @@ from test_queueing import erlang_b
 
 import hermes_fleet as fleet
 from hermes_evidence.draws import Draws
-from hermes_fleet import shipped
+from hermes_fleet import cities, shipped
 from hermes_fleet.experiments.statistics import METHODS, deviation, mean
 
 pytestmark = pytest.mark.full
@@ -77,3 +77,21 @@ def test_each_shipped_experiment_runs_and_its_axis_reaches_the_world(path):
     print(record.name, record.headline, *record.findings().items(), sep="\n")
     assert record.validity == "VALID"
     assert record.axis_changed_nothing == (path.stem == "fleet-001-nominal")
+
+
+def test_denvers_default_size_lasts_a_week(public):
+    denver = public / "denver"
+    cities.import_network(denver / "downtown_denver_network.json", "map.json")
+    cities.import_demand(denver / "denver_demo_requests.csv", "trips.json", network="map.json")
+    cities.init_scenario("denver.yaml", demand="trips.json")
+    targets = {"wait.p90_s": 300, "unserved.fraction": 0.01}
+    asked = [f"{name}<={limit}" for name, limit in targets.items()]
+    found = fleet.sweep("denver.yaml", {"vehicles.cars.count": range(16, 29, 2)}, targets=asked)
+    print(found.to_text())
+    # One unbroken run from the scenario as written, which owes nothing to settling.
+    week = fleet.load_scenario("denver.yaml").with_values({"clock.end_s": "7 d"})
+    for seed in range(3):
+        run = fleet.simulate(week.with_values(found.choice.values), seed)
+        days = run.series(*targets, step_s=86400)
+        print([(day["wait.p90_s"], day["unserved.fraction"]) for day in days])
+        assert [all(day[name] <= targets[name] for name in targets) for day in days] == [True] * 7

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hermes_fleet.experiments import decision, statistics
+from hermes_fleet.experiments.attainment import attainment_of
 from hermes_fleet.experiments.power import seeds_for
 from hermes_fleet.experiments.statistics import Estimate
 from hermes_fleet.metrics.measures import Target
@@ -49,7 +50,7 @@ def test_a_guardrail_can_stop_an_improvement(harm, standing, recommendation):
     [("<=3", "MET"), ("<=2", "UNCERTAIN"), ("<=0.9", "MISSED"), (">=1", "MET"), (">=4", "MISSED")],
 )
 def test_a_target_is_met_only_by_the_whole_interval(target, expected):
-    found = decision.attainment_of(Estimate(2, 1, 3), Target.parse(f"wait.p90_s{target}"))
+    found = attainment_of(Estimate(2, 1, 3), Target.parse(f"wait.p90_s{target}"))
     assert found == expected
     assert (decision.recommend("UNCHANGED", [found]) == "HOLD") == (expected == "MISSED")
 

@@ -14,19 +14,20 @@ import hermes_fleet as fleet
 from hermes_evidence._kit.parallel import open_executor
 from hermes_fleet.engine import ENGINE_VERSION
 
-FLEET_005 = "71d9b4e682260fb5722661bb870d9ebeb81b5de654855ba70df002d63d9dc74f"
+FLEET_005 = "03933533ac36e291915facd1c8e109810259647fcb2859ae2d40a92396e32d4b"
 DAYS = {
-    "reactive": "013647357d8abb9348a031aa63addd5b2b2da315b439645b10b6a457c3bfac0c",
-    "coordinated": "bc69bb8871ea0b6944ac7c2b7521a93fe5d8e8dee38bbf6cdf30768cb2905e68",
+    "reactive": "0fe29dbbb82ad7d3b0093c022793fa36bddb869821416fa036487911d86513b2",
+    "coordinated": "b51924105baa2818eb784c51f1243fc40726ca21449a04a55eda7d7c15236e83",
 }
 STREETS = "e1c321ba3202aff0d9882183d3ffc223c3e5c7177a0ad294df5113525e595c3b"
-IMPORTED = "7293a213e330b3db28773dc3394e6c857e61646523c46b661800ad0715fc2f5c"
+IMPORTED = "a4b58f17c3f26e47f3828b6e8f908340c39808edac1828b286a9b9e15ccd247c"
+SETTLED = "3e494b5c269335560a151927ef8b2dc742f754683ff32329769207ad768470d2"
 
 
 @pytest.mark.parametrize("policies", DAYS)
 def test_golden_days(policies):
     day = fleet.simulate(fleet.load_scenario("five-zones").with_values({"policies": policies}))
-    assert (ENGINE_VERSION, day.log.digest) == (1, DAYS[policies])
+    assert (ENGINE_VERSION, day.log.digest) == (2, DAYS[policies])
 
 
 def test_golden_days_on_streets_and_on_an_imported_city():
@@ -38,6 +39,12 @@ def test_golden_days_on_streets_and_on_an_imported_city():
         STREETS,
         IMPORTED,
     ]
+
+
+def test_a_golden_settled_day():
+    town = fleet.load_scenario(Path(__file__).parents[1] / "stored" / "city-1" / "town.yaml")
+    values = {"clock.opening": "settled", "vehicles.cars.battery.standing_kw": 0.5}
+    assert fleet.simulate(town.with_values(values)).log.digest == SETTLED
 
 
 def test_fleet_005_is_regressed_and_held_with_its_golden_digest():

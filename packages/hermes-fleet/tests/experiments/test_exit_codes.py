@@ -48,7 +48,7 @@ NO_RIDERS = {
         ({"guardrails": [UNSERVED, NO_BATTERY]}, "RUN_MORE", 10, "not shown to hold"),
         (UNMEASURED, "NO_RECOMMENDATION", 10, "not shown to hold"),
         (CONTROL, "NO_RECOMMENDATION", 10, "changed no event"),
-        (NEVER_ASKED | {"targets": ["wait.p90_s<=9000"]}, "NO_REC", 10, "changed no event"),
+        (NEVER_ASKED | {"targets": ["unserved.fraction<=1"]}, "NO_REC", 10, "changed no event"),
         (NO_RIDERS, "NO_RECOMMENDATION", 10, "met no request"),
         ({"interval": {"method": "bootstrap"}}, "ADVANCE", 10, "bootstrap"),
     ],

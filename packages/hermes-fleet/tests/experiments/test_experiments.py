@@ -62,13 +62,12 @@ def test_an_axis_leaves_the_tape_alone():
 
 
 def test_an_axis_that_leaks_into_the_requests_is_not_comparable(monkeypatch):
-    def leaky(scenario, tape, seed, *, replay):
-        return play(
-            scenario, draw_tape([scenario.world], len(scenario.world.vehicles)), 0, replay=False
-        )
+    def leaky(scenario, tape, *rest, replay):
+        own_tape = draw_tape([scenario.world], len(scenario.world.vehicles))
+        return run_day(scenario, own_tape, *rest, replay=False)
 
-    play = replication.play
-    monkeypatch.setattr(replication, "play", leaky)
+    run_day = replication.run_day
+    monkeypatch.setattr(replication, "run_day", leaky)
     assert run().headline == "INVALID_EXPERIMENT, NOT_COMPARABLE"
 
 
@@ -96,7 +95,9 @@ def test_a_missed_target_holds_an_improvement():
 
 
 def test_a_breach_on_a_later_seed_leaves_no_partial_result():
-    record = run(axis=axis("policies.dispatch", "nearest", f"{POLICIES}:BreaksOnLateSeeds"))
+    breaks = axis("policies.dispatch", "nearest", f"{POLICIES}:BreaksOnLateSeeds")
+    assert "on settling day" in run(axis=breaks).decision.failure.message
+    record = run(axis=breaks, set={"clock.opening": "as_written"})
     failure = record.decision.failure
     assert (failure.reason, failure.invariant, failure.arm) == (
         "INVARIANT_VIOLATION",
@@ -135,7 +136,8 @@ def test_a_fixed_trace_is_labelled():
         ({"seeds": [1, 2, 2]}, "seed 2 is listed 2 times"),
         ({"seeds": [1]}, "list 2 to 2000"),
         ({"explored_seeds": [6]}, "seed 6 was already used to explore"),
-        ({"guardrails": []}, "stranding riders would look like a gain"),
+        ({"decided_by": "targets"}, "there are no targets"),
+        ({"targets": ["wait.p90_s<=3 on 120% of days"]}, "no share of days"),
         ({"guardrails": [UNSERVED, UNSERVED]}, "guarded twice"),
         ({"guardrails": [UNSERVED | {"area": "z"}]}, r"guardrails\[0\].area: there is no area"),
         ({"guardrails": [UNSERVED | {"better": "higher"}]}, "lower is better"),
@@ -198,8 +200,8 @@ def test_a_sweep_finds_the_smallest_fleet_and_its_draft_confirms_it(tmp_path):
     found = fleet.sweep(line(), {"vehicles.cars.count": [1, 2, 12, 20]}, targets="wait.p90_s<=320")
     assert found.choice.values == {"vehicles.cars.count": 12}
     assert found.metrics == ["wait.p90_s", "unserved.fraction"]
-    waits = [fleet.simulate(line(), seed).metric("wait.p90_s") for seed in found.seeds]
-    assert found.cells[0].estimates["wait.p90_s"].mean == pytest.approx(sum(waits) / 10)
+    waits = [fleet.simulate(found.scenario, seed).metric("wait.p90_s") for seed in found.seeds]
+    assert found.cells[0].estimates["wait.p90_s"].mean == pytest.approx(sum(waits) / 20)
     found.export(tmp_path / "sweep")
     record = fleet.run_experiment(tmp_path / "sweep/confirm.yaml")
     assert not set(record.experiment.seeds) & set(found.seeds)
@@ -220,11 +222,15 @@ def test_a_draft_finds_its_trace_and_policy_from_its_own_folder(tmp_path):
     assert fleet.run_experiment("deep/down/confirm.yaml").validity == "VALID"
 
 
-def test_a_sweep_owns_up_to_stranded_riders_and_to_having_no_answer():
-    found = fleet.sweep(line(), {"riders.patience_s": [600, 0]}, targets="wait.p90_s<=400")
+def test_a_sweep_strands_riders_only_if_told_to_and_owns_up_to_having_no_answer():
+    vary, wait = {"riders.patience_s": [600, 0]}, "wait.p90_s<=400"
+    assert fleet.sweep(line(), vary, targets=wait, seeds=3).choice is None
+    found = fleet.sweep(line(), vary, targets=[wait, "unserved.fraction<=1"], seeds=3)
     assert found.choice.values == {"riders.patience_s": 0}
-    assert "unserved (unserved.fraction), and waits count served riders only" in found.to_text()
-    hopeless = fleet.sweep(line(), {"vehicles.cars.count": [1, 2]}, targets="wait.p90_s<=1")
+    assert "% of requests (no car " in found.notes[0]
+    hopeless = fleet.sweep(
+        line(), {"vehicles.cars.count": [1, 2]}, targets="wait.p90_s<=1", seeds=2
+    )
     assert (hopeless.choice, hopeless.draft()) == (None, None)
 
 
@@ -244,7 +250,10 @@ def test_a_bad_grid_is_refused(vary, message):
 def test_results_show_users_text_as_text_in_notebooks_and_figures():
     scenario = line_data({"name": "<b>town</b>"})
     record = run(name="<b>x</b>", question="<script>?", scenario=scenario)
-    day, found = fleet.simulate(scenario), fleet.sweep(scenario, {"riders.patience_s": [1, 2]})
+    day, found = (
+        fleet.simulate(scenario),
+        fleet.sweep(scenario, {"riders.patience_s": [1, 2]}, seeds=2),
+    )
     for result in (record, record.experiment, day, day.scenario, found, fleet.list_attempts()):
         assert "&lt;b&gt;" in result._repr_html_()
         assert "<b>" not in result._repr_html_()

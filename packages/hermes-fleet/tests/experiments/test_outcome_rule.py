@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from hermes_fleet.experiments import decision
+from hermes_fleet.experiments.attainment import attainment_of
 from hermes_fleet.experiments.statistics import Estimate
 from hermes_fleet.metrics.measures import Target
 
@@ -19,6 +20,6 @@ def test_a_rise_is_harm_only_where_lower_is_better(better, harm, outcome):
 
 
 def test_a_target_that_was_not_measured_stops_an_advance():
-    status = decision.attainment_of(None, Target.parse("wait.p90_s<=3"))
+    status = attainment_of(None, Target.parse("wait.p90_s<=3"))
     assert status == "NOT_AVAILABLE"
     assert decision.recommend("IMPROVED", [status]) == "RUN_MORE_EXPERIMENTS"

@@ -46,6 +46,19 @@ def test_a_record_of_the_first_format_still_opens_whole():
     assert len(record.to_rows()) == 2
 
 
+def test_a_first_format_record_that_stranded_riders_keeps_its_decision_but_is_no_pass():
+    review = evidence.verify(FIRST_FORMAT.with_name("stranding-1"))
+    assert (review.verdict, review.exit_code) == ("ADVANCE_TO_NEXT_TEST", 10)
+    assert "no guardrail watched them" in " ".join(review.notes)
+
+
+def test_a_record_of_the_second_format_still_opens_whole():
+    record = fleet.open_record(path := FIRST_FORMAT.with_name("record-2"))
+    assert record.record_digest == sha256((path / "decision.json").read_bytes())
+    assert (record.decision.opening, record.decision.observed_days) == ("SETTLED", 2)
+    assert record.decision.targets[0].days_met is not None
+
+
 def first_run(document):
     return document["replications"][0]["arms"]["candidate"]
 
@@ -66,11 +79,23 @@ def first_run(document):
             "spec_digest",
         ),
         ("experiment.json", lambda d: d["design"].update(question="Else?"), "spec_digest"),
-        ("experiment.json", lambda d: d["design"].update(guardrails=[]), "stranding riders"),
+        ("experiment.json", lambda d: d["design"].update(guardrails=[]), "does not guard unserved"),
         (
             "experiment.json",
             lambda d: d["design"].update(scenario="three-zones"),
             "not among the inputs",
+        ),
+        ("replications.json", lambda d: d.update(schema_version=1), "different versions"),
+        ("replications.json", lambda d: d.pop("settling"), "settled other arms"),
+        (
+            "replications.json",
+            lambda d: d["settling"]["candidate"].update(runs_down=[{"stock": "energy"}]),
+            "recommendation",
+        ),
+        (
+            "replications.json",
+            lambda d: d["replications"][0].update(observed_day="2024-01-01"),
+            "met another day",
         ),
         ("replications.json", lambda d: d["replications"].pop(), "not the declared ones"),
         (
@@ -130,9 +155,9 @@ def test_only_reproduction_catches_a_wholly_consistent_forgery(record):
 
 
 def test_another_engine_version_verifies_but_does_not_reproduce(record, monkeypatch):
-    monkeypatch.setattr(kind, "ENGINE_VERSION", 2)
+    monkeypatch.setattr(kind, "ENGINE_VERSION", 3)
     assert evidence.verify(record.path).valid
-    with pytest.raises(evidence.IncompatibleEvidenceError, match="made by engine 1"):
+    with pytest.raises(evidence.IncompatibleEvidenceError, match="made by engine 2"):
         evidence.reproduce(record.path)
 
 

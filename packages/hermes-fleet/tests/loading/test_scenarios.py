@@ -167,6 +167,6 @@ def test_an_open_quote_that_swallows_requests_is_refused_but_a_record_of_one_ope
     with pytest.raises(ConfigurationError, match="quotation mark on line 2"):
         trace(tmp_path, rows)
     with monkeypatch.context() as first_release:
-        first_release.setattr("hermes_fleet.loading.scenarios.check_quotes", lambda *_: None)
+        first_release.setattr("hermes_fleet.loading.scenarios.check_trace", lambda *_: None)
         record = fleet.run_experiment(spec(set={"demand": {"type": "trace", "file": "trips.csv"}}))
     assert fleet.open_record(record.path).experiment.baseline.count_requests() == 1

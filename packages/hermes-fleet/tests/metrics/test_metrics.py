@@ -58,6 +58,14 @@ BY_HAND = {
     "depot.gate_queue_p90_s": 0.8 * 240,
     "depot.turnaround_mean_s": (660 + 950 + 1300) / 3,
     "depot.turnaround_p90_s": 950 + 0.8 * 350,
+    "unserved.no_car": 1,
+    **{f"unserved.{reason}": 0 for reason in ("too_far", "range", "seats", "gave_up")},
+    "energy.lost_kwh": 0,
+    "energy.standing_kwh": 0,
+    "battery.opening_fraction": 16 / 20,
+    "battery.closing_fraction": 18 / 20,
+    "depot.closing_queue": 0,
+    "depot.overdue_fraction": 0,
 }
 TRIPS = [(0, "a", "b", 1), (10, "a", "b", 2), (20, "b", "c", 3), (30, "c", "a", 1)]
 YARD = {"place": "b", "parking": 2, "cleaning_bays": 1, "service_bays": 1, "chargers": 1}
@@ -85,6 +93,20 @@ def test_every_registered_metric_is_bound_to_a_value_worked_out_by_hand(tmp_path
     assert found == pytest.approx(BY_HAND, rel=1e-9)
 
 
+def test_the_close_of_a_window_and_overdue_trips_by_hand(tmp_path):
+    day = scripted(tmp_path, TRIPS, VALUES)
+    assert [day.metric(f"depot.closing_queue[end_s={s}]") for s in (150, 300, 600)] == [1, 1, 1]
+    assert day.metric("battery.closing_fraction[end_s=610]") == pytest.approx(42.5 / 60, abs=1e-5)
+    skipping = {
+        "cleaning": {"every_trips": 2, "duration_s": 60},
+        "depots.yard": {"cleaning_bays": 1},
+        "policies.service": {"name": "gaming_policies:SkipsLateUpkeep", "params": {"from_s": 1500}},
+    }
+    # It is cleaned after the second trip, and not after the fourth.
+    day = scripted(tmp_path, [(500 * n, "a", "b") for n in range(6)], skipping)
+    assert day.metric("depot.overdue_fraction") == 2 / 6
+
+
 def test_charger_queues_and_low_batteries_by_hand(tmp_path):
     values = VALUES | {"service": None, "cleaning": None, "depots.yard.parking": None}
     day = scripted(tmp_path, TRIPS, values)  # They plug in at 100, 400 and 700 s.
@@ -101,7 +123,7 @@ def test_charger_queues_and_low_batteries_by_hand(tmp_path):
 def test_an_empty_population_is_absent_and_a_count_is_zero():
     metrics = fleet.simulate(line({"demand.scale": 0})).metrics()
     assert metrics["requests.total"] == metrics["distance.empty_km"] == 0
-    absent = ("wait.", "unserved.", "depot.", "charger.", "energy.", "battery.")
+    absent = ("wait.", "unserved.fraction", "depot.", "charger.", "energy.", "battery.")
     assert {value for name, value in metrics.items() if name.startswith(absent)} == {None}
 
 

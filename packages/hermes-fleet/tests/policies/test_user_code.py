@@ -51,7 +51,9 @@ def test_days_do_not_depend_on_order_or_workers(tmp_path):
     mine, draw = write(tmp_path), random.Random(1)
     seeds = draw.sample(range(1, 100), 6)
     expected = days("nearest", mine, seeds)[1]
-    alone = fleet.simulate(line(BUSY | {"policies.dispatch": mine}), seeds[-1])
+    alone = fleet.simulate(
+        line(BUSY | {"policies.dispatch": mine, "clock.opening": "settled"}), seeds[-1]
+    )
     assert alone.log.digest == expected[seeds[-1], "candidate"]
     draw.shuffle(seeds)
     with open_executor(2) as executor:

@@ -24,6 +24,13 @@ _NAMES = {
     "parking": "parking",
     "site_power_kw": "site power",
 }
+# By the commonest reason that riders were lost beside idle cars.
+_IDLE = {
+    "unserved.too_far": ("where the cars stand", "too far away"),
+    "unserved.range": ("the cars' range", "with too little charge for the ride"),
+    "unserved.seats": ("the cars' seats", "too small for the party"),
+    "unserved.gave_up": ("dispatch", "and the dispatcher did not assign them"),
+}
 
 
 @frozen
@@ -50,7 +57,7 @@ def find_bottleneck(
         return Bottleneck(None, "No one asked for a ride, so the day shows nothing about service.")
     if unserved < UNSERVED_SHARE and (delay_s := rider_s.sum() / requests) < UNASSIGNED_S:
         reason = f"A rider had a car assigned after {delay_s:.0f} s on average"
-        return Bottleneck(None, f"{reason}, and {unserved:.1%} gave up.")
+        return Bottleneck(None, f"{reason}, and {unserved:.1%} went unserved.")
     weights = rider_s / rider_s.sum()
 
     def cars(*states: State) -> float:
@@ -61,10 +68,11 @@ def find_bottleneck(
         share = f"{when} {queued:.1f} of the {on_shift:.0f} cars on shift stood in depot queues"
         return _at_a_depot(occupancy, weights, share)
     if (idle := cars(State.IDLE)) > IDLE_SHARE * on_shift:
-        reason = f"{when} {idle:.0f} stood idle: too far away, too small or too low on charge."
+        what, why = _IDLE[max(_IDLE, key=lambda name: metrics[name] or 0)]
         policy = settings.active_policies.by_role()["repositioning"].name
-        axis = ("policies.repositioning", policy, "follow_demand") if policy == "stay" else None
-        return Bottleneck("where the cars stand", reason, axis)
+        could_move = policy == "stay" and what == "where the cars stand"
+        axis = ("policies.repositioning", policy, "follow_demand") if could_move else None
+        return Bottleneck(what, f"{when} {idle:.0f} stood idle, {why}.", axis)
     if settings.travel.queues and (held := _street_share(occupancy, metrics)) > STREET_SHARE:
         routing = settings.travel.queues.routing
         axis = ("travel.queues.routing", routing, "queue_aware") if routing == "free_flow" else None

@@ -15,6 +15,7 @@ from hermes_workbench.studio.regions import Regions
 
 MAX_SEEDS = 200
 MAX_TOTAL_REQUESTS = 20_000_000
+_SETTLING_DAYS = 28
 
 _USUAL = {
     "primary_metric.name": "wait.p90_s",
@@ -98,7 +99,7 @@ class ExperimentForm(Form):
                 self.refuse("set", f"{line!r} is not NAME=VALUE, or repeats a name")
             with self.blaming("set"):
                 changes[name] = parse_value(text)
-        return changes
+        return changes | ({"clock.opening": self.text("opening")} if self.text("opening") else {})
 
     def _write_spec(self) -> dict[str, Any]:
         if not self.text("axis.parameter"):
@@ -158,7 +159,10 @@ class ExperimentForm(Form):
         with self.blaming(GENERAL, fields):
             resolved = self.spec | {"scenario": scenario, "presets": [], "set": {}}
             experiment = fleet.load_experiment(resolved)
-            most = min(MAX_SEEDS, MAX_TOTAL_REQUESTS // max(requests, 1))
+            days = MAX_TOTAL_REQUESTS // max(requests, 1)
+            if experiment.candidate.settings.clock.opening == "settled":
+                days = max(days - _SETTLING_DAYS, 0) // 2  # Each seed runs the day before it too.
+            most = min(MAX_SEEDS, days)
             if len(experiment.seeds) <= most:
                 return experiment, experiment.validate().spec_digest
             why = f"Studio runs {most} seeds of this scenario at most"

@@ -73,6 +73,7 @@ class RowReader:
         amounts = np.column_stack([party, duration_s, distance_m])
         too_far = (distance_m > MAX_TRIP_M) | (distance_m > _FASTEST_MPS * duration_s + 1000)
         stayed = np.where(np.isnan(distance_m), goes_nowhere, distance_m < _SHORTEST_RIDE_M)
+        leapt = distance_m > _FASTEST_MPS * duration_s
         fare = self._numbers(batch, "fare", may_be_grouped=False)
         return np.nan_to_num(amounts, posinf=0, neginf=0), {
             "unreadable_number": np.isinf(party) | np.isinf(duration_s) | np.isinf(distance_m),
@@ -80,7 +81,7 @@ class RowReader:
             "duration_not_positive": duration_s <= 0,
             "duration_over_6_hours": duration_s > MAX_TRIP_S,
             "impossible_distance": too_far | (distance_m < 0),
-            "voided": (stayed & (duration_s < SHORTEST_RIDE_S)) | (fare < 0),
+            "voided": ((stayed | leapt) & (duration_s < SHORTEST_RIDE_S)) | (fare < 0),
         }
 
     def counts(self, batch: Batch) -> tuple[Floats, Faults]:

@@ -287,7 +287,7 @@ class Day:
         if not self._settling and charged - lost < (1 - _BORROWED) * (used + standing):
             notes.append(
                 f"This day drew on the starting charge, from {opening:.0%} to {closing:.0%}, so a "
-                "later one may go worse. `simulate --settled` shows a later one."
+                "later one may go worse. Sweeps, experiments and --settled judge a later one."
             )
         return notes
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from attrs import evolve
 
-from hermes_fleet.experiments.design import Design, Guardrail
+from hermes_fleet.experiments.design import Design, Guardrail, Primary
 from hermes_fleet.loading.scenarios import Scenario
 from hermes_fleet.metrics.measures import Measure, Target
 from hermes_fleet.metrics.registry import SERVED_METRICS, UNSERVED_METRICS, counts_survivors_only
@@ -14,6 +14,8 @@ from hermes_fleet.world.tape import draw_tape
 
 UNSERVED_HARM, _UNSERVED_LIMIT = 0.005, 0.01
 _OVERDUE_LIMIT, _CLOSING_CHARGE_HARM, _WAIT_HARM_S = 0.01, 0.02, 30
+_SHIFTED_S = 5  # Waits that are only moved to other riders add nothing to the mean, or little.
+_OF_VEHICLE_TIME = ("fleet.availability_fraction", "fleet.utilization_fraction")
 _ENOUGH_REQUESTS = 20  # For a window to have a wait on every seed.
 _OF_RIDERS = (*UNSERVED_METRICS, *SERVED_METRICS)
 
@@ -69,16 +71,23 @@ def _guardrails(design: Design, baseline: Scenario, candidate: Scenario) -> Iter
         )
     if baseline.settings.active_policies == candidate.settings.active_policies:
         return
-    # Riders who were lost before and are served now lengthen the wait, and that is no harm.
-    watched = any(counts_survivors_only(m.name) and not m.scoping for m in design.measures)
-    if not watched and (primary.name not in _OF_RIDERS or primary.scoping):
-        yield Guardrail(name="wait.mean_s", max_harm=_WAIT_HARM_S)
+    yield from _against_longer_waits(design)
     if _may_skip_upkeep(arms):
         yield Guardrail(name="depot.overdue_fraction", max_harm=_OVERDUE_LIMIT)
-    yield from _against_putting_off(candidate)
+    yield from _against_putting_off(primary, candidate)
 
 
-def _against_putting_off(candidate: Scenario) -> Iterator[Guardrail]:
+def _against_longer_waits(design: Design) -> Iterator[Guardrail]:
+    """Some riders can be made to wait for the sake of others, or of another figure."""
+    primary, declared = design.primary_metric, design.measures[1:]
+    # Riders who were lost before and are served now lengthen the wait, and that is no harm.
+    is_needless = not primary.scoping and primary.name in (*_OF_RIDERS, "wait.mean_s")
+    if not (is_needless or any(counts_survivors_only(m.name) and not m.scoping for m in declared)):
+        could_shift = counts_survivors_only(primary.name) and primary.scoping
+        yield Guardrail(name="wait.mean_s", max_harm=_SHIFTED_S if could_shift else _WAIT_HARM_S)
+
+
+def _against_putting_off(primary: Primary, candidate: Scenario) -> Iterator[Guardrail]:
     """Depot work can be pushed past the end of a lone day, or into the next one's warm-up."""
     settings, world = candidate.settings, candidate.world
     clock, is_electric = settings.clock, any(v.pack.capacity_j for v in world.vehicles)
@@ -89,6 +98,15 @@ def _against_putting_off(candidate: Scenario) -> Iterator[Guardrail]:
     elif clock.warmup_s and (is_electric or settings.cleaning or settings.service):
         start_s, end_s = clock.start_s, clock.measured_from_s
         yield Guardrail(name="unserved.fraction", start_s=start_s, max_harm=UNSERVED_HARM)
+        is_shiftable = primary.name in _OF_VEHICLE_TIME or primary.metric.is_total
+        if is_shiftable and not primary.scoping:
+            yield Guardrail(
+                name=primary.name,
+                better=primary.better,
+                max_harm=primary.margin,
+                start_s=start_s,
+                end_s=end_s,
+            )
         if (draw_tape([world], 0).requests(world).time_s < end_s).sum() >= _ENOUGH_REQUESTS:
             yield Guardrail(name="wait.mean_s", start_s=start_s, end_s=end_s, max_harm=_WAIT_HARM_S)
 

@@ -15,7 +15,7 @@ from hermes_fleet.roads.coordinates import Plane, lengths
 from hermes_fleet.world.demand.trips import SHORTEST_RIDE_S, Trips
 
 _FEWEST_FOR_PAIR = 3
-_FEWEST_FOR_HOUR = 10
+_FEWEST_FOR_HOUR = _FEWEST_INSIDE = 10
 _DETOUR = 1.3  # Road distance over the straight line, where no trip gives it.
 _LONE_ZONE_M = 1000.0
 _NEARLY_ALWAYS = 0.8
@@ -58,9 +58,11 @@ def fit_zone_times(trips: Trips, rows: Mask, speed_mps: float) -> ZoneTimes:
             busy = counts[pair] >= _FEWEST_FOR_PAIR
             hourly = hourly_factors(hour[busy], (duration_s / typical_s[pair])[busy])
         time_s = _table(pair, duration_s / hourly[hour], count, straight_m)
+        _temper_insides(time_s, counts)
         np.fill_diagonal(time_s, time_s.diagonal().clip(min=SHORTEST_RIDE_S))
     if measured.any():
         distance_m = _table(pairs[measured], trips.distance_m[measured] / 1.0, count, straight_m)
+        _temper_insides(distance_m, np.bincount(pairs[measured], minlength=count * count))
     elif straight_m is not None:
         distance_m = _DETOUR * straight_m
     elif time_s is not None:
@@ -79,6 +81,14 @@ def _is_no_ride(trips: Trips) -> Mask:
     is_brief = (trips.duration_s > 0) & (trips.duration_s < SHORTEST_RIDE_S)
     stood = ~measured & (measured.mean() > _NEARLY_ALWAYS)
     return np.asarray((trips.origin == trips.destination) & (is_brief | stood))
+
+
+def _temper_insides(table: Floats, counts: Ints) -> None:
+    """A few trips that end where they began may be round trips, or hops across a forecourt."""
+    insides, trips = table.diagonal(), counts.reshape(table.shape).diagonal()
+    if (known := trips >= _FEWEST_INSIDE).any():
+        usual = np.median(insides[known])
+        np.fill_diagonal(table, np.where(known, insides, insides.clip(usual / 2, 2 * usual)))
 
 
 def _straight_m(coordinates: Floats | None) -> Floats | None:
