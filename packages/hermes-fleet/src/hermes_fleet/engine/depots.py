@@ -82,6 +82,10 @@ class Station:
             else:
                 self.timeline.after(time_s - self.timeline.now, self._resize, capacity)
 
+    @property
+    def has_room(self) -> bool:
+        return len(self.active) + len(self.queue) + self.expected < self.capacity
+
     def _resize(self, event: simpy.Event) -> None:
         self.capacity = int(event.value or 0)
         self.serve()

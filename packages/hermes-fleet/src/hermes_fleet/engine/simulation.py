@@ -9,6 +9,7 @@ from functools import partial
 from typing import Any, NoReturn
 
 from hermes_evidence import OperationalError
+from hermes_fleet.engine.charge_watch import ChargeWatch
 from hermes_fleet.engine.closing import Closing
 from hermes_fleet.engine.depots import Depot
 from hermes_fleet.engine.shortfalls import Shortfalls
@@ -64,7 +65,9 @@ class Simulation:
         self._shortfalls = Shortfalls(
             world, self.vehicles, self.pool, self.traffic, policies.dispatch.max_pickup_s
         )
-        self._short_of_range: dict[int, Vehicle] = {}
+        self._charge_watch = ChargeWatch(
+            self.timeline, self.vehicles, self.pool, self.depots.values(), self._ask_about_charging
+        )
         self._is_electric = any(spec.pack.capacity_j for spec in world.vehicles)
         self.requests: list[RequestView] = []  # Those made so far.
         self.waiting: OrderedDict[int, RequestView] = OrderedDict()
@@ -109,8 +112,8 @@ class Simulation:
         if self.world.follows_a_day:
             self._take_over()
         self._review()
-        if any(vehicle.pack.standing_w for vehicle in self.vehicles):
-            self._repeat(STANDING_STEP_S, self._take_standing_load, while_riders_wait=True)
+        if (watch := self._charge_watch).with_standing_load:
+            self._repeat(STANDING_STEP_S, watch.take_standing_load, while_riders_wait=True)
         policies = self.policies
         self._repeat(policies.dispatch.interval_s, self._dispatch, while_riders_wait=True)
         self._repeat(policies.repositioning.interval_s, self._reposition)
@@ -164,7 +167,7 @@ class Simulation:
         if self._dispatch_at_once:
             self._dispatch()
         if short:
-            self._offer_charging(short)
+            self._charge_watch.offer(short)
         if number in self.waiting:
             self.timeline.after(patience_s, self._give_up, number)
         self._await_request()
@@ -174,7 +177,7 @@ class Simulation:
             reason = self._shortfalls.reason(request)
             self.timeline.note(Event.GAVE_UP, NONE, request.id, request.origin, NONE, reason)
             if reason is Reason.RANGE:
-                self._offer_charging(list(self._shortfalls.short_of_range(request)))
+                self._charge_watch.offer(self._shortfalls.short_of_range(request))
 
     def _dispatch(self) -> None:
         if not (self.waiting and self.pool.count):
@@ -241,32 +244,7 @@ class Simulation:
 
     def _release(self, vehicle: Vehicle) -> None:
         self._decide(vehicle)
-        if self._short_of_range:  # As an event of its own, once the charger has been let go.
-            self.timeline.after(0, lambda _: self._offer_charging(()))
-
-    def _offer_charging(self, newly_short: Iterable[tuple[Vehicle, int]]) -> None:
-        """Ask about those that lacked the range for a ride, until they charge or get a job."""
-        for vehicle, needed_j in newly_short:
-            if vehicle.state is State.IDLE:
-                vehicle.needed_j = max(vehicle.needed_j, needed_j)
-                self._short_of_range[vehicle.id] = vehicle
-        for vehicle in list(self._short_of_range.values()):
-            if not self._has_a_free_charger():
-                return
-            if not vehicle.needed_j:
-                del self._short_of_range[vehicle.id]
-            elif vehicle.state is State.IDLE:
-                self._ask_about_charging(vehicle)
-
-    def _has_a_free_charger(self) -> bool:
-        stations = (depot.chargers for depot in self.depots.values())
-        return any(len(s.active) + len(s.queue) + s.expected < s.capacity for s in stations)
-
-    def _take_standing_load(self) -> None:
-        for vehicle in map(self.vehicles.__getitem__, self.view.idle_vehicles):
-            if vehicle.pack.standing_w:
-                self.pool.drain(vehicle, self.timeline.now)
-                self._ask_about_charging(vehicle)
+        self._charge_watch.on_release()
 
     def _ask_about_charging(self, vehicle: Vehicle) -> None:
         vehicle.may_service, vehicle.may_charge = False, True

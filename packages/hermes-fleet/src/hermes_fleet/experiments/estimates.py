@@ -66,7 +66,7 @@ class Estimator:
         """Candidate minus baseline. Its long side is the one away from zero."""
         if not (deltas := self.results.deltas(measure.key)):
             return None
-        sides = {math.copysign(1, centre)} if (centre := self.mean(deltas)) else {-1, 1}
+        sides = {math.copysign(1, centre)} if (centre := self.mean(deltas)) else {-1.0, 1.0}
         found = self._interval(self.samples(deltas), measure, "candidate", sides)
         most = 1.0 if measure.metric.unit == "fraction" else math.inf
         return self._within(found, -most, most)

@@ -75,8 +75,8 @@ def sweep(
     first, goals = next(iter(arms.values())), with_implied(asked, list(arms.values()))
     seeds = seeds_to_judge(first, goals, _FEWEST_SEEDS) if seeds is None else seeds
     if not 2 <= seeds <= MAX_SEEDS:
-        why, fix = f"{seeds} seeds is out of range", f"use 2 to {MAX_SEEDS}"
-        raise UsageError("cannot sweep", why, fix=fix)
+        fix = f"use 2 to {MAX_SEEDS}"
+        raise UsageError("cannot sweep", f"{seeds} seeds is out of range", fix=fix)
     measures = [*(goal.measure for goal in goals), *map(Measure.parse, metrics)]
     measures = measures or [Measure(name="wait.p90_s")]
     waits = [measure for measure in measures if counts_survivors_only(measure.name)]
