@@ -108,7 +108,7 @@ def test_a_days_error_stands_at_its_field(studio, field, value, words):
         ({"primary_metric.name": "wait.p95_s"}, "primary_metric.name", "not a registered"),
         ({"primary_metric.name": "wait.p90_s[area=moon]"}, "primary_metric.name", "moon"),
         ({"primary_metric.margin": "-1"}, "primary_metric.margin", "0"),
-        ({"guardrails.0.name": "", "guardrails.0.max_harm": ""}, "guardrails.0.name", "stranding"),
+        ({"targets": "wait.p90_s<=600 on 200% of days"}, "targets", "no share of days"),
         ({"guardrails.4.name": "wait.p50_s"}, "guardrails.1.max_harm", "required"),
         ({"explored_seeds": "1, 102"}, "seeds.first", "102 was already used"),
         ({"seeds.count": "201"}, "seeds.count", "200 seeds"),

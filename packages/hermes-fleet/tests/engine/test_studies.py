@@ -86,8 +86,9 @@ def test_denvers_default_size_lasts_a_week(public):
     cities.init_scenario("denver.yaml", demand="trips.json")
     targets = {"wait.p90_s": 300, "unserved.fraction": 0.01}
     asked = [f"{name}<={limit}" for name, limit in targets.items()]
-    found = fleet.sweep("denver.yaml", {"vehicles.cars.count": range(16, 29, 2)}, targets=asked)
+    found = fleet.sweep("denver.yaml", {"vehicles.cars.count": range(12, 17)}, targets=asked)
     print(found.to_text())
+    assert found.choice is not found.cells[0]
     # One unbroken run from the scenario as written, which owes nothing to settling.
     week = fleet.load_scenario("denver.yaml").with_values({"clock.end_s": "7 d"})
     for seed in range(3):

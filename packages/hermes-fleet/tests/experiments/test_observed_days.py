@@ -88,6 +88,12 @@ def test_more_seeds_do_not_narrow_what_three_days_leave_open():
     assert "on 3 observed days" in power.to_text()
 
 
+def test_days_that_lost_no_one_but_kept_riders_waiting_do_not_rule_out_a_loss():
+    found = fleet.sweep(town([trains(2)] * 4), {CARS: [1, 2]}, targets="served.fraction>=0.99")
+    assert [cell.estimates["served.fraction"].mean for cell in found.cells] == [1, 1]
+    assert found.choice.values == {CARS: 2}
+
+
 def test_no_interval_leaves_the_range_of_its_quantity():
     metrics = ["unserved.fraction", "served.fraction", "requests.unserved"]
     found = fleet.sweep(line(), {CARS: [4, 5]}, metrics=metrics, seeds=3)

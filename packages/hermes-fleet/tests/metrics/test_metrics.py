@@ -59,6 +59,7 @@ BY_HAND = {
     "depot.turnaround_mean_s": (660 + 950 + 1300) / 3,
     "depot.turnaround_p90_s": 950 + 0.8 * 350,
     "unserved.no_car": 1,
+    "requests.patience_used": (100 - 60) / (4 * 100),
     **{f"unserved.{reason}": 0 for reason in ("too_far", "range", "seats", "gave_up")},
     "energy.lost_kwh": 0,
     "energy.standing_kwh": 0,

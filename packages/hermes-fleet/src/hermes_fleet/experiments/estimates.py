@@ -20,7 +20,8 @@ from hermes_fleet.scenario.periods import Clock
 # A queue's bad days are far worse than its good days are good, and a few days have seldom met one.
 # So the long side of an interval over n days is 1 + _SKEW / sqrt(n) times as far from the mean.
 _SKEW = 4
-_OF_REQUESTS = ("unserved.fraction", "served.fraction")
+_LOSS_SIGNS = {"unserved.fraction": 1, "served.fraction": -1}
+_PATIENCE_USED = "requests.patience_used"
 
 
 class DaysMet(NamedTuple):
@@ -58,33 +59,45 @@ class Estimator:
             return None
         centre, samples = self.mean(values), self.samples(values)
         skew = math.fsum((x - centre) * (x - centre) * (x - centre) for x in samples)
-        worse = -1 if measure.metric.direction == "higher" else 1
-        found = self._interval(samples, measure, arm, {worse, math.copysign(1, skew or worse)})
+        worse = -1.0 if measure.metric.direction == "higher" else 1.0
+        found = self._interval(samples, {worse, math.copysign(1, skew or worse)})
+        found = self._with_unseen_losses(found, measure, self._typical(arm, _PATIENCE_USED))
         return self._within(found, 0.0, 1.0 if measure.metric.unit == "fraction" else math.inf)
 
     def change(self, measure: Measure) -> Estimate | None:
         """Candidate minus baseline. Its long side is the one away from zero."""
         if not (deltas := self.results.deltas(measure.key)):
             return None
-        sides = {math.copysign(1, centre)} if (centre := self.mean(deltas)) else {-1.0, 1.0}
-        found = self._interval(self.samples(deltas), measure, "candidate", sides)
+        found = self._interval(self.samples(deltas), {math.copysign(1, self.mean(deltas))})
+        before, after = (self._typical(arm, _PATIENCE_USED) for arm in ("baseline", "candidate"))
+        found = self._with_unseen_losses(found, measure, after - before)
         most = 1.0 if measure.metric.unit == "fraction" else math.inf
         return self._within(found, -most, most)
 
-    def _interval(
-        self, samples: list[float], measure: Measure, arm: str, long_sides: set[float]
-    ) -> Estimate:
+    def _typical(self, arm: str, key: str) -> float:
+        return self.mean(values) if (values := self.results.values(arm, key)) else 0.0
+
+    def _interval(self, samples: list[float], long_sides: set[float]) -> Estimate:
         centre, low, high = found = METHODS[self.method](samples, self.confidence)
         if len(self.dates) < 2:
             return found
-        factor, least = 1 + _SKEW / math.sqrt(len(samples)), 0.0
-        if measure.name in _OF_REQUESTS and (totals := self.results.values(arm, "requests.total")):
-            least = 3 / max(math.fsum(self.samples(totals)), 3)  # None lost in N allows 3 in N.
+        factor = 1 + _SKEW / math.sqrt(len(samples))
         return Estimate(
             centre,
-            centre - max(factor * (centre - low), least) if -1 in long_sides else low,
-            centre + max(factor * (high - centre), least) if 1 in long_sides else high,
+            centre - factor * (centre - low) if -1 in long_sides else low,
+            centre + factor * (high - centre) if 1 in long_sides else high,
         )
+
+    def _with_unseen_losses(self, found: Estimate, measure: Measure, strain: float) -> Estimate:
+        """Riders are lost on a few busy days, which a short file may lack altogether.
+
+        Riders wait for a car well before any is lost, so the share of their patience that they used
+        shows how near such a day is. The interval reaches at least that far, over sqrt(days).
+        """
+        if len(self.dates) < 2 or measure.name not in _LOSS_SIGNS:
+            return found
+        end = found.mean + _LOSS_SIGNS[measure.name] * strain / math.sqrt(len(self.dates))
+        return Estimate(found.mean, min(found.low, end), max(found.high, end))
 
     def _within(self, found: Estimate, least: float, most: float) -> Estimate:
         if self.results.schema_version == 1:  # Its decision holds the ends as they came.

@@ -24,7 +24,7 @@ from hermes_fleet.metrics.measures import Target
 from hermes_fleet.reporting import labelled, labels, observed_days_note, percent, write_rows
 
 # The first of many settings to pass has been a little lucky, so it must pass with room to spare.
-SWEEP_PERCENT = 97
+SWEEP_PERCENT = 95
 _BAR_WIDTH = 30
 _DRAFT_HEADER = b"# Drafted from a sweep. Check the targets, then run it once.\n"
 

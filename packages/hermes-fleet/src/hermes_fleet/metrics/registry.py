@@ -35,7 +35,7 @@ class Metric:
     @property
     def is_total(self) -> bool:
         """Whether it grows with the length of its window."""
-        is_level = self.unit in ("s", "fraction", "vehicles", "kW")
+        is_level = self.unit in ("s", "fraction", "ratio", "vehicles", "kW")
         return not (is_level or self.name.endswith("queue_length"))
 
 
@@ -158,6 +158,12 @@ def _overdue_share(history: History, scope: Scope) -> float | None:
         return None
     trips = history.trips.begun(scope)
     return _ratio(_total(trips.value), trips.count)
+
+
+def _patience_used(history: History, scope: Scope) -> float | None:
+    asked, riders = history.requests.begun(scope), history.world.settings.riders
+    # The first minute may be a dispatcher's batch, which says nothing of how busy the fleet is.
+    return _ratio(_total((asked.duration_s - 60).clip(min=0)), asked.count * riders.patience_s)
 
 
 def _lost_for(reason: Reason) -> Producer:
@@ -289,6 +295,9 @@ _ALL = (
            _if_streets(_mean_number(lambda history: history.street_queueing))),
     *(Metric(reason_metric(reason), "requests", "lower", f"Unserved requests for which {words}.",
              _lost_for(reason)) for reason, words in _REASONS.items()),
+    Metric("requests.patience_used", "ratio", "lower",
+           "Mean time past its first minute that a request had no vehicle, over `patience_s`.",
+           _patience_used),
     Metric("energy.lost_kwh", "kWh", "lower", "Energy drawn by chargers that reached no battery.",
            _if_electric(_energy_lost)),
     Metric("energy.standing_kwh", "kWh", "lower", "Energy used by idle vehicles.",
