@@ -69,6 +69,13 @@ def test_a_target_may_ask_for_a_share_of_days(share, status):
     assert (record.decision.targets[0].status, evidence.verify(record.path).valid) == (status, True)
 
 
+def test_a_setting_that_only_just_passes_is_not_chosen_but_can_be_tried_again():
+    scenario = town([trains(20)] * 19 + [trains(22)])
+    found = fleet.sweep(scenario, {CARS: [10, 20]}, targets=MEAN_WAIT)
+    assert (found.cells[1].days_met[MEAN_WAIT], found.choice) == (0.95, None)
+    assert found.draft()["axis"]["candidate"] == 20
+
+
 def test_a_share_is_not_shown_by_too_few_days():
     target, scenario = "wait.mean_s<=390 on 96% of days", town([trains(1)])
     found = fleet.sweep(scenario, {CARS: [1, 2]}, targets=target, seeds=24)

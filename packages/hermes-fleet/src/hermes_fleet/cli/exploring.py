@@ -133,7 +133,7 @@ def sweep(
             loaded, grid, targets=target or (), metrics=metric or (), seeds=seeds, **workers
         )
     arguments.show_with_files(output, result, result.export(folder))
-    if result.choice and output is Format.TEXT:
+    if result.to_confirm and output is Format.TEXT:
         draft = shlex.quote(str(folder / "confirm.yaml"))
         print(printable(f"Confirm it on fresh seeds: hermes fleet experiment run {draft}"))
     return 0

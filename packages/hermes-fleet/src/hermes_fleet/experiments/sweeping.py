@@ -95,6 +95,7 @@ def sweep(
         columns = {key: results.values(name, key) for key in METRICS}
         means = {key: estimator.mean(column) for key, column in columns.items() if column}
         judged = [judge_target(estimator, name, goal, clock, SWEEP_PERCENT) for goal in goals]
+        usual = {judge_target(estimator, name, goal, clock).status for goal in goals}
         cells.append(
             Cell(
                 values=values,
@@ -102,6 +103,7 @@ def sweep(
                 estimates={measure.key: estimator.level(name, measure) for measure in measures},
                 attainments={each.target: each.status for each in judged},
                 days_met={each.target: each.days_met for each in judged},
+                may_be_confirmed=usual == {"MET"},
                 unserved=unserved_in_words(means),
                 settling=results.settling[name] if results.settling else None,
             )

@@ -24,7 +24,7 @@ from hermes_fleet.metrics.measures import Target
 from hermes_fleet.reporting import labelled, labels, observed_days_note, percent, write_rows
 
 # The first of many settings to pass has been a little lucky, so it must pass with room to spare.
-SWEEP_PERCENT = 95
+SWEEP_PERCENT = 97
 _BAR_WIDTH = 30
 _DRAFT_HEADER = b"# Drafted from a sweep. Check the targets, then run it once.\n"
 
@@ -38,6 +38,7 @@ class Cell:
     estimates: dict[str, Estimate | None]
     attainments: dict[str, Attainment]
     days_met: dict[str, float | None]
+    may_be_confirmed: bool  # It meets the share of days that an experiment asks for.
     unserved: str
     settling: Settling | None
 
@@ -88,6 +89,14 @@ class Sweep:
         return next((c for c in self.cells if set(c.attainments.values()) == {"MET"}), None)
 
     @property
+    def to_confirm(self) -> Cell | None:
+        """The choice or, with none, the cell that came nearest, if more days might bear it out."""
+        near = [cell for cell in self.cells if cell.may_be_confirmed]
+        return self.choice or max(
+            near, key=lambda cell: min(share or 0 for share in cell.days_met.values()), default=None
+        )
+
+    @property
     def answer(self) -> str:
         """A sentence that names the first setting to meet every target, if one does."""
         if not self.targets:
@@ -108,6 +117,10 @@ class Sweep:
         notes: list[str | None] = []
         if self.choice:
             notes.append(f"Unserved with it: {self.choice.unserved}.")
+        elif near := self.to_confirm:
+            notes.append(
+                f"Nearest is {describe_values(near.values)}. The draft tries it on more days."
+            )
         if implied := " and ".join(map(str, self.targets[self._asked :])):
             notes.append(
                 f"It also had to meet {implied}. Give that metric a target to change this."
@@ -128,10 +141,10 @@ class Sweep:
         """Draft the experiment that holds the choice to the targets, on fresh seeds.
 
         Returns:
-            A mapping for `run_experiment`, or None if no setting met every target. Its baseline is
-            the setting before the choice or, if the choice came first, the choice itself.
+            A mapping for `run_experiment`, or None if no setting came near the targets. Its
+            baseline is the setting before the choice or, if that came first, the choice itself.
         """
-        if (chosen := self.choice) is None:
+        if (chosen := self.to_confirm) is None:
             return None
         line = [cell for cell in self.cells if cell.line == chosen.line]
         before = line[: line.index(chosen)]
