@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -33,6 +34,10 @@ class Shortfalls:
             NOWHERE in chargers
         )
         self._left_for_range: set[int] = set()
+        self._longest_pickup_m = functools.cache(self._longest_way_to_m)
+
+    def _longest_way_to_m(self, place: int) -> int:
+        return int(self._world.network.routes_to(place).distance_m[:-1].max())
 
     def _onward_m(self, request: RequestView) -> int:
         return request.distance_m + self._world.charger_distance_m.item(request.destination)
@@ -63,17 +68,16 @@ class Shortfalls:
 
         That is the nearest one, if it is short. If all are, it is also those at chargers.
         """
-        pool, world = self._pool, self._world
+        pool, world, onward_m = self._pool, self._world, self._onward_m(request)
+        if onward_m + self._longest_pickup_m(request.origin) <= pool.least_range_m:
+            return
         if not pool.has_seats_for(request.party_size):
             return
         places = pool.place
         if request.party_size > self._fewest_seats:
             places = np.where(pool.seats >= request.party_size, places, NOWHERE)
         nearest = self._traffic.soonest(places, request.origin)
-        pickup_m, onward_m = (
-            world.network.routes_to(request.origin).distance_m,
-            self._onward_m(request),
-        )
+        pickup_m = world.network.routes_to(request.origin).distance_m
         if pickup_m.item(places.item(nearest)) + onward_m <= pool.range_m.item(nearest):
             return
         short = [nearest]
@@ -82,10 +86,7 @@ class Shortfalls:
             idle = np.flatnonzero(places != NOWHERE)
             short += idle[self._has_chargers[places[idle]] & (idle != nearest)].tolist()
         for vehicle in map(self._vehicles.__getitem__, short):
-            pack, charger = (
-                vehicle.pack,
-                world.sites[world.nearest_charger.item(vehicle.place)].place,
-            )
+            pack, charger = vehicle.pack, world.sites[world.nearest_charger[vehicle.place]].place
             start = vehicle.place if charger == NOWHERE else charger
             needed_j = kept_j(pack) + (pickup_m.item(start) + onward_m) * pack.j_per_m
             if (needed_j := max(needed_j, pack.min_dispatch_j)) <= pack.capacity_j:

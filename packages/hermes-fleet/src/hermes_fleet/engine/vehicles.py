@@ -67,6 +67,7 @@ class IdlePool:
 
     def __init__(self, vehicles: Sequence[Vehicle], world: World) -> None:
         self.count, self._world = 0, world
+        self.least_range_m = _ENDLESS_M  # Of any vehicle that has been idle so far.
         self.place = np.full(len(vehicles), NOWHERE)
         self.range_m = np.zeros(len(vehicles), np.int64)
         self.seats = np.array([vehicle.spec.seats for vehicle in vehicles])
@@ -81,7 +82,9 @@ class IdlePool:
 
     def _note_range(self, vehicle: Vehicle) -> None:
         too_low = vehicle.energy_j < vehicle.pack.min_dispatch_j
-        self.range_m[vehicle.id] = -1 if too_low else vehicle.range_m
+        self.range_m[vehicle.id] = range_m = -1 if too_low else vehicle.range_m
+        if range_m < self.least_range_m:
+            self.least_range_m = range_m
 
     def drain(self, vehicle: Vehicle, now_s: int) -> None:
         """Take an idle vehicle's standing load, up to now."""
