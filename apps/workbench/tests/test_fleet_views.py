@@ -4,6 +4,7 @@ import pytest
 from towns import TOWN
 
 import hermes_fleet as fleet
+from hermes_workbench import write_report
 from hermes_workbench.fleet.days import view_of
 
 AMPLE = {"depots.yard.cleaning_bays": 6}
@@ -65,3 +66,13 @@ def test_the_plotted_counts_agree_with_the_registered_metrics(seed):
         assert [row[column] for row in series] == pytest.approx(expected)
     for row in series:
         assert row["on_a_job"] + row["idle"] + row["visiting"] == pytest.approx(14)
+
+
+def test_a_page_says_why_riders_were_lost_and_names_that_bottleneck(tmp_path):
+    parties = {"demand.party_weights": [1, 0, 0, 0, 1], "vehicles.cars.count": 60}
+    day = fleet.simulate(fleet.load_scenario("three-zones").with_values(parties))
+    large = sum(row["party_size"] > 4 for row in day.request_rows())
+    write_report(day, tmp_path / "day.html")
+    page = (tmp_path / "day.html").read_text()
+    assert f'<td>Seats</td><td class="number">{large}</td>' in page
+    assert view_of(day).bottleneck.what == "the cars' seats"

@@ -136,6 +136,7 @@ def test_a_fixed_trace_is_labelled():
         ({"seeds": [1, 2, 2]}, "seed 2 is listed 2 times"),
         ({"seeds": [1]}, "list 2 to 2000"),
         ({"explored_seeds": [6]}, "seed 6 was already used to explore"),
+        ({"axis": axis("clock", {"end_s": 99}, {"end_s": 99})}, "changes how the fleet opens"),
         ({"decided_by": "targets"}, "there are no targets"),
         ({"targets": ["wait.p90_s<=3 on 120% of days"]}, "no share of days"),
         ({"guardrails": [UNSERVED, UNSERVED]}, "guarded twice"),

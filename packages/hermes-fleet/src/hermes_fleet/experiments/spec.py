@@ -186,11 +186,12 @@ class Experiment:
 
     def claim(self) -> dict[str, str]:
         """What is claimed, as lines of text by their labels."""
-        primary = self.design.primary_metric
+        primary, opening = self.design.primary_metric, self.candidate.settings.clock.opening
         guardrails = (f"{g.key} (max harm {show(g.max_harm)})" for g in self.design.guardrails)
         return self.summary() | {
             "Primary metric": f"{primary.key} (margin {show(primary.margin)})",
             "Guardrails": ", ".join([*guardrails, *self.design.targets]) or "none",
+            **({"Opening": opening.upper()} if opening else {}),
             **({"Decided by": "its targets alone"} if self.design.decided_by == "targets" else {}),
         }
 
@@ -272,6 +273,9 @@ def resolve_design(
             for arm in ARMS
         )
         _check_axis(design, baseline, candidate)
+        if baseline.settings.clock.opening != scenario.settings.clock.opening:
+            fix = "write clock.opening under `set`"
+            raise FieldError("it changes how the fleet opens", "axis", "parameter", fix=fix)
         paths: list[tuple[str | int, ...]] = [("primary_metric",)]
         paths += [("guardrails", index) for index in range(len(design.guardrails))]
         paths += [("targets", index) for index in range(len(design.targets))]
