@@ -53,10 +53,6 @@ def test_a_sweep_does_not_spend_the_starting_charge():
         ({"depots.yard.chargers": 12, "depots.yard.site_power_kw": 11}, "site power"),
         # Weeks of charge on board, and a charger that gives a tenth of what is used.
         ({"depots.yard.charger_kw": 1, "vehicles.cars.battery.capacity_kwh": 2000}, "chargers"),
-        (
-            {"policies.charging": "broken_policies:NeverCharges", "vehicles.cars.count": 400},
-            "run lower",
-        ),
         # Open for 8 hours, it uses 100 kWh, and the charger has the night too.
         ({"depots.yard.charger_kw": 8, "clock.end_s": "8 h"}, ""),
     ],
@@ -64,6 +60,12 @@ def test_a_sweep_does_not_spend_the_starting_charge():
 def test_energy_must_balance(changes, cause):
     found = why_not(town(FULL, **changes))
     assert (cause in found, bool(found)) == (True, bool(cause))
+
+
+def test_a_store_of_charge_that_outlasts_the_settling_is_still_seen_to_fall():
+    values = {"policies.charging": "broken_policies:NeverCharges", "vehicles.cars.count": 400}
+    day = fleet.simulate(town(FULL, **values))
+    assert (day.metric("requests.unserved"), "run lower day by day" in day.to_text()) == (0, True)
 
 
 @pytest.mark.parametrize(("hours", "lasts"), [(14, True), (26, False)])

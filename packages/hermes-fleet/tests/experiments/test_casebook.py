@@ -42,7 +42,7 @@ def test_each_case_runs_and_its_axis_reaches_the_world(case):
 def test_a_case_runs_by_name_and_says_what_it_misses(capsys):
     assert main(["casebook", "list", "--format", "json"]) == 0
     assert len(json.loads(capsys.readouterr().out)["cases"]) == len(CASES)
-    assert main(["casebook", "run", "charging-power", "-j", "1"]) == 0
+    assert main(["casebook", "run", "depot-readiness", "-j", "1"]) == 0
     assert re.search("Stands for: .*\nMisses: .*OUTCOME", capsys.readouterr().out, re.DOTALL)
     assert main(["casebook", "run", "charging"]) == 40
 

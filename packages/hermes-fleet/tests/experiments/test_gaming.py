@@ -79,10 +79,15 @@ def gain_on_a_first_day(design):
     return primary.mean_delta * (-1 if primary.better == "lower" else 1)
 
 
-@pytest.mark.parametrize("trick", TRICKS)
-@pytest.mark.parametrize(
-    "seed", [0, *(pytest.param(n, marks=pytest.mark.full) for n in range(1, 10))]
-)
+QUICK = [("hoards cars", 0), ("skips late charging", 0)]
+FAMILY = [
+    pytest.param(trick, seed, marks=() if (trick, seed) in QUICK else pytest.mark.full)
+    for seed in range(10)
+    for trick in TRICKS
+]
+
+
+@pytest.mark.parametrize(("trick", "seed"), FAMILY)
 def test_a_policy_that_games_a_metric_does_not_advance(trick, seed):
     design = gamed(trick, seed)
     record = fleet.run_experiment(design)
@@ -96,7 +101,7 @@ def test_a_policy_that_games_a_metric_does_not_advance(trick, seed):
         record.headline,
         failed,
     )
-    assert record.validity == "VALID"
+    assert fleet.open_record(record.path).validity == "VALID"
     assert record.recommendation != "ADVANCE_TO_NEXT_TEST"
 
 

@@ -20,6 +20,7 @@ from hermes_fleet.scenario.periods import Clock
 # A queue's bad days are far worse than its good days are good, and a few days have seldom met one.
 # So the long side of an interval over n days is 1 + _SKEW / sqrt(n) times as far from the mean.
 _SKEW = 4
+_STRAIN = 1.5
 _LOSS_SIGNS = {"unserved.fraction": 1, "served.fraction": -1}
 _PATIENCE_USED = "requests.patience_used"
 
@@ -92,11 +93,12 @@ class Estimator:
         """Riders are lost on a few busy days, which a short file may lack altogether.
 
         Riders wait for a car well before any is lost, so the share of their patience that they used
-        shows how near such a day is. The interval reaches at least that far, over sqrt(days).
+        shows how near such a day is. The interval reaches at least _STRAIN times as far, over
+        the root of the days.
         """
         if len(self.dates) < 2 or measure.name not in _LOSS_SIGNS:
             return found
-        end = found.mean + _LOSS_SIGNS[measure.name] * strain / math.sqrt(len(self.dates))
+        end = found.mean + _LOSS_SIGNS[measure.name] * _STRAIN * strain / math.sqrt(len(self.dates))
         return Estimate(found.mean, min(found.low, end), max(found.high, end))
 
     def _within(self, found: Estimate, least: float, most: float) -> Estimate:

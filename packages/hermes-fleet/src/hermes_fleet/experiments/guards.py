@@ -13,8 +13,8 @@ from hermes_fleet.metrics.registry import SERVED_METRICS, UNSERVED_METRICS, coun
 from hermes_fleet.world.tape import draw_tape
 
 UNSERVED_HARM, _UNSERVED_LIMIT = 0.005, 0.01
-_OVERDUE_LIMIT, _CLOSING_CHARGE_HARM, _WAIT_HARM_S = 0.01, 0.02, 30
-_SHIFTED_S = 5  # Waits that are only moved to other riders add nothing to the mean, or little.
+_OVERDUE_LIMIT, _CLOSING_CHARGE_HARM, _WAIT_HARM_S = 0.01, 0.02, 30.0
+_SHIFTED_S = 5.0  # Waits that are only moved to other riders add nothing to the mean, or little.
 _OF_VEHICLE_TIME = ("fleet.availability_fraction", "fleet.utilization_fraction")
 _ENOUGH_REQUESTS = 20  # For a window to have a wait on every seed.
 _OF_RIDERS = (*UNSERVED_METRICS, *SERVED_METRICS)

@@ -333,8 +333,10 @@ def _derive(bundle: Bundle) -> Record:
     decision = decide(experiment, results, bundle.digest(SPEC), bundle.digest(REPLICATIONS))
     if stored(decision) != bundle.read(DECISION):
         claimed, derived = to_plain(bundle.load(DECISION, Decision)), to_plain(decision)
-        differing = ", ".join(key for key in derived if derived[key] != claimed[key]) or "layout"
-        raise invalid(f"it does not follow from the replications: {differing}", file=DECISION)
+        differing = ", ".join(k for k in derived | claimed if derived.get(k) != claimed.get(k))
+        raise invalid(
+            f"it does not follow from the replications: {differing or 'layout'}", file=DECISION
+        )
     return Record(
         path=bundle.path,
         experiment=experiment,
