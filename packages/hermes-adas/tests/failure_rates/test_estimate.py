@@ -73,6 +73,8 @@ def test_any_run_is_exported_and_so_are_the_rows(common, tmp_path):
     assert sum(weights) == pytest.approx(result.probability, rel=1e-5)
     with pytest.raises(UsageError, match="0 to 59"):
         hermes_evidence.export(result.path, "csv", tmp_path / "none.csv", case=60)
+    with pytest.raises(UsageError, match="--case ID"):
+        hermes_evidence.export(result.path, "osi", tmp_path / "all.osi")
 
 
 @pytest.mark.parametrize(
@@ -132,6 +134,20 @@ def test_each_run_has_its_own_seed_whatever_the_workers(lab):
     )
     assert 0.1 < one.ci_low < 0.25 < one.ci_high
     assert one.trace_sha256 == two.trace_sha256
+
+
+def test_a_table_car_with_noisy_sensors_verifies_under_an_entrys_seed_offset(lab):
+    table = {"demands_mps2": [8], "rows": [{"speed_mps": 10, "measured_mps2": [4]}]}
+    sensors = [{"type": "radar"}, {"type": "camera"}]
+    car = lab.write("car.yaml", {"name": "mine", "brakes": {"table": table}, "sensors": sensors})
+    # From 10 m/s, the usual car stops within 9 m, and one that gives 4 m/s2 needs 12.5 m.
+    suite = lab.suite({"gap": {"uniform": [9, 11]}}, seed_offset=3)
+    result = hermes_adas.estimate(suite, max_runs=4, vehicle=car, **lab.choices())
+    assert result.probability == 1
+    assert "fewer than 10 runs failed" in result.reason
+    assert "Its sensors: radar, camera." in result.to_text()
+    assert hermes_evidence.verify(result.path).reason == result.reason
+    assert hermes_evidence.reproduce(result.path, policy=lab.policy).reproduced
 
 
 def test_a_named_finding_is_counted(lab):

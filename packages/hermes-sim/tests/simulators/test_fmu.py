@@ -17,7 +17,12 @@ from hermes_evidence._kit.errors import (
     OperationalError,
     UsageError,
 )
+from hermes_evidence.bundle import BundleWriter, open_bundle
+from hermes_evidence.judging import load_gate
+from hermes_evidence.kinds import RerunOptions
 from hermes_sim import Runner, load_scenario
+from hermes_sim.judging import judge
+from hermes_sim.suites.sampling import Choice, Population, StoredPopulation
 
 ROAD = "name: road\nactors: {ego: {speed_mps: 20}}\nduration_s: 6\n"
 STRAIGHT = {
@@ -167,6 +172,28 @@ def test_a_bundle_verifies_without_the_fmu_and_reproduces_only_with_it(
     (run.path / "execution-context.json").write_text(json.dumps(context))
     reseal(run.path)
     assert verify(run.path).verdict == "INVALID_EVIDENCE"
+
+
+def ego_speed(trace, findings):
+    return trace.steps[-1].ego.speed_mps
+
+
+def test_chosen_cases_run_again_only_with_the_fmu(runner, file, tmp_path):
+    (tmp_path / "road.yaml").write_text(ROAD.replace("6", "1"))
+    population, choices = (
+        Population.load(tmp_path / "road.yaml", runner.setup),
+        [Choice(0, 0, {}, 5)],
+    )
+    played = [case for _, case in population.play(choices, runner, ego_speed)]
+    with BundleWriter(tmp_path, "chosen", kind="hermes.driving-suite") as writer:
+        population.write(writer, played, [])
+        writer.write(judge(runner.play(scenario(ROAD)).trace, load_gate("driving")).files())
+        writer.publish()
+    stored = StoredPopulation(open_bundle(writer.path), 1, population.run_format, ())
+    with pytest.raises(UsageError, match="name it with --simulator"):
+        stored.run_again(choices, ego_speed, RerunOptions())
+    again = stored.run_again(choices, ego_speed, RerunOptions(simulator=f"fmu:{file}"))
+    assert again[0].row == played[0].row
 
 
 def test_a_stored_name_never_loads_a_file(runner, file):

@@ -86,7 +86,8 @@ class FailureRate(EvidenceKind):
 
     def export(self, bundle: Bundle, to: str, stream: BinaryIO) -> None:
         if to != "csv":
-            raise UsageError(f"cannot export an estimate to {to}", "only csv is offered")
+            why, fix = "its rows can be written only as csv", "name one run with --case ID"
+            raise UsageError(f"cannot export an estimate to {to}", why, fix=fix)
         stored = StoredEstimate(bundle)
         drawn = stored.drawn
         if not stored.population.must_agree:

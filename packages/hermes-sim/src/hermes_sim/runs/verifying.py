@@ -118,12 +118,14 @@ def conclude(judged: Judged) -> Conclusion:
 
 
 def vehicle_notes(setup: Setup) -> tuple[str, ...]:
-    """Stronger brakes in the inputs are no forgery, so the reader must hear of them."""
+    """Stronger brakes or other sensors are no forgery, so the reader must hear of them."""
     if setup.vehicle is None:
         return ()
     name, brakes = setup.vehicle.name, setup.vehicle.brakes
+    labels = ", ".join(sensor.label for sensor in setup.vehicle.sensors or ())
+    opening, sensors = f"It ran with a vehicle file, {name},", labels and f" Its sensors: {labels}."
     if setup.simulator.unit:
-        return (f"It ran with a vehicle file, {name}, whose pedals and tyres the FMU replaced.",)
+        return (f"{opening} whose pedals and tyres the FMU replaced.{sensors}",)
     most = brakes.max_decel_mps2
     how = f"by a table, at up to {min(most, brakes.table.top_mps2):g}" if brakes.table else None
-    return (f"It ran with a vehicle file, {name}, that brakes {how or f'at {most:g}'} m/s2.",)
+    return (f"{opening} that brakes {how or f'at {most:g}'} m/s2.{sensors}",)

@@ -117,7 +117,7 @@ def rate_of(sampling: Sampling) -> Rate:
             return weighed
         doubt = weighed
     elif seen := sum(sample.outcome == "fail" for sample in sampling.samples):
-        doubt = f"only {seen:,} of all the runs failed"
+        doubt = f"fewer than {COMMON_FAILURES} runs failed"
         if seen >= COMMON_FAILURES:
             doubt = "importance sampling could not learn where the failures lie"
     high = exact_high(failures + unknown, runs)

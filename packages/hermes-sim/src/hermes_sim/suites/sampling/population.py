@@ -160,7 +160,9 @@ class Population:
         return self._source(part).admit(values)
 
     def _inputs(self, choice: Choice) -> CaseInputs:
-        return self._inputs_of(Case(choice.number, choice.part, choice.values))
+        """A choice has its own seed, so its entry's offset is not added."""
+        inputs = self._inputs_of(Case(choice.number, choice.part, choice.values))
+        return attrs.evolve(inputs, seed_offset=0)
 
     def play(
         self,

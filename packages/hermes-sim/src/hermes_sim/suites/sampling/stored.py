@@ -97,7 +97,7 @@ class StoredPopulation(Population):
         return results
 
     def export(self, choice: Choice, to: str, stream: BinaryIO) -> None:
-        """Derive one case, and write its steps as `csv` or `mcap`."""
+        """Derive one case, and write its steps as `csv`, `mcap` or `osi`."""
         what = f"cannot open case {self.rows[choice.number].case}"
         if (case := next(self._cases([choice]))) is None:
             raise UsageError(what, "it was an error, so it has no trace")
@@ -113,7 +113,7 @@ class StoredPopulation(Population):
         Raises:
             IncompatibleEvidenceError: A trace differs, and another version may be the cause.
         """
-        runner, results = repeating(self.setup, options.policies), {}
+        runner, results = repeating(self.setup, options.policies, options.simulator), {}
         with sharing_a_worker():
             played = self.play(choices, runner, measure, options.executor, DEFAULT_CASE_TIMEOUT_S)
             for place, result in played:
