@@ -11,6 +11,7 @@ COMMANDS = {
     "run": ("packages/hermes-sim", "Run a driving scenario to a sealed verdict."),
     "suite": ("packages/hermes-sim", "Run many driving cases in parallel."),
     "scenario": ("packages/hermes-sim", "Validate or show a scenario."),
+    "drive": ("packages/hermes-sim", "Judge, replay or fit a drive that Hermes did not run."),
     "sim-smoke": ("packages/hermes-sim", "Check that a simulator starts, steps and closes."),
     "fleet": ("packages/hermes-fleet", "Simulate a fleet and run preregistered experiments."),
     "fleet.studio": ("apps/workbench", "Watch a fleet's day and test a change, in a browser."),

@@ -14,3 +14,5 @@ ASSIST_SCENARIOS = TWINS.with_name("assist")
 ACC_GATE = ASSIST_CONFIG / "gate-acc.yaml"
 LANE_GATE = ASSIST_CONFIG / "gate-lane.yaml"
 ASSIST_GATE = ASSIST_CONFIG / "gate-assist.yaml"
+RECORDED_GATE = ADAS_GATE.with_name("recorded-gate.yaml")
+FOLLOWING_GATE = ADAS_GATE.with_name("following-gate.yaml")

@@ -137,11 +137,27 @@ _PANELS: dict[str, tuple[tuple[str, ...], list[_Line], str]] = {
 }
 
 
+def _panels_of_log(trace: Trace) -> Iterator[tuple[str, tuple[str, ...], list[Json], str]]:
+    """Only what was logged. A log's other channels hold placeholders."""
+    for title, (presets, lines, absent) in _PANELS.items():
+        if title == "Warning level":
+            lines = [] if "warning" in trace.lacks else [lines[0]._replace(name="warning")]
+            presets, absent = ("decision",), trace.lacks.get("warning", "")
+        elif title.startswith("Acceleration"):
+            demand = [lines[1]._replace(name="demand")] * ("demand" not in trace.lacks)
+            lines = [lines[0], *demand]
+        if "decision" in presets or (not presets and trace.roads):
+            yield title, presets, list(_drawn(trace, lines)), absent
+
+
 def _drawn(trace: Trace, lines: Iterable[_Line]) -> Iterator[Json]:
     # The last step takes no action, so its blank one would read as the brakes letting go.
     for line in lines:
         steps = trace.steps[:-1] if line.shape == "hv" else trace.steps
         values = [None if (v := line.signal(s)) is None else round(v, 4) for s in steps]
+        for gap in trace.gaps:
+            if gap.channel in ("motion", line.name):
+                values[gap.first : gap.last + 1] = [None] * (gap.last + 1 - gap.first)
         if any(value is not None for value in values):
             yield {
                 "type": "scatter",
@@ -213,6 +229,11 @@ def _layout(data: list[Json], traces: Sequence[Trace]) -> Json:
 def tracks(trace: Trace, baseline: Trace | None = None) -> list[Track]:
     """Every panel of a run; or, with a `baseline`, the decision's panels of both, overlaid."""
     panels: list[tuple[str, tuple[str, ...], list[Json], str]] = []
+    if trace.recorded and baseline is None:
+        logged = _panels_of_log(trace)
+        return [
+            Track(t, (*p, "all"), data, _layout(data, [trace]), why) for t, p, data, why in logged
+        ]
     for title, (presets, lines, absent) in _PANELS.items():
         if baseline is None:
             if all(step.permitted == step.candidate for step in trace.steps):

@@ -13,11 +13,13 @@ from hermes_sim.suites.evidence.stored import StoredSuite
 from hermes_sim.suites.evidence.verifying import rows_today
 from hermes_sim.suites.rows import SUITE_KIND, CaseRow, CaseRows
 from hermes_sim.trace.columns import Step
+from hermes_sim.trace.drive import RECORDED_KIND
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
 
 __all__ = [
     "AXES",
+    "RECORDED_KIND",
     "RUN_KIND",
     "SUITE_KIND",
     "CaseRow",
@@ -28,6 +30,7 @@ __all__ = [
     "furnishings",
     "judged",
     "kept_cases",
+    "overlaid",
     "trace_of",
 ]
 
@@ -36,7 +39,7 @@ def trace_of(bundle: Bundle, case: str | None = None) -> Trace:
     """Derive a trace from what is stored.
 
     Args:
-        bundle: A run's bundle, or a suite's.
+        bundle: A run's bundle, a recorded drive's or a suite's.
         case: For a suite, the id of any case.
 
     Raises:
@@ -44,7 +47,18 @@ def trace_of(bundle: Bundle, case: str | None = None) -> Trace:
         UsageError: There is no such case, or it was an error.
         IncompatibleEvidenceError: The case was not kept, and today's engine cannot derive it.
     """
+    if bundle.manifest.evidence_kind == RECORDED_KIND:
+        from hermes_sim.drives import verifying  # Late, since NumPy is slow to load.
+
+        return verifying.confirmed(bundle).trace
     return replay(bundle).trace if case is None else judged(bundle, case)[0]
+
+
+def overlaid(baseline: Bundle, candidate: Bundle) -> tuple[Trace, Trace] | None:
+    """A log and a run, or two logs, on one clock. None if they cannot share a picture."""
+    from hermes_sim.drives.comparing import on_one_clock
+
+    return on_one_clock(baseline, candidate)
 
 
 def judged(bundle: Bundle, case: str | None = None) -> tuple[Trace, Assessment]:

@@ -97,17 +97,20 @@ def open_scenario(
     return source
 
 
-def parse_scenario(data: bytes, name: str = "scenario.yaml") -> Scenario:
+def parse_scenario(
+    data: bytes, name: str = "scenario.yaml", parameters: Values | None = None
+) -> Scenario:
     """Read a scenario that refers to no other file, such as the result of `dump_scenario`.
 
     Args:
         data: The file's bytes.
         name: Gives the format by its suffix, and is shown in errors.
+        parameters: Values for its parameters.
 
     Raises:
         ConfigurationError: The scenario is wrong, or needs another file.
     """
-    return open_source(StoredFiles({name: data}, {}), name, ReadOptions()).build({})
+    return open_source(StoredFiles({name: data}, {}), name, ReadOptions()).build(parameters or {})
 
 
 def given_scenario(

@@ -11,7 +11,7 @@ from hermes_evidence._kit.tables import write_csv
 from hermes_evidence.portable import sincos
 from hermes_sim.trace.columns import Step
 from hermes_sim.trace.model import Trace
-from hermes_sim.trace.rows import step_rows
+from hermes_sim.trace.rows import csv_rows, step_rows
 from hermes_sim.world.outlines import centre
 
 _FORMATS = ("csv", "mcap")
@@ -25,9 +25,10 @@ def export_run(trace: Trace, to: str, stream: BinaryIO) -> None:
         raise UsageError(
             f"cannot export a run to {to}", "it is not a format", fix=suggest(to, _FORMATS)
         )
-    columns = {name: value for row in step_rows(trace) for name, value in row.items()}
+    rows = csv_rows if to == "csv" else step_rows
+    columns = {name: value for row in rows(trace) for name, value in row.items()}
     if to == "csv":
-        write_csv(stream, list(columns), step_rows(trace))
+        write_csv(stream, list(columns), rows(trace))
     else:
         _write_mcap(trace, columns, stream)
 

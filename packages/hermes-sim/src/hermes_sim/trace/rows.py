@@ -59,3 +59,29 @@ def step_rows(trace: Trace) -> Iterator[dict[str, Any]]:
         for name in "shield_reasons", "faults", "started":
             row[name] = " ".join(getattr(step, name))
         yield row
+
+
+def csv_rows(trace: Trace) -> Iterator[dict[str, Any]]:
+    """With all that `hermes drive judge` needs to read the run again, from any part of the rows."""
+    shapes = {}
+    for id, (name, box) in enumerate(zip(trace.names, trace.boxes, strict=True)):
+        own = {
+            "kind": trace.kinds[id],
+            **{
+                f"box_{size}_m": getattr(box, f"{size}_m") for size in ("length", "width", "height")
+            },
+            "box_ahead_m": box.center_x_m,
+            "box_left_m": box.center_y_m,
+        }
+        shapes |= {f"{f'actor.{name}' if id else 'ego'}.{key}": value for key, value in own.items()}
+    for step, row in zip(trace.steps, step_rows(trace), strict=True):
+        hit = trace.contact if step is trace.steps[-1] else None
+        yield (
+            row
+            | shapes
+            | {
+                "executed.accel_mps2": step.executed.accel_mps2,
+                "driver.set_speed_mps": step.raw.driver.set_speed_mps,
+                "contact": hit.actor if hit else None,
+            }
+        )
