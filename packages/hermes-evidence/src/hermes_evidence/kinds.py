@@ -20,6 +20,7 @@ from hermes_evidence.judging.conclusion import Conclusion, read_only
 __all__ = [
     "Change",
     "Conclusion",
+    "Discrepancy",
     "Effort",
     "EvidenceKind",
     "Outcome",
@@ -48,6 +49,14 @@ class Change:
     baseline: Scalar | None
     candidate: Scalar | None
     outcome: Outcome
+
+
+@frozen
+class Discrepancy(Change):
+    """How far a simulation is from what it models. `error` is None if either has no value."""
+
+    error: float | None
+    unit: str
 
 
 @frozen(kw_only=True)
@@ -100,12 +109,14 @@ class EvidenceKind(abc.ABC):
         version: The newest version of its layout. It must read every earlier one.
         scope: What its reviews say that the evidence covers.
         limitations: What it does not show, in sentences for each review.
+        compares_with: Other kinds that its `compare` takes, on either side.
         effort: What the caller of this verification asked for.
     """
 
     version: ClassVar[int] = 1
     scope: ClassVar[str] = "SIMULATION_ONLY"
     limitations: ClassVar[tuple[str, ...]] = ()
+    compares_with: ClassVar[tuple[str, ...]] = ()
     effort: Effort = Effort()
 
     @abc.abstractmethod

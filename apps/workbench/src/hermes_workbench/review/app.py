@@ -15,7 +15,7 @@ from starlette.routing import Route
 from hermes_evidence._kit.errors import UsageError
 from hermes_evidence.review import ArtifactRoot, compare_examined
 from hermes_sim.figures import NOT_PASSING, PRESETS, heat_map_data
-from hermes_sim.review import AXES
+from hermes_sim.review import AXES, overlaid
 from hermes_workbench.review.cases import rebuild_command
 from hermes_workbench.review.evidence import Evidence, kind_name
 from hermes_workbench.review.library import Library, Verification
@@ -152,6 +152,11 @@ def _compare(request: Request) -> Response:
         sides = ((side.review, side.bundle) for side in (old, new))
         context["comparison"] = comparison = compare_examined(*sides, axis=axis)
         context["is_suite"] = new.is_suite
-        if comparison.status == "COMPATIBLE" and new.is_run:
+        if comparison.status == "COMPATIBLE" and (old.is_log or new.is_log):
+            assert old.bundle is not None
+            assert new.bundle is not None
+            traces = overlaid(old.bundle, new.bundle)
+            context["timeline"] = traces and timeline_of(traces[1], traces[0])
+        elif comparison.status == "COMPATIBLE" and new.is_run:
             context["timeline"] = timeline_of(new.trace, old.trace)
     return page(request, "review/compare.html", REPLAY if context["timeline"] else (), **context)

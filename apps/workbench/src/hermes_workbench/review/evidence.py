@@ -8,7 +8,7 @@ from typing import Any
 
 from hermes_evidence.findings import Finding, Severity, Status, deciding
 from hermes_evidence.review import Bundle, Review
-from hermes_sim.review import RUN_KIND, SUITE_KIND, Trace, case_rows, trace_of
+from hermes_sim.review import RECORDED_KIND, RUN_KIND, SUITE_KIND, Trace, case_rows, trace_of
 from hermes_workbench.review.cases import Cases
 
 _KIND_NAMES = {RUN_KIND: "Run", SUITE_KIND: "Suite"}
@@ -25,6 +25,8 @@ class Evidence:
     def __init__(self, review: Review, bundle: Bundle | None) -> None:
         self.review, self.bundle = review, bundle
         self.is_run = review.evidence_kind == RUN_KIND
+        self.is_log = review.evidence_kind == RECORDED_KIND
+        self.has_trace = self.is_run or self.is_log
         self.is_suite = review.evidence_kind == SUITE_KIND
 
     @functools.cached_property
@@ -83,7 +85,7 @@ class Evidence:
         return {
             "overview": "Overview",
             "evidence": "Evidence",
-            **({"timeline": "Timeline"} if self.is_run else {}),
+            **({"timeline": "Timeline"} if self.has_trace else {}),
             **({"cases": "Cases", "heat-map": "Heat map"} if self.is_suite else {}),
             "provenance": "Provenance",
             "limitations": "Limitations",

@@ -17,7 +17,7 @@ MAX_HEAT_PARAMETERS = 8
 
 def review_page(evidence: Evidence) -> Page:
     context: dict[str, Any] = {"evidence": evidence, "presets": PRESETS}
-    if evidence.is_run:
+    if evidence.has_trace:
         context["timeline"] = timeline_of(evidence.trace)
     elif evidence.is_suite:
         evidence.cases = cases = evidence.read_cases(whole=MAX_ROWS)
@@ -29,6 +29,6 @@ def review_page(evidence: Evidence) -> Page:
             "rows": cases.rows[:MAX_ROWS],
             "rebuild": rebuild_command(review.provenance["name"], "ID"),
         }
-    uses = (*PLAYER, "driving.js") if evidence.is_run or evidence.is_suite else ()
+    uses = (*PLAYER, "driving.js") if evidence.has_trace or evidence.is_suite else ()
     verdict, reason = evidence.review.verdict, evidence.review.reason
     return Page("review/report.html", uses, context, evidence.title, verdict, reason)

@@ -48,7 +48,7 @@ def _run(trace: Trace) -> Json:
             {"name": name, "kind": kind, "length": box.length_m, "width": box.width_m}
             for name, kind, box in zip(stage.names, stage.kinds, stage.boxes, strict=True)
         ],
-        "sensor": asdict(stage.vehicle.sensor),
+        "sensor": None if trace.recorded else asdict(stage.vehicle.sensor),
         "step_s": stage.scenario.step_s,
         "frame_s": stage.scenario.step_s * stride,
         "contact": asdict(trace.contact) if trace.contact else None,
@@ -67,7 +67,7 @@ def _frame(trace: Trace, step: Step) -> Json:
         ],
         "seen": [
             _rounded(o.x_m, o.y_m, o.heading_rad, o.length_m, o.width_m)
-            for o in step.observation.objects
+            for o in (() if trace.recorded else step.observation.objects)
         ],
         "speed": round(step.ego.speed_mps, 3),
         "gap": lead and round(lead.gap_m, 3),
@@ -75,7 +75,19 @@ def _frame(trace: Trace, step: Step) -> Json:
         "demand": (demand := acted.executed.accel_mps2) and round(demand, 3),
         "warning": acted.executed.warning,
         **_surroundings(step),
+        **_unlogged(trace, step),
     }
+
+
+def _unlogged(trace: Trace, step: Step) -> Json:
+    """A log's placeholders are not shown."""
+    missing = {gap.subject for gap in trace.gaps if gap.first <= step.number <= gap.last}
+    found: Json = {"unlogged": sorted(missing)} if missing else {}
+    if trace.names[0] in missing:
+        found["speed"] = None
+    if "demand" in trace.lacks:
+        found["demand"] = round(step.ego.accel_mps2, 3)
+    return found
 
 
 def _surroundings(step: Step) -> Json:
@@ -112,7 +124,7 @@ def _roads(runs: Sequence[Trace]) -> Json:
     visited = {(s.ego.x_m // _TILE_M, s.ego.y_m // _TILE_M) for run in runs for s in run.steps}
     near = {(x + i, y + j) for x, y in visited for i in (-1, 0, 1) for j in (-1, 0, 1)}
     lanes, markings = [], []
-    for road in runs[0].stage.network.roads.values():
+    for road in (runs[0].stage.network.roads or runs[-1].stage.network.roads).values():
         for stations in _stretches(road, near):
             places = [(road.curve.at(s), road.lanes(s)) for s in stations]
             for lane, span in places[-1][1].items():

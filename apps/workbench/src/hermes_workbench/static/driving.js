@@ -55,8 +55,16 @@ for (const root of document.querySelectorAll("[data-driving]")) {
       pen.stroke(path);
     }
     pen.setLineDash([]);
-    pen.strokeStyle = `${EGO}55`;
+    if (!lanes.length) {
+      // With no road, a band along the ego's path shows that it moves.
+      Object.assign(pen, { strokeStyle: asphalt, lineWidth: 3.5, lineJoin: "round" });
+      pen.stroke(trail);
+      pen.setLineDash([1, 4]);
+      pen.lineWidth = Math.max(0.14, pixel);
+    }
+    pen.strokeStyle = `${EGO}${lanes.length ? "55" : "cc"}`;
     pen.stroke(trail);
+    pen.setLineDash([]);
   }
 
   function drawFurnishings(pen, frame, pixel) {
@@ -89,14 +97,16 @@ for (const root of document.querySelectorAll("[data-driving]")) {
   }
 
   function drawSensor(pen, frame) {
-    const { x_m, y_m, yaw_rad, range_m, field_of_view_rad } = run.sensor;
-    at(pen, [x_m, y_m, yaw_rad], () => {
-      pen.beginPath();
-      pen.moveTo(0, 0);
-      pen.arc(0, 0, range_m, -field_of_view_rad / 2, field_of_view_rad / 2);
-      pen.fillStyle = `${EGO}1c`;
-      pen.fill();
-    });
+    if (run.sensor) {
+      const { x_m, y_m, yaw_rad, range_m, field_of_view_rad } = run.sensor;
+      at(pen, [x_m, y_m, yaw_rad], () => {
+        pen.beginPath();
+        pen.moveTo(0, 0);
+        pen.arc(0, 0, range_m, -field_of_view_rad / 2, field_of_view_rad / 2);
+        pen.fillStyle = `${EGO}1c`;
+        pen.fill();
+      });
+    }
     pen.strokeStyle = WARNING;
     for (let level = 1; level <= frame.warning; level++) {
       pen.beginPath();
@@ -122,11 +132,12 @@ for (const root of document.querySelectorAll("[data-driving]")) {
   function showNumbers(frame, braking) {
     const contact = run.contact && frame === run.frames.at(-1);
     const texts = {
-      speed: `${(frame.speed * 3.6).toFixed(1)} km/h`,
-      gap: frame.gap == null ? "none in path" : `${Math.max(frame.gap, 0).toFixed(1)} m`,
-      ttc: frame.ttc == null ? "not closing" : `${frame.ttc.toFixed(2)} s`,
+      speed: frame.speed == null ? "not logged" : `${(frame.speed * 3.6).toFixed(1)} km/h`,
+      gap: frame.gap == null ? (frame.unlogged ? "not known" : "none in path") : `${Math.max(frame.gap, 0).toFixed(1)} m`,
+      ttc: frame.ttc == null ? (frame.unlogged && frame.gap == null ? "not known" : "not closing") : `${frame.ttc.toFixed(2)} s`,
       warning: frame.warning ? `Warning ${frame.warning}` : "",
       braking: braking ? `Braking ${(-frame.demand).toFixed(1)} m/s²` : "",
+      unlogged: frame.unlogged ? `Not logged: ${frame.unlogged.join(", ")}` : "",
       signal: frame.signal ? describeSignal(frame.signal) : "",
       ground: frame.ground ? describeGround(frame.ground) : "",
       contact: contact ? `Contact with ${run.contact.actor} at ${(run.contact.relative_speed_mps * 3.6).toFixed(1)} km/h` : "",

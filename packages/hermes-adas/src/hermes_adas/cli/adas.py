@@ -8,6 +8,7 @@ import attrs
 from typer import Argument, Option
 
 import hermes_adas
+from hermes_adas.cli.drives import LogOptions, assess_logs, refuse_beside_drives
 from hermes_adas.cli.search import search
 from hermes_adas.demos.assist import assist_demo
 from hermes_adas.demos.braking import PAIRS
@@ -39,6 +40,10 @@ def assess(
     scenarios: Annotated[
         Path | None, Option(metavar="DIR", help="Run the public scenario files in this folder.")
     ] = None,
+    drives: Annotated[
+        Path | None, Option(metavar="DIR", help="Run nothing, and score the logs in this folder.")
+    ] = None,
+    reading: LogOptions,
     sample: Annotated[
         int | None, Option(min=1, metavar="N", help="Run N of the public ALKS cases, by --seed.")
     ] = None,
@@ -62,6 +67,22 @@ def assess(
     output: shared.OutputFormat = Format.TEXT,
 ) -> int:
     """Run a protocol's tests, and give clause, value and limit. Exits 0, 10 or 20 by verdict."""
+    if drives is not None:
+        running = {"scenarios": scenarios, "sample": sample, "against": against, "resume": resume}
+        refuse_beside_drives(driving, working, running)
+        return assess_logs(
+            protocol,
+            drives,
+            reading,
+            output,
+            report=not no_report,
+            variant=variant,
+            tests=tests or (),
+            vehicle=driving.vehicle,
+            run_id=run_id,
+            artifact_root=artifact_root,
+        )
+    reading.require_none()
     with working.started("Cases") as workers:
         result = hermes_adas.assess(
             protocol,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from hermes_adas.oracle.threats import REACTION_S, Analysis, Threat, analyse
 from hermes_evidence import Finding, Severity
@@ -12,6 +12,7 @@ from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Trace
+from hermes_sim.judging import Reads
 from hermes_sim.review import RUN_KIND
 
 THREAT_RESPONSE = "adas.aeb.threat_response"
@@ -66,6 +67,7 @@ class EmergencyBraking:
     version: ClassVar[int] = 1
     evidence_kind: ClassVar[str] = RUN_KIND
     finding_ids: ClassVar[tuple[str, ...]] = (*_HARD, BRAKE_ONSET_MARGIN)
+    reads: ClassVar[Reads] = {"": ("objects", "braking")}
 
     min_onset_margin_s: float = field(default=0.2, validator=limits(ge=0, le=10))
 
@@ -86,8 +88,13 @@ class EmergencyBraking:
             "adas.aeb.false_interventions": len(analysis.false_interventions),
             "adas.aeb.onset_margin_s": _or_unavailable(margin.value, margin.message),
         }
-        findings = _threat_response(analysis, decisive), _no_false_intervention(analysis), margin
-        return Judgement(findings, metrics)
+        needless = _no_false_intervention(analysis)
+        if analysis.false_interventions and (why := trace.lacks.get("author")):
+            # Drivers brake for much that is no threat.
+            message = f"{needless.message}, but {why}"
+            needless = evolve(needless, status=status_of(None), message=message, value=None)
+            metrics["adas.aeb.false_interventions"] = Unavailable(why)
+        return Judgement([_threat_response(analysis, decisive), needless, margin], metrics)
 
     def _onset_margin(self, analysis: Analysis) -> Finding:
         judged = []
@@ -164,6 +171,7 @@ class CollisionWarning:
     version: ClassVar[int] = 1
     evidence_kind: ClassVar[str] = RUN_KIND
     finding_ids: ClassVar[tuple[str, ...]] = (WARNING_TIMING,)
+    reads: ClassVar[Reads] = {"": ("objects", "warning", "braking")}
 
     min_lead_s: float = field(default=1.0, validator=limits(ge=0, le=10))
 

@@ -15,6 +15,7 @@ MOVING_MPS: Final = 0.1
 # A gap this short does not end a warning, so a beep counts; a warning this short is none.
 _WARNING_PAUSE_S, _SHORTEST_WARNING_S = 0.2, 0.3
 _FASTER_MPS: Final = 0.3
+_LETTING_GO_S: Final = 0.5
 _NOISE_MPS2: Final = 1e-6
 
 
@@ -44,12 +45,24 @@ class Conduct:
 
     def _added(self) -> list[float]:
         """How much harder the brakes worked than the driver's demand alone makes them."""
+        if self.trace.recorded:
+            return self._added_as_logged()
         vehicle, step_s = self.trace.stage.vehicle, self._step_s
         manual, assisted, added = Actuators(vehicle, step_s), Actuators(vehicle, step_s), []
         for step in self.steps:
             alone = min(manual.accelerate(step.raw.driver.accel_mps2), 0.0)
             more = alone - assisted.accelerate(step.accel_demand_mps2)
             added.append(max(more, 0.0) if abs(step.ego.speed_mps) > MOVING_MPS else 0.0)
+        return added
+
+    def _added_as_logged(self) -> list[float]:
+        """What was measured, from each of the system's demands until the brakes have let go."""
+        added, until = [], -1
+        for step in self.steps:
+            if self.demands[step.number]:
+                until = step.number + self.steps_in(_LETTING_GO_S)
+            more = min(step.raw.driver.accel_mps2, 0.0) - step.ego.accel_mps2
+            added.append(max(more, 0.0) if step.number <= until else 0.0)
         return added
 
     def _onset(self) -> int | None:

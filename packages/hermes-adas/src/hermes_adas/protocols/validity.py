@@ -9,9 +9,9 @@ from typing import Final, NamedTuple
 from hermes_adas.protocols import hazards
 from hermes_adas.protocols.conditions import Start, Tolerance, Validity
 from hermes_adas.protocols.conduct import TARGET, Conduct, pace_mps
-from hermes_evidence.portable import pi
-from hermes_sim import Step
-from hermes_sim.world import centre, half_extent
+from hermes_evidence.portable import atan2, pi, total
+from hermes_sim import Step, Trace
+from hermes_sim.world import Body, centre, half_extent, make_body
 
 _KPH: Final = 3.6
 _DEGREES: Final = 180 / pi
@@ -19,6 +19,9 @@ _TARGET_BRAKES_MPS2, _STEERS_RAD = 0.1, 0.01
 # The test driver may be this far behind a scripted change of speed, besides the brakes' delay.
 _DRIVER_LAG_S = 1.0
 _ASSIST_RUN_IN_S = 1.0
+_LOGGED_TARGET_BRAKES_MPS2: Final = 1.0
+# A log's samples and noise blur the moment at which its test begins by about this.
+_LOGGED_BLUR_S: Final = 0.1
 _LEAST_BASE_MPS: Final = 20 / 3.6
 _SLACK: Final = 1e-6
 
@@ -58,6 +61,9 @@ def why_void(conduct: Conduct, validity: Validity, *, twin: bool) -> Void | None
         "end": last,
     }
     deviations = _Deviations(conduct, start)
+    if conduct.trace.recorded:
+        first = 0 if start is None else max(start - conduct.steps_in(validity.run_in_s), 0)
+        deviations.as_logged(first, max(until["reaction"], start or 0))
     for tolerance in validity.tolerances:
         reasons += itertools.islice(deviations.beyond(tolerance, until[tolerance.until]), 1)
     return min(reasons, key=lambda void: void.step, default=None)
@@ -69,18 +75,25 @@ def _start(conduct: Conduct, rule: Start) -> int | None:
         return next((s.number for s in steps if hazards.is_hazard(conduct.trace, s)), None)
     count = len(conduct.trace.stage.names)
     targets = range(TARGET, count if rule.any_actor else min(TARGET + 1, count))
+    return begins_at(conduct.trace, steps, rule, list(targets))
+
+
+def begins_at(trace: Trace, steps: tuple[Step, ...], rule: Start, targets: list[int]) -> int | None:
+    """The step at which a test with these targets begins, unless it does so `at_hazard`."""
+    # Noise must not begin a logged test.
+    braking = _LOGGED_TARGET_BRAKES_MPS2 if trace.recorded else _TARGET_BRAKES_MPS2
 
     def first(holds: Callable[[Step], bool], early_s: float) -> Iterator[int]:
-        found = (max(s.number - conduct.steps_in(early_s), 0) for s in steps if holds(s))
+        found = (max(s.number - round(early_s / trace.step_s), 0) for s in steps if holds(s))
         return itertools.islice(found, 1)
 
     def brakes(step: Step) -> bool:
         bodies = (step.bodies[target] for target in targets)
-        return any(body and body.accel_mps2 < -_TARGET_BRAKES_MPS2 for body in bodies)
+        return any(body and body.accel_mps2 < -braking for body in bodies)
 
     starts: list[int] = []
     if (ttc_s := rule.ttc_s) is not None:
-        starts += first(lambda s: any(_within(conduct, s, t, ttc_s) for t in targets), 0.0)
+        starts += first(lambda s: any(_within(trace, s, t, ttc_s) for t in targets), 0.0)
     if rule.before_target_brakes_s is not None:
         starts += first(brakes, rule.before_target_brakes_s)
     if rule.before_steering_s is not None:
@@ -88,9 +101,9 @@ def _start(conduct: Conduct, rule: Start) -> int | None:
     return min(starts, default=None)
 
 
-def _within(conduct: Conduct, step: Step, target: int, ttc_s: float) -> bool:
+def _within(trace: Trace, step: Step, target: int, ttc_s: float) -> bool:
     """Whether the ego draws level with the target in this time, wherever it is to the side."""
-    ego, boxes = step.ego, conduct.trace.stage.boxes
+    ego, boxes = step.ego, trace.boxes
     if (other := step.bodies[target]) is None:
         return False
     x, y = centre(other, boxes[target].outline)
@@ -122,7 +135,7 @@ def _out_of_turn(conduct: Conduct, validity: Validity, start: int | None) -> Ite
             return
     if start is None:
         yield Void(f"the test never began, which it does {begins}", conduct.steps[-1].number)
-    elif start < conduct.steps_in(validity.run_in_s):
+    elif start < conduct.steps_in(validity.run_in_s - _LOGGED_BLUR_S * conduct.trace.recorded):
         asked = f"{source_of(validity.run_in_clause)} asks for {validity.run_in_s:g} s"
         yield Void(f"the run-in lasted {conduct.steps[start].time_s:g} s, where {asked}", start)
 
@@ -165,6 +178,20 @@ _DEVIATIONS = {
 }
 
 
+def _fitted_line(bodies: list[Body]) -> Body:
+    """A point on the straight line that is nearest to all of them, facing along it."""
+    x, y = (
+        total([b.x_m for b in bodies]) / len(bodies),
+        total([b.y_m for b in bodies]) / len(bodies),
+    )
+    apart = [(body.x_m - x, body.y_m - y) for body in bodies]
+    both, spread = (
+        total([dx * dy for dx, dy in apart]),
+        total([dx * dx - dy * dy for dx, dy in apart]),
+    )
+    return make_body(x, y, 0.5 * atan2(2 * both, spread), 0.0)
+
+
 class _Deviations:
     """Each counts from the controller's first demand on its axis. Until then the script drives."""
 
@@ -174,13 +201,23 @@ class _Deviations:
         self._first = conduct.steps[0]
         self._set_speeds = [abs(step.raw.driver.set_speed_mps) for step in conduct.steps]
         self._top_speed_mps = max(self._set_speeds)
+        self._line = self._first.ego
         self._path_m = self._on_first_road(self._first)[0]
+        self._since: int | None = None
+
+    def as_logged(self, first: int, last: int) -> None:
+        """No script drove a log, so all counts from `first`. Its path is that of its approach."""
+        self._since, approach = first, self._conduct.steps[first : last + 1]
+        self._line = _fitted_line([step.ego for step in approach])
+        across = sorted([self._on_first_road(step)[0] for step in approach])
+        self._path_m = across[len(across) // 2]
 
     def beyond(self, tolerance: Tolerance, last: int) -> Iterator[Void]:
         name, unit, axis = _DEVIATIONS[tolerance.measure]
         steps = self._conduct.steps[: last + 1]
         measure, most = getattr(self, tolerance.measure), tolerance.at_most + _SLACK
-        for step in itertools.dropwhile(lambda s: getattr(s.executed, axis) is None, steps):
+        asked = (step.number for step in steps if getattr(step.executed, axis) is not None)
+        for step in steps[next(asked, len(steps)) if self._since is None else self._since :]:
             if (value := measure(step)) > most:
                 limit = f"{tolerance.at_most:g} {unit} {_UNTIL[tolerance.until]}"
                 why = f"{name} {value:.4g} {unit} at {step.time_s:g} s"
@@ -218,8 +255,8 @@ class _Deviations:
         """The ego's distance from the line of the road that it began on, and that line's bend."""
         first, ego = self._first, step.ego
         if first.place is None:
-            dx, dy = ego.x_m - first.ego.x_m, ego.y_m - first.ego.y_m
-            return dy * first.ego.cos - dx * first.ego.sin, 0.0
+            dx, dy = ego.x_m - self._line.x_m, ego.y_m - self._line.y_m
+            return dy * self._line.cos - dx * self._line.sin, 0.0
         curve = self._stage.network.road(first.place.road).curve
         _, across, _, bend = curve.project(ego.x_m, ego.y_m, (step.place or first.place).s_m)
         return across, bend

@@ -32,7 +32,7 @@ from hermes_sim import Run, Runner, Scenario, Trace
 from hermes_sim.formats import parse_scenario
 from hermes_sim.judging import judge
 from hermes_sim.policies import ConfigLike, PolicyLike
-from hermes_sim.review import RUN_KIND, trace_of
+from hermes_sim.review import RECORDED_KIND, RUN_KIND, trace_of
 from hermes_sim.scenario import dump_scenario
 
 # A controller with memory may need a longer approach to fail again, or the control to pass.
@@ -137,6 +137,8 @@ def _validator(source: StrPath, choices: Choices) -> tuple[Validator, Finding]:
     review, bundle = open_evidence(source, choices.get("artifact_root", "artifacts"))
     if review.evidence_kind != RUN_KIND:
         fix = f"name one run, or a kept case such as {bundle.path.name}/cases/000003"
+        if review.evidence_kind == RECORDED_KIND:
+            fix = "run your controller on what hermes drive scenario makes of it, and name that run"
         raise UsageError(what, f"it is a {review.evidence_kind}", fix=fix)
     trace, gate = trace_of(bundle), load_gate(choices.get("gate") or DEFAULT_GATE)
     if trace.contact and not analyse(trace).threats[-1].avoidable:

@@ -18,7 +18,7 @@ from hermes_evidence._kit.system import OpenFolder
 from hermes_evidence.bundle.manifest import FileEntry
 
 MAX_FILES = 200_000
-MAX_FILE_BYTES = 2 * 2**30
+MAX_FILE_BYTES = 4 * 2**30
 MAX_DEPTH = 8
 
 _BLOCK_BYTES = 2**20
@@ -89,6 +89,24 @@ class Folder:
                             begun.clear()
                 if begun:
                     yield b"".join(begun)
+        except OSError as error:
+            raise self._explain(error) from None
+
+    @contextlib.contextmanager
+    def stream(self, name: str, captured: FileEntry) -> Iterator[io.BufferedReader]:
+        """The captured file, open. Whatever was read counts only if the block ends without error."""
+        try:
+            with self._open_file(name) as stream:
+                before = _identity(os.fstat(stream.fileno()))
+                if hashlib.file_digest(stream, "sha256").hexdigest() != captured.sha256:
+                    raise invalid(_CHANGED, file=name)
+                stream.seek(0)
+                # A second handle, since a reader may close what it is given.
+                with open(os.dup(stream.fileno()), "rb") as lent:  # noqa: PTH123
+                    lent.seek(0)
+                    yield lent
+                if _identity(os.fstat(stream.fileno())) != before:
+                    raise invalid(_CHANGED, file=name)
         except OSError as error:
             raise self._explain(error) from None
 

@@ -5,8 +5,9 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from attrs import field, frozen
 
@@ -53,6 +54,10 @@ class Bundle:
     def lines(self, name: str) -> Iterator[bytes]:
         """The lines of a file, of which little is in memory at a time."""
         return self._folder.lines(name, self._entry(name))
+
+    def stream(self, name: str) -> AbstractContextManager[BinaryIO]:
+        """A file too large to hold, for a `with` block, whose end checks that it did not change."""
+        return self._folder.stream(name, self._entry(name))
 
     def digest(self, name: str) -> str:
         return self._entry(name).sha256

@@ -151,7 +151,13 @@ def sign(
 @command("export")
 def export(
     bundle: BundlePath,
-    to: Annotated[str, Option(metavar="FORMAT", help="A run: csv or mcap. A suite: csv or junit.")],
+    to: Annotated[
+        str,
+        Option(
+            metavar="FORMAT",
+            help="A run: csv or mcap. A suite: csv or junit. A log: csv or geojson.",
+        ),
+    ],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
     ] = None,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import attrs
@@ -119,10 +119,17 @@ class Assessment:
         self.unavailable: dict[str, str] = {}
         self._records: list[_VerifierRecord] = []
 
-    def apply_gate(self, evidence: Any) -> None:
-        """Give `evidence` to each of the gate's verifiers, and use the gate's severities."""
+    def apply_gate(
+        self, evidence: Any, ask: Callable[[Verifier, Any], Judgement] | None = None
+    ) -> None:
+        """Give `evidence` to each of the gate's verifiers, and use the gate's severities.
+
+        Args:
+            evidence: What is judged.
+            ask: Gets a verifier's judgement of it, in place of the verifier's `judge`.
+        """
         for verifier in self.gate.verifiers:
-            judgement = verifier.judge(evidence)
+            judgement = ask(verifier, evidence) if ask else verifier.judge(evidence)
             findings = [
                 attrs.evolve(finding, severity=self.gate.severity.get(finding.id, finding.severity))
                 for finding in judgement.findings

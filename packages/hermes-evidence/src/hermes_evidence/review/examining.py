@@ -268,10 +268,7 @@ def compare_examined(*sides: tuple[Review, Bundle | None], axis: str | None) -> 
             status="INVALID_EVIDENCE", baseline=baseline, candidate=candidate, problems=problems
         )
     try:
-        if baseline.evidence_kind != candidate.evidence_kind:
-            why = f"one is a {baseline.evidence_kind} and the other a {candidate.evidence_kind}"
-            raise IncompatibleEvidenceError("cannot compare", why)
-        changes = tuple(kind_of(old).compare(old, new, axis))
+        changes = tuple(_comparing_kind(old, new).compare(old, new, axis))
     except IncompatibleEvidenceError as error:
         return Comparison(
             status="INCOMPATIBLE_EVIDENCE",
@@ -283,3 +280,12 @@ def compare_examined(*sides: tuple[Review, Bundle | None], axis: str | None) -> 
         before = "unproved" if baseline.unproved else "derived"
         changes = (Change(f"finding {UNPROVED}", before, "unproved", Outcome.REGRESSED), *changes)
     return Comparison(status="COMPATIBLE", baseline=baseline, candidate=candidate, changes=changes)
+
+
+def _comparing_kind(old: Bundle, new: Bundle) -> EvidenceKind:
+    first, second = old.manifest.evidence_kind, new.manifest.evidence_kind
+    if first == second or second in kind_of(old).compares_with:
+        return kind_of(old)
+    if first in kind_of(new).compares_with:
+        return kind_of(new)
+    raise IncompatibleEvidenceError("cannot compare", f"one is a {first} and the other a {second}")

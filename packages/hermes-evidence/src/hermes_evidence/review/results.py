@@ -13,8 +13,9 @@ from hermes_evidence._kit.exit_codes import ExitCode
 from hermes_evidence._kit.tables import html_table, printable, show, text_table
 from hermes_evidence.findings import Finding, Severity, Status, Verdict
 from hermes_evidence.judging.conclusion import read_only
-from hermes_evidence.kinds import Change, Conclusion, Outcome, Rerun
+from hermes_evidence.kinds import Change, Conclusion, Discrepancy, Outcome, Rerun
 
+_ERRORS = "Errors of the simulation against the log"
 _STATES = (
     "verdict",
     "integrity",
@@ -157,7 +158,17 @@ class Comparison:
     def having(self, outcome: Outcome | str) -> tuple[Change, ...]:
         """The changes with this outcome."""
         wanted = Outcome(outcome.upper())
-        return tuple(change for change in self.changes if change.outcome is wanted)
+        plain = (change for change in self.changes if not isinstance(change, Discrepancy))
+        return tuple(change for change in plain if change.outcome is wanted)
+
+    @property
+    def errors(self) -> tuple[Discrepancy, ...]:
+        """Between a log and its simulated twin. They have no better or worse direction."""
+        return tuple(change for change in self.changes if isinstance(change, Discrepancy))
+
+    def _error_rows(self) -> list[dict[str, Any]]:
+        names = "subject", "baseline", "candidate", "error", "unit"
+        return [{name: getattr(each, name) for name in names} for each in self.errors]
 
     def to_rows(self) -> list[dict[str, Any]]:
         return [to_plain(change) for outcome in Outcome for change in self.having(outcome)]
@@ -169,6 +180,7 @@ class Comparison:
             "status": self.status,
             "problems": to_plain(self.problems),
             **{outcome.lower(): to_plain(self.having(outcome)) for outcome in Outcome},
+            **({"errors": self._error_rows()} if self.errors else {}),
             "baseline": self.baseline.to_dict(),
             "candidate": self.candidate.to_dict(),
         }
@@ -179,6 +191,8 @@ class Comparison:
         blocks = [self._headline(), text_table(runs, header=False, indent="")]
         if self.problems:
             blocks.append("\n".join(f"  {printable(str(problem))}" for problem in self.problems))
+        if self.errors:
+            blocks.append(f"{_ERRORS}\n{text_table(self._error_rows())}")
         for outcome in Outcome:
             if changes := self.having(outcome):
                 title = f"{outcome.replace('_', ' ').capitalize()} ({len(changes)})"
@@ -188,7 +202,8 @@ class Comparison:
         return "\n\n".join(blocks)
 
     def _repr_html_(self) -> str:
-        return html_table(self.to_rows() or to_plain(self.problems), self._headline())
+        errors = html_table(self._error_rows(), _ERRORS) if self.errors else ""
+        return html_table(self.to_rows() or to_plain(self.problems), self._headline()) + errors
 
     def _headline(self) -> str:
         if self.status != "COMPATIBLE":

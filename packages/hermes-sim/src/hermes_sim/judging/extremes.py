@@ -110,9 +110,10 @@ def comfort(drive: Drive) -> dict[str, Extreme]:
         abs(accels[n] - accels[max(n - span, 0)]) / (span * step_s) if ego.speed_mps else 0.0
         for n, ego in enumerate(egos)
     ]
+    sideways = drive.sideways_mps2 or [ego.speed_mps * ego.yaw_rate_radps for ego in egos]
     return {
         "decel_mps2": highest([-accel for accel in accels]),
         "accel_mps2": highest(accels),
-        "lateral_accel_mps2": highest([abs(ego.speed_mps * ego.yaw_rate_radps) for ego in egos]),
+        "lateral_accel_mps2": highest([abs(accel) for accel in sideways]),
         "jerk_mps3": highest(jerks),
     }

@@ -11,6 +11,7 @@ from hermes_evidence._kit.documents import limits
 from hermes_evidence.findings import status_of
 from hermes_evidence.verifiers import Judgement
 from hermes_sim.judging import extremes
+from hermes_sim.judging.channels import Reads
 from hermes_sim.trace.drive import Drive
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
@@ -27,6 +28,7 @@ class Collision(_Driving):
 
     id: ClassVar[str] = "collision"
     finding_ids: ClassVar[tuple[str, ...]] = ("collision",)
+    reads: ClassVar[Reads] = {"": ("objects",)}
 
     max_impact_speed_mps: float = field(default=0.0, validator=limits(ge=0))
 
@@ -57,6 +59,7 @@ class Collision(_Driving):
 class Boundary(_Driving):
     id: ClassVar[str] = "boundary"
     finding_ids: ClassVar[tuple[str, ...]] = ("boundary.road_edge",)
+    reads: ClassVar[Reads] = {"": ("road", "motion")}
 
     min_margin_m: float = 0.0
 
@@ -87,6 +90,7 @@ class Progress(_Driving):
 
     id: ClassVar[str] = "progress"
     finding_ids: ClassVar[tuple[str, ...]] = ("progress.required",)
+    reads: ClassVar[Reads] = {"": ("motion",)}
 
     min_fraction: float = field(default=0.95, validator=limits(ge=0, le=1))
 
@@ -116,6 +120,7 @@ class Comfort(_Driving):
         "comfort.lateral_acceleration",
         "comfort.jerk",
     )
+    reads: ClassVar[Reads] = {"": ("motion",), "comfort.lateral": ("motion", "turning")}
 
     max_decel_mps2: float = field(default=4.0, validator=limits(gt=0))
     max_accel_mps2: float = field(default=3.0, validator=limits(gt=0))
@@ -150,6 +155,7 @@ class Latency(_Driving):
 
     id: ClassVar[str] = "latency"
     finding_ids: ClassVar[tuple[str, ...]] = ("latency.observation_age",)
+    reads: ClassVar[Reads] = {"": ("controller",)}
 
     max_observation_age_s: float = field(default=0.5, validator=limits(ge=0))
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Protocol
 
-from attrs import frozen
+from attrs import field, frozen
 
 from hermes_sim.world.bodies import Body
 from hermes_sim.world.boxes import Box
@@ -14,6 +15,9 @@ from hermes_sim.world.roads import RoadMap, SimpleRoad, network_of
 from hermes_sim.world.roads.fixtures import FIRST_FIXTURE_ID, Fixture, fixtures_of
 from hermes_sim.world.roads.locator import RoadPlace
 from hermes_sim.world.scene import Scene
+
+
+RECORDED_KIND = "hermes.recorded-drive"
 
 
 class Moment(Protocol):
@@ -64,6 +68,21 @@ class Contact:
     id: int = 1
 
 
+@frozen(kw_only=True)
+class Gap:
+    """The steps from `first` to `last`, in which a log says nothing of a channel.
+
+    `subject` is the actor or signal that is missing. In a `harmless` gap, that actor was too far
+    away to touch the ego.
+    """
+
+    channel: str
+    subject: str
+    first: int
+    last: int
+    harmless: bool = False
+
+
 @frozen(kw_only=True, eq=False, repr=False)
 class Drive:
     """What happened in the world. It needs no scenario and no controller.
@@ -73,6 +92,10 @@ class Drive:
         names: The actors, with the ego first, as in `kinds`, `boxes` and each step's `bodies`.
         roads: The road map, or None where it is not known.
         contact: The ego's first touch, or None if there was none.
+        recorded: Whether it was read from a log, and not run by Hermes.
+        lacks: Each channel that the log does not have, with the reason.
+        gaps: Where the log says nothing of a channel that it has.
+        sideways_mps2: The ego's lateral acceleration, if its path was laid on a straight line.
     """
 
     step_s: float
@@ -82,6 +105,10 @@ class Drive:
     roads: RoadMap | SimpleRoad | None
     steps: tuple[Moment, ...]
     contact: Contact | None
+    recorded: bool = False
+    lacks: Mapping[str, str] = field(factory=dict)
+    gaps: tuple[Gap, ...] = ()
+    sideways_mps2: tuple[float, ...] | None = None
 
     def name_of(self, id: int) -> str:
         """An `id` is an actor's place in `names`, or that of a road's object in `objects`."""

@@ -8,12 +8,14 @@ from typing import ClassVar
 
 from attrs import field, frozen
 
+from hermes_adas.oracle.assist.dips import DIP_MPS, dips
 from hermes_adas.oracle.assist.findings import (
     Rule,
     Worst,
     claimed_mode,
     highest,
     metric,
+    rounded,
     stretches,
     turning_points,
 )
@@ -23,8 +25,9 @@ from hermes_adas.signals import TAKEOVER_WARNING, Mode
 from hermes_evidence import Finding, Severity
 from hermes_evidence._kit.documents import limits
 from hermes_evidence.portable import sqrt, total
-from hermes_evidence.verifiers import Judgement
+from hermes_evidence.verifiers import Judgement, Unavailable
 from hermes_sim import Step, Trace
+from hermes_sim.judging import Reads
 from hermes_sim.review import RUN_KIND
 from hermes_sim.world import time_to_contact
 
@@ -49,6 +52,13 @@ _METRICS = {
     JERK: "jerk_mps3",
 }
 
+_FOLLOWS, _MOVES = ("objects", "engaged"), ("motion", "engaged")
+_READS = {
+    "": _MOVES,
+    "adas.acc.speed_error": ("set_speed", "road", *_MOVES, "objects"),
+    **{f"adas.acc.{start}": _FOLLOWS for start in ("headway", "min_time_gap", "cut_in")},
+    "adas.acc.string": (*_FOLLOWS, "motion"),
+}
 # A lead within this distance, plus the time gap and the room to slow gently, holds the ego back.
 _NEAR_M = 10.0
 # The least that is asked of a change of speed, after the time allowed to begin it.
@@ -67,7 +77,7 @@ def _in_charge(trace: Trace) -> list[bool]:
         driver, action = step.raw.driver, step.executed
         if driver.pedal_override or not driver.longitudinal_engaged:
             in_charge = False
-        elif action.accel_mps2 is not None:
+        elif action.accel_mps2 is not None or trace.recorded:
             in_charge = True
         elif claimed_mode(action) in (Mode.OFF, Mode.STANDBY):
             in_charge = False
@@ -88,9 +98,10 @@ class CruiseControlOracle:
     """
 
     id: ClassVar[str] = "adas.acc"
-    version: ClassVar[int] = 1
+    version: ClassVar[int] = 2
     evidence_kind: ClassVar[str] = RUN_KIND
     finding_ids: ClassVar[tuple[str, ...]] = tuple(rule.id for rule in _METRICS)
+    reads: ClassVar[Reads] = _READS
 
     min_time_gap_s: float = field(default=0.8, validator=limits(ge=0, le=10))
     max_time_gap_s: float = field(default=3.0, validator=limits(ge=0, le=60))
@@ -104,8 +115,11 @@ class CruiseControlOracle:
     max_jerk_mps3: float = field(default=2.5, validator=limits(gt=0))
 
     def judge(self, trace: Trace) -> Judgement:
+        depths: list[float] = []
         if any(in_charge := _in_charge(trace)):
             behind = following(trace, lambda speed: self.min_time_gap_s * speed, in_charge)
+            leads = itertools.groupby(behind, lambda f: f.lead.id)
+            depths = [dip.depth for _, samples in leads for dip in dips(list(samples))]
             findings = [
                 self._headway(behind),
                 self._speed_error(trace, in_charge),
@@ -117,7 +131,11 @@ class CruiseControlOracle:
         else:
             findings = [rule.says(None, "the controller never had the pedals") for rule in _METRICS]
         pairs = zip(_METRICS.values(), findings, strict=True)
-        return Judgement(findings, {f"adas.acc.{name}": metric(found) for name, found in pairs})
+        metrics = {f"adas.acc.{name}": metric(found) for name, found in pairs}
+        deepest = (
+            rounded(max(depths)) if depths else Unavailable("it followed no lead through a dip")
+        )
+        return Judgement(findings, metrics | {"adas.acc.string_depth": deepest})
 
     def _headway(self, behind: list[Following]) -> Finding:
         gaps = [
@@ -166,13 +184,17 @@ class CruiseControlOracle:
         gains = []
         for _, group in itertools.groupby(behind, lambda f: f.lead.id):
             samples = list(group)
+            paces, single = [f.lead.pace_mps for f in samples], list(dips(samples))
             # Whole swings only, and not the first, in which the follower is still settling.
-            turns = turning_points([f.lead.pace_mps for f in samples], _LEAD_SWING_MPS)[2::2]
+            turns = turning_points(paces, DIP_MPS if single else _LEAD_SWING_MPS)[2::2]
             if len(turns) > 1:
+                turns = turning_points(paces, _LEAD_SWING_MPS)[2::2]
                 window = samples[turns[0] : turns[-1]]
                 own = _spread([f.step.ego.speed_mps for f in window])
                 gain = own / _spread([f.lead.pace_mps for f in window])
                 gains.append(Worst(gain, window[0].step.number))
+            else:
+                gains += [dip.gain for dip in single]
         if (worst := highest(gains)) is None:
             return STRING_STABILITY.says(True, "no lead swung its speed often enough to tell")
         what = "it passed on the lead's swings of speed with a gain of"

@@ -7,7 +7,7 @@ from typing import Final, final
 
 from hermes_adas.neighbours import Neighbour
 from hermes_evidence.portable import pi, sincos, wrap_angle
-from hermes_sim import Step, Trace
+from hermes_sim import DetectedObject, Step, Trace
 from hermes_sim.world import LaneState, centre
 
 _RANGE_M: Final = 300.0
@@ -16,6 +16,26 @@ _RANGE_M: Final = 300.0
 def _way(step: Step, road_heading_rad: float) -> float:
     """1 if the ego faces along the road's reference line, and -1 if against it."""
     return 1.0 if abs(wrap_angle(step.ego.heading_rad - road_heading_rad)) <= pi / 2 else -1.0
+
+
+def _on_own_arc(seen: DetectedObject, speed_mps: float, width_m: float) -> Neighbour:
+    """In a log with no road, the ego's lane is the arc that it is driving."""
+    clear_m = 0.5 * (seen.width_m + width_m) + 0.01
+    offset_m = (
+        0.0 if seen.in_path else max(seen.y_m, clear_m) if seen.y_m > 0 else min(seen.y_m, -clear_m)
+    )
+    pace_mps, drift_mps = speed_mps - seen.closing_mps, 0.0 if seen.in_path else seen.vy_mps
+    return Neighbour(
+        seen.id,
+        seen.gap_m,
+        offset_m,
+        pace_mps,
+        drift_mps,
+        seen.accel_mps2,
+        seen.length_m,
+        seen.width_m,
+        seen.heading_rad,
+    )
 
 
 @final
@@ -27,7 +47,7 @@ class TrueRoad:
 
     def __init__(self, trace: Trace) -> None:
         self._steps, self._network = trace.steps, trace.stage.network
-        self._trace = weakref.ref(trace)
+        self._trace, self._roadless = weakref.ref(trace), trace.recorded and trace.roads is None
         self.boxes = [box.outline for box in trace.stage.boxes]
         self._wheelbase_m, ego = trace.stage.wheelbase_m, trace.stage.names[0]
         self._neighbours: list[list[Neighbour] | None] = [None] * len(trace.steps)
@@ -88,6 +108,8 @@ class TrueRoad:
     def _measure(self, step: Step) -> list[Neighbour]:
         place, ego, boxes = step.place, step.ego, self.boxes
         near = [seen for seen in step.objects if abs(seen.x_m) + abs(seen.y_m) < _RANGE_M]
+        if self._roadless:
+            return [_on_own_arc(seen, ego.speed_mps, boxes[0].width_m) for seen in near]
         if place is None or not near:
             return []
         curve = self._network.road(place.road).curve
