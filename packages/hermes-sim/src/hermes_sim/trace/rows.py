@@ -63,7 +63,7 @@ def step_rows(trace: Trace) -> Iterator[dict[str, Any]]:
 
 def csv_rows(trace: Trace) -> Iterator[dict[str, Any]]:
     """With all that `hermes drive judge` needs to read the run again, from any part of the rows."""
-    shapes = {}
+    shapes: dict[str, Any] = {}
     for id, (name, box) in enumerate(zip(trace.names, trace.boxes, strict=True)):
         own = {
             "kind": trace.kinds[id],
