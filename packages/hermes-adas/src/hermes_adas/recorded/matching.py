@@ -26,7 +26,7 @@ class Match(NamedTuple):
 def _is_listed_as(listing: Listing, slot: Slot) -> bool:
     return (
         (listing.test is None or listing.test.lower() == slot.test.id.lower())
-        and (listing.test is None and listing.twin is None or listing.twin == slot.twin)
+        and ((listing.test is None and listing.twin is None) or listing.twin == slot.twin)
         and listing.band in (None, slot.band)
         and all(slot.parameters.get(n) == v for n, v in (listing.parameters or {}).items())
     )
@@ -80,7 +80,8 @@ def match(log: Trace, listing: Listing, slots: Sequence[Slot]) -> list[Match] | 
         # A test with no threat is laid out differently at each test house.
         if listing.test and len(allowed) == 1 and not allowed[0].unassisted.contact:
             return [Match(allowed[0], None)]
-        return f"its speeds and paths are those of no cell{' of ' + listing.test if listing.test else ''}"
+        among = f" of {listing.test}" if listing.test else ""
+        return f"its speeds and paths are those of no cell{among}"
     least = min(cost for cost, _ in found)
     tied = _narrowed([each for cost, each in found if cost <= least + _TIE], log, listing.file)
     if _is_one_situation(tied):

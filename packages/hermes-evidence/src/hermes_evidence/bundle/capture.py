@@ -94,7 +94,7 @@ class Folder:
 
     @contextlib.contextmanager
     def stream(self, name: str, captured: FileEntry) -> Iterator[io.BufferedReader]:
-        """The captured file, open. Whatever was read counts only if the block ends without error."""
+        """The captured file, open. What was read counts only if the block ends without error."""
         try:
             with self._open_file(name) as stream:
                 before = _identity(os.fstat(stream.fileno()))

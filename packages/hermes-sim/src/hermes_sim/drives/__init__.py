@@ -1,4 +1,4 @@
-"""Drives that Hermes did not run: judge a log, replay it, and fit a car to it. It only reads files."""
+"""Drives that Hermes did not run: judge a log, replay it, and fit a car to it."""
 
 from hermes_sim.drives.fitting import BrakeFit, fit_brakes
 from hermes_sim.drives.folders import log_files

@@ -69,12 +69,15 @@ def _misfit(stop: Stop, delay: float, jerk: float, decel: float) -> Floats:
 
 
 def fit(stops: Sequence[Stop]) -> Fitted:
-    """All stops share the jerk and the deceleration. Each has its own delay, as its onset is blurred."""
+    """All stops share jerk and deceleration. Each has its own delay, as its onset is blurred."""
     sizes, count = [len(stop.observed.times) for stop in stops], len(stops)
     weights = [1 / max(stop.noise, _LEAST_NOISE) for stop in stops]
 
     def misfits(guess: Floats) -> list[Floats]:
         return [_misfit(s, guess[2 + n], math.exp(guess[0]), guess[1]) for n, s in enumerate(stops)]
+
+    def weighted(guess: Floats) -> Floats:
+        return np.concatenate([w * m for w, m in zip(weights, misfits(guess), strict=True)])
 
     pattern = np.ones((sum(sizes), 2 + count), bool)
     pattern[:, 2:] = np.repeat(np.eye(count, dtype=bool), sizes, axis=0)
@@ -86,20 +89,18 @@ def fit(stops: Sequence[Stop]) -> Fitted:
     upper = [math.log(_MOST_JERK_MPS3), _MOST_DECEL_MPS2, *[_LONGEST_DELAY_S] * count]
     tried = (
         least_squares(
-            lambda guess: np.concatenate(
-                [w * m for w, m in zip(weights, misfits(guess), strict=True)]
-            ),
+            weighted,
             [math.log(jerk), hardest, *[0.1] * count],
             bounds=(lower, upper),
             jac_sparsity=pattern,
             x_scale=[1.0, 1.0, *[0.1] * count],
-            diff_step=1e-5,
+            diff_step=[1e-5] * (2 + count),
             max_nfev=60,
         )
         for jerk in _JERKS_TO_TRY
     )
     best = min(tried, key=lambda result: result.cost)
-    slopes = best.jac.toarray()
+    slopes = best.jac @ np.eye(2 + count)
     variance = 2 * best.cost / max(len(best.fun) - 2 - 3 * count, 1)
     covariance = variance * np.linalg.inv(slopes.T @ slopes + 1e-9 * np.eye(2 + count))
     jerk, decel = math.exp(best.x[0]), float(best.x[1])

@@ -154,6 +154,8 @@ def compare_with_log(baseline: Bundle, candidate: Bundle) -> list[Change]:
     shown = {f"finding {f.id}" for f in logged.findings if f.status != "unavailable"}
     shown |= {name for name, value in logged.metrics.items() if value is not None}
     shown |= {"collision.relative_speed_mps"} if logged.metrics["collision.count"] == 0 else set()
+    if twins.log.log.straight:  # Its twin has no bends.
+        shown = {name for name in shown if "lateral_accel" not in name}
     changes = changes_between(*((logged, simulated) if log_first else (simulated, logged)))
     kept = [c for c in changes if c.subject in shown and c.subject != "braking.first_s"]
     return [*_errors(twins, logged.metrics, log_first), *kept]

@@ -18,6 +18,7 @@ from hermes_evidence._kit.tables import html_table, printable, text_table
 from hermes_sim.drives.folders import log_files
 from hermes_sim.drives.outputs import write_output
 from hermes_sim.drives.results import imported_from
+from hermes_sim.drives.signals import period_s as period_of
 from hermes_sim.drives.sources import StrPath
 from hermes_sim.drives.stops import Stop, stops_in
 from hermes_sim.formats.logs.maps import LogMap
@@ -116,6 +117,10 @@ def _fitted(stops: list[Stop], base: Vehicle) -> BrakeFit:
         jerk = _figure(
             "jerk_mps3", base.brakes.jerk_mps3, None, f"the samples do not show it, {kept}"
         )
+    period_s = min(period_of(stop.observed) for stop in stops)
+    if found.jerk.value > (fastest := 2 * found.decel.value / period_s):
+        note = "the braking rises within one sample, so the jerk is at least this"
+        jerk = _figure("jerk_mps3", fastest, None, note)
     decel = _figure("max_decel_mps2", *found.decel)
     if stops[0].asks != "size":
         decel = attrs.evolve(decel, note="what these stops reached; the brakes may give more")

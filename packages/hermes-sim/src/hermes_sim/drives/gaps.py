@@ -63,10 +63,10 @@ class GapFinder:
     def _holes(self, known: Flags) -> list[range]:
         """Channels begin and end a moment apart, and that is no gap."""
         count, holes = self._count, stretches(~known[: self._count])
-        return [h for h in holes if len(h) > self._brief or 0 < h.start and h.stop < count]
+        return [h for h in holes if len(h) > self._brief or (h.start > 0 and h.stop < count)]
 
     def find(self, contact: Contact | None) -> tuple[Gap, ...]:
-        log, gaps = self._log, []
+        log, gaps = self._log, list[Gap]()
 
         def add(subject: str, channels: tuple[str, ...], hole: range) -> None:
             gaps.extend(

@@ -6,13 +6,11 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from attrs import frozen
 
-from hermes_sim.drives import signals
-from hermes_sim.drives.geography import Plane
-from hermes_sim.drives.plausibility import Plausibility
+from hermes_sim.drives import courses, signals
+from hermes_sim.drives.frames import CONTROLS, Frame
 from hermes_sim.drives.signals import filled, noise_of, on_grid, smoothed
-from hermes_sim.formats.logs.samples import Floats, Signal, Track, unreadable
+from hermes_sim.formats.logs.samples import Floats, Signal, Track
 
 # For each quantity: the noise that smoothing may leave, and the longest window in seconds.
 _PLACE = 0.005, 2.0
@@ -21,15 +19,9 @@ _SPEED_FROM_PLACE = 0.05, 1.5
 _ACCEL = 0.1, 1.5
 _HEADING = math.radians(0.05), 1.0
 _YAW_RATE = math.radians(0.1), 2.0
-_COURSE_S = 4.0
-_STANDING_MPS, _MOVING_MPS, _MOVED_M = 0.1 / 3.6, 0.5, 1.0
+_STANDING_MPS, _MOVING_MPS = 0.1 / 3.6, 0.5
 _SET_AT_ONCE_MPS2 = 30.0
 _NOISY_MPS2 = 0.01
-# They last until their next sample, and are not interpolated.
-CONTROLS = (
-    "warning", "demand", "braking", "driver_demand", "driver_braking", "engaged", "set_speed",
-    "contact",
-)  # fmt: skip
 
 
 class States(NamedTuple):
@@ -42,53 +34,6 @@ class States(NamedTuple):
     accel: Floats
     yaw_rate: Floats
     slip: Floats
-
-
-@frozen(kw_only=True)
-class Frame:
-    """What all actors of a log share. Its `origin` and `zero_s` become zero."""
-
-    file: str
-    zero_s: float
-    max_gap_s: float
-    simulated: bool
-    origin: tuple[float, float]
-    plane: Plane | None
-    checks: Plausibility
-
-
-def local_signals(track: Track, found: dict[str, Signal], frame: Frame) -> dict[str, Signal]:
-    """On the frame's clock and axes, with one name for each quantity."""
-    own = {n: Signal(np.round(t - frame.zero_s, 6), values) for n, (t, values) in found.items()}
-    if not frame.simulated:
-        own = {n: s if n in CONTROLS else signals.without_repeats(s) for n, s in own.items()}
-    if bool(track.described.latitude) != bool(frame.plane) and not track.described.gap:
-        why = f"only one of the ego and {track.name} has a latitude"
-        raise unreadable(frame.file, why, "give all positions in one way")
-    if frame.plane and own.keys() >= {"latitude", "longitude"}:
-        times = np.union1d(own["latitude"].times, own["longitude"].times)
-        angles = (np.interp(times, *_unwrapped(own.pop(n))) for n in ("latitude", "longitude"))
-        east, north = frame.plane.local(*angles)
-        own |= {"x": Signal(times, east), "y": Signal(times, north)}
-    for name, origin in zip("xy", frame.origin, strict=True):
-        if name in own:
-            own[name] = Signal(own[name].times, own[name].values - origin)
-    if compass := own.pop("compass", None):
-        own["heading"] = Signal(compass.times, math.pi / 2 - compass.values)
-    if "heading" in own:
-        times, headings = _unwrapped(own["heading"])
-        if frame.plane and "x" in own:
-            headings = headings + frame.plane.turn(np.interp(times, *own["x"]))
-        own["heading"] = Signal(times, headings)
-    if closing := own.pop("closing_speed", None):
-        own["relative_speed"] = Signal(closing.times, -closing.values)
-    if "x" in own and not any(own[n].values.any() for n in ("vx", "vy") if n in own):
-        own = {n: s for n, s in own.items() if n not in ("vx", "vy")}  # OSI's default is zero.
-    return own
-
-
-def _unwrapped(signal: Signal) -> Signal:
-    return Signal(signal.times, np.unwrap(signal.values))
 
 
 class Kinematics:
@@ -158,35 +103,8 @@ class Kinematics:
         total = np.append(0.0, np.cumsum(0.5 * (known[1:] + known[:-1]) * self._step_s))
         noise *= math.sqrt(max(signals.period_s(self._own[name]) / self._step_s, 1.0))
         drift = smoothed(Signal(self._grid, raw - total), 0, *_PLACE, noise)
-        return total + on_grid(drift, self._grid)
-
-    def _course(self, x: Floats, y: Floats, speeds: Floats) -> Floats | None:
-        """The way that it faces, from its path: by distance, so that it holds while it stands."""
-        known = ~np.isnan(x + y)
-        if known.sum() < 2:
-            return None
-        x, y, pace = x[known], y[known], np.nan_to_num(speeds)[known]
-        strides = 0.5 * np.abs(pace[1:] + pace[:-1]) * self._step_s
-        strides = np.where(
-            np.diff(np.flatnonzero(known)) > 1, np.hypot(np.diff(x), np.diff(y)), strides
-        )
-        along = np.append(0.0, np.cumsum(strides))
-        if along[-1] < _MOVED_M or math.hypot(np.ptp(x), np.ptp(y)) < _MOVED_M:
-            return None
-        usual_mps = max(float(np.median(np.abs(pace[pace != 0]))), 0.1) if pace.any() else 1.0
-        period_s = max(signals.period_s(self._own["x"]), self._step_s)
-        places = np.linspace(0.0, along[-1], max(round(along[-1] / usual_mps / period_s), 2) + 1)
-        stride, noise = float(places[1]), self._place_noise()
-        window = signals.window_for(
-            noise, stride, 2, _YAW_RATE[0] / usual_mps, _COURSE_S * usual_mps
-        )
-        paths = (np.interp(places, along, values) for values in (x, y))
-        dx, dy = (
-            signals.fitted(p, stride, window, 1) if window > 3 else np.gradient(p) for p in paths
-        )
-        course = np.full(len(known), np.nan)
-        course[known] = np.interp(along, places, np.unwrap(np.arctan2(dy, dx)))
-        return course + math.pi * (speeds < 0)
+        steadied: Floats = total + on_grid(drift, self._grid)
+        return steadied
 
     def _yaw_rate(self, headings: Floats) -> Floats:
         if self._has("yaw_rate"):
@@ -200,46 +118,52 @@ class Kinematics:
 
     def in_plane(self) -> tuple[States, bool]:
         """Its states from its positions, and whether anything tells which way it faces."""
-        checks, step_s, zeros = self._frame.checks, self._step_s, np.zeros(len(self._grid))
-        x, y, speeds, accels = self._raw("x"), self._raw("y"), self._logged_speed(), None
+        checks, zeros = self._frame.checks, np.zeros(len(self._grid))
+        x, y, logged = self._raw("x"), self._raw("y"), self._logged_speed()
         vx, vy = (self._smooth(name, 1, _SPEED_FROM_PLACE) for name in "xy")
-        if logged := speeds is not None:
-            checks.rate(self._who, "speed", step_s, np.abs(speeds), x, y)
-        else:
+        if logged is None:
             noise = self._place_noise() / signals.period_s(self._own["x"])
             speeds = self._settled(np.hypot(vx, vy), noise, _SPEED_FROM_PLACE)
             ax, ay = (self._smooth(name, 2, _ACCEL) for name in "xy")
-            accels = (vx * ax + vy * ay) / (np.hypot(vx, vy) + 1e-9)
-        assert speeds is not None
-        headings = self._smooth("heading", 0, _HEADING) if self._has("heading") else None
-        if headings is not None and not self._frame.simulated and not self._turns_freely():
-            checks.heading(self._who, step_s, headings + math.pi * (speeds < 0), x, y)
-        faces = headings if headings is not None else self._course(x, y, speeds)
-        slips, signed = zeros, speeds
-        if headings is not None and (self._has("vx", "vy") or not logged):
-            if logged:
-                vx, vy = self._smooth("vx", 0, _SPEED), self._smooth("vy", 0, _SPEED)
-            skews = np.arctan2(vy, vx) - headings
-            backs = np.cos(skews) < -0.5
-            signed = np.where(backs, -speeds, speeds)
-            skews = np.arctan2(np.sin(skews + math.pi * backs), np.cos(skews + math.pi * backs))
-            slips = np.where(speeds > _MOVING_MPS, skews, 0.0)
-        elif headings is not None and not (speeds < 0).any():
-            backs = vx * np.cos(headings) + vy * np.sin(headings) < -np.maximum(0.5 * speeds, 0.3)
-            signed = np.where(backs, -speeds, speeds)
-        headings = zeros if faces is None else faces
-        if logged:
-            frozen = (np.diff(x, prepend=np.nan) == 0) & (np.diff(y, prepend=np.nan) == 0)
-            x = self._steadied("x", signed * np.cos(headings + slips))
-            y = self._steadied("y", signed * np.sin(headings + slips))
-            for run in signals.stretches(frozen & (np.abs(speeds) > 2 * _MOVING_MPS)):
-                if len(run) * step_s > self._frame.max_gap_s:
-                    x[run.start : run.stop] = np.nan  # The receiver has lost its fix.
+            accels = self._accel(speeds, (vx * ax + vy * ay) / (np.hypot(vx, vy) + 1e-9))
         else:
+            speeds, accels = logged, self._accel(logged, None)
+            x[self._stuck(x, y, speeds)] = np.nan
+            checks.rate(self._who, "speed", self._step_s, np.abs(speeds), x, y)
+        faces, slips = None, zeros
+        if self._has("heading"):
+            faces = self._smooth("heading", 0, _HEADING)
+            if not self._frame.simulated and not self._turns_freely():
+                checks.heading(self._who, self._step_s, faces + math.pi * (speeds < 0), x, y)
+            if self._has("vx", "vy"):
+                vx, vy = self._smooth("vx", 0, _SPEED), self._smooth("vy", 0, _SPEED)
+            if logged is None or self._has("vx", "vy"):
+                speeds, slips = _against_heading(speeds, np.arctan2(vy, vx) - faces)
+            elif not (speeds < 0).any():  # Most speed sensors give no sign.
+                forward = vx * np.cos(faces) + vy * np.sin(faces)
+                speeds = np.where(forward < -np.maximum(0.5 * speeds, 0.3), -speeds, speeds)
+        else:
+            speeds = courses.signed(x, y, speeds)
+            period_s = max(signals.period_s(self._own["x"]), self._step_s)
+            faces = courses.facing(x, y, speeds, self._step_s, period_s, self._place_noise())
+        headings = zeros if faces is None else faces
+        if logged is None:
             x, y = self._placed("x"), self._placed("y")
-        accels = self._accel(speeds, accels)
-        states = States(x, y, headings, signed, accels, self._yaw_rate(headings), slips)
+        else:
+            x = np.where(
+                np.isnan(x), np.nan, self._steadied("x", speeds * np.cos(headings + slips))
+            )
+            y = self._steadied("y", speeds * np.sin(headings + slips))
+        states = States(x, y, headings, speeds, accels, self._yaw_rate(headings), slips)
         return self._finished(states), faces is not None
+
+    def _stuck(self, x: Floats, y: Floats, speeds: Floats) -> signals.Flags:
+        """A receiver that has lost its fix may repeat its last position."""
+        stuck = (np.diff(x, prepend=np.nan) == 0) & (np.diff(y, prepend=np.nan) == 0)
+        stuck &= np.abs(speeds) > 2 * _MOVING_MPS
+        for run in signals.stretches(stuck):
+            stuck[run.start : run.stop] = len(run) * self._step_s > self._frame.max_gap_s
+        return np.asarray(stuck, bool)
 
     def _turns_freely(self) -> bool:
         return (self._track.described.kind or self._track.kind) == "pedestrian"
@@ -314,6 +238,13 @@ class Kinematics:
         x[jumped[(jumped > 0) & (jumped < len(x))]] = np.nan
         self._frame.checks.speed(self._track.name, states.speed)
         return states._replace(x=x, slip=np.nan_to_num(states.slip))
+
+
+def _against_heading(speeds: Floats, skews: Floats) -> tuple[Floats, Floats]:
+    """The signed speed and the slip, from how far the way of travel is from the heading."""
+    backs = np.cos(skews) < -0.5
+    slips = np.arctan2(np.sin(skews + math.pi * backs), np.cos(skews + math.pi * backs))
+    return np.where(backs, -speeds, speeds), np.where(speeds > _MOVING_MPS, slips, 0.0)
 
 
 def _unwound(headings: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""The ego's recorded path as arcs: for its driver to follow, or as a road where the log has none."""
+"""The ego's recorded path as arcs: for its driver to follow, or as a road if the log has none."""
 
 from __future__ import annotations
 
@@ -82,7 +82,7 @@ def _straight(
 
 
 def road_along(x: Floats, y: Floats, heading_rad: float, beyond_m: float) -> RoadMap:
-    """A level road whose lane -1 has the path down its middle, and runs straight on from its end."""
+    """A level road whose lane -1 has the path down its middle, and then runs straight on."""
     xs, ys, headings = _line(x, y, heading_rad, 0.5 * _LANES.lane_width_m)
     first, last = ((float(xs[n]), float(ys[n]), float(headings[n])) for n in (0, -1))
     pieces = (

@@ -10,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hermes_sim.drives import signals
+from hermes_sim.drives.frames import CONTROLS, Frame, local_signals
 from hermes_sim.drives.geography import Plane
-from hermes_sim.drives.motion import CONTROLS, Frame, Kinematics, States, local_signals
+from hermes_sim.drives.motion import Kinematics, States
 from hermes_sim.drives.plausibility import Plausibility
 from hermes_sim.drives.sampled import ACCEL, HEADING, SLIP, Blanks, Mover, Sampled, X, Y
 from hermes_sim.drives.shapes import shape_of
@@ -65,7 +66,8 @@ class _Sampler:
         self.frame = frame = self._frame(found, on_road)
         self._own = own = local_signals(log.ego, found, frame)
         self._choose_clock(own)
-        self._kind, self._box = shape_of(log.ego, log.file, by_gap=self._straight)
+        alone = not (log.others or on_road)
+        self._kind, self._box = shape_of(log.ego, log.file, by_gap=self._straight, alone=alone)
         motion, self._sideways = Kinematics(log.ego, own, frame, self._fine), None
         if self._straight:
             states, self._sideways = motion.on_line()
@@ -127,9 +129,7 @@ class _Sampler:
         start_s, end_s = log.map.from_s or 0.0, min(log.map.to_s or math.inf, whole_s)
         if end_s - start_s < 2 * fine_s:
             why = f"it lasts {whole_s:g} s, and nothing of it is left to judge"
-            raise unreadable(
-                file, why, "check the unit of time; --from and --to count from its start"
-            )
+            raise unreadable(file, why, "check the unit of time; --from counts from its start")
         spans_s = sum(
             end_s - start_s if t.fixed else min(t.span_s, end_s - start_s) for t in log.others
         )
@@ -140,7 +140,7 @@ class _Sampler:
         )
         self._step_s = round(self._thinning * fine_s, 3)
         if end_s - start_s > MAX_DURATION_S or load_s / self._step_s > MAX_STATES:
-            why = f"{end_s - start_s:,.0f} s with {len(log.others):,} other actors is too much at once"
+            why = f"{end_s - start_s:,.0f} s with {len(log.others):,} other actors is too much"
             raise unreadable(
                 file, why, "check the unit of time, or take a part with --from and --to"
             )
@@ -158,7 +158,8 @@ class _Sampler:
         size = self._thinning
         blocks = np.append(np.full(size - 1, values[0]), values)[: len(self._grid) * size]
         blocks = blocks.reshape(-1, size)
-        return blocks[np.arange(len(blocks)), np.abs(blocks).argmax(axis=1)]
+        peaks: Floats = blocks[np.arange(len(blocks)), np.abs(blocks).argmax(axis=1)]
+        return peaks
 
     def movers(self, track: Track) -> Iterator[Mover]:
         log, described = self._log, track.described

@@ -23,13 +23,13 @@ def kind_by_size(length_m: float, width_m: float, height_m: float) -> str:
     return "car" if length_m < 6.5 else "truck"
 
 
-def shape_of(track: Track, file: str, *, by_gap: bool) -> tuple[str, Box]:
-    """Where only gaps are judged, a size that is not given may be the usual one."""
+def shape_of(track: Track, file: str, *, by_gap: bool, alone: bool = False) -> tuple[str, Box]:
+    """Where only gaps are judged, or there is nothing to touch, a size may be the usual one."""
     own, kind = track.described, track.described.kind or track.kind
     sizes = {name: round(statistics.median(values), 4) for name, values in track.sizes.items()}
     sizes |= {n: size for n in ("length", "width", "height") if (size := getattr(own, f"{n}_m"))}
     usual = DEFAULT_BOXES[kind or "car"]
-    if by_gap or track.fixed:
+    if by_gap or alone or track.fixed:
         sizes = {"length": usual.length_m, "width": usual.width_m} | sizes
     where = f"under {track.name if not own.id else 'its entry'} in the map"
     for name in "length", "width":
@@ -40,7 +40,7 @@ def shape_of(track: Track, file: str, *, by_gap: bool) -> tuple[str, Box]:
     height_m = sizes.get("height") or (0.0 if track.fixed and "height" in sizes else usual.height_m)
     behind_m = _BEHIND_FRONT[own.point] * length_m if own.point else own.behind_front_m
     ahead_m = sizes.get("box_ahead") if behind_m is None else behind_m - 0.5 * length_m
-    if ahead_m is None and not by_gap:
+    if ahead_m is None and not (by_gap or alone):
         fix = f"add behind_front_m, or point: front, centre or rear, {where}"
         raise unreadable(file, f"it does not say where on {track.name} its position is", fix)
     left_m = sizes.get("box_left", 0.0) if own.left_m is None else -own.left_m

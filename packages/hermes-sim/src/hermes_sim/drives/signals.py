@@ -16,7 +16,7 @@ TICK_S = 1e-6
 # Euro NCAP: a 12-pole phaseless Butterworth filter at 10 Hz, which is 6 poles in each direction.
 _CUTOFF_HZ, _POLES = 10.0, 6
 _NOISE_SAMPLES, _FEWEST_SAMPLES = 20_000, 10
-_REPEATS_S = 0.26
+_REPEATS_SHARE = 0.7
 _JUMP_M = 3.0
 # The variance that a parabola fitted to n samples passes on is this over n, n³ and n⁵.
 _VARIANCE = (2.25, 12.0, 720.0)
@@ -52,13 +52,16 @@ def noise_of(signal: Signal, *, throughout: bool = False) -> float:
     return float(np.median(sizes)) / 0.6745 if len(sizes) >= _FEWEST_SAMPLES else 0.0
 
 
-def without_repeats(signal: Signal) -> Signal:
+def without_repeats(signal: Signal, max_gap_s: float) -> Signal:
     """A logger that is faster than its sensor writes each reading several times."""
     times, values = signal
     fresh = np.diff(values, prepend=np.nan) != 0
-    starts = np.flatnonzero(fresh)
-    brief = np.diff(times[starts], append=math.inf) < _REPEATS_S
-    kept = fresh | ~brief[np.cumsum(fresh) - 1]
+    ends = np.append(times[fresh][1:], math.inf)
+    lasts_s, runs = ends - times[fresh], np.cumsum(fresh) - 1
+    brief = lasts_s < _REPEATS_SHARE * max_gap_s
+    usual_s = float(np.median(lasts_s[brief])) if brief.any() else 0.0
+    # A value that really stays keeps its samples, but for those of its last reading.
+    kept = fresh | (~brief[runs] & (times <= ends[runs] - usual_s + TICK_S))
     return Signal(times[kept], values[kept])
 
 
@@ -129,7 +132,8 @@ def _each_piece(signal: Signal, work: Callable[[Signal], Signal]) -> Signal:
 def _even(piece: Signal) -> tuple[Signal, float]:
     span_s = piece.times[-1] - piece.times[0]
     step_s = max(min(period_s(piece), span_s), span_s / (4 * len(piece.times)))
-    times = np.linspace(piece.times[0], piece.times[-1], round(span_s / step_s) + 1)
+    count = round(span_s / step_s) + 1
+    times = np.linspace(float(piece.times[0]), float(piece.times[-1]), count)
     return Signal(times, np.interp(times, *piece)), float(times[1] - times[0])
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import io
 import os
 import re
 import shutil
@@ -219,7 +220,7 @@ def _state_of(path: Path) -> tuple[int, ...]:
 
 
 @contextlib.contextmanager
-def _unchanged(path: Path, state: tuple[int, ...]) -> Iterator[BinaryIO]:
+def _unchanged(path: Path, state: tuple[int, ...]) -> Iterator[io.BufferedReader]:
     """What is judged must be what is sealed."""
     try:
         stream = path.open("rb")

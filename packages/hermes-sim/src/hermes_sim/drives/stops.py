@@ -8,7 +8,7 @@ import numpy as np
 from attrs import frozen
 
 from hermes_sim.drives import signals
-from hermes_sim.drives.motion import Frame, local_signals
+from hermes_sim.drives.frames import Frame, local_signals
 from hermes_sim.drives.plausibility import Plausibility
 from hermes_sim.drives.sampled import ACCEL, SPEED, X, Y
 from hermes_sim.drives.sources import Imported
@@ -101,7 +101,7 @@ def _demand(own: dict[str, Signal], since_s: float, until_s: float) -> tuple[Sig
     for name in "braking", "driver_braking":
         times, values = _within(own.get(name, Signal(np.empty(0), np.empty(0))), since_s, until_s)
         if values.any():
-            return Signal(times, (values > 0) * FULL_BRAKING_MPS2), "onset"
+            return Signal(times, np.where(values > 0, FULL_BRAKING_MPS2, 0.0)), "onset"
     return None
 
 

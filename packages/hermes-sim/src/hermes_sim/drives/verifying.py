@@ -60,7 +60,8 @@ def _notes(judged: JudgedLog) -> Iterator[str]:
         end_s = log.start_s + (len(log) - 1) * log.step_s
         yield f"Only the part from {log.start_s:g} s to {end_s:g} s of the log is judged."
     if log.clock_s + log.start_s:
-        yield f"Times count from {round(log.clock_s + log.start_s, 6):.15g} s on the log's own clock."
+        zero_s = round(log.clock_s + log.start_s, 6)
+        yield f"Times count from {zero_s:.15g} s on the log's own clock."
     if log.straight and log.others:
         yield "The log gives gaps, so the drive is laid on a straight line."
     if trace.contact and trace.contact.step >= len(log):

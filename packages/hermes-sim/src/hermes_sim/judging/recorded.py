@@ -18,7 +18,7 @@ from hermes_sim.judging.tested import TESTED
 from hermes_sim.trace.files import RUN_KIND
 from hermes_sim.trace.model import Trace
 
-# Euro NCAP's rule: braking is a deceleration that reaches the first, from where it passed the second.
+# Euro NCAP's rule: braking reaches the first of these, and began where it passed the second.
 _BRAKING_MPS2, _ONSET_MPS2 = 1.0, 0.3
 _LEAST_DISTANCE_M, _LEAST_TIME_S = 1.0, 0.5
 

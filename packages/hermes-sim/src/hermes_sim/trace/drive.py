@@ -16,7 +16,6 @@ from hermes_sim.world.roads.fixtures import FIRST_FIXTURE_ID, Fixture, fixtures_
 from hermes_sim.world.roads.locator import RoadPlace
 from hermes_sim.world.scene import Scene
 
-
 RECORDED_KIND = "hermes.recorded-drive"
 
 

@@ -63,7 +63,7 @@ def chosen(names: Sequence[str], ego: str | None, file: str) -> str:
     if len(found) == 1:
         return found[0]
     why = f"{len(found) or 'no'} actors are named {ego}" if ego else "it does not say which it is"
-    fix = f"--ego takes a name from the log; {suggest(ego or '', names)}"
+    fix = f"--ego takes a name from the log; {suggest(ego or '?', names)}"
     raise UsageError(f"cannot find the ego in {file}", why, fix=fix)
 
 

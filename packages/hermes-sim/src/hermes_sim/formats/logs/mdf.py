@@ -24,12 +24,13 @@ class MdfTable(Table):
 
     def __init__(self, stream: BinaryIO, file: str) -> None:
         try:
-            from asammdf import MDF
+            import asammdf
         except ImportError:
             raise needs_extra(file, "asammdf", "mdf") from None
         self.file = file
+        opener: Any = asammdf.MDF  # Its annotations leave out a stream, and the options.
         with self._explained():
-            self._source: Any = MDF(stream, process_bus_logging=False)
+            self._source = opener(stream, process_bus_logging=False)
         found = [
             (channel, group, index)
             for group, part in enumerate(self._source.groups)

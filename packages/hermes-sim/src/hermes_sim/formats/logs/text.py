@@ -28,7 +28,7 @@ class _Header(NamedTuple):
     """The widest is the best, and of those the last."""
 
     width: int
-    index: int
+    row: int
     separator: str
 
 
@@ -74,13 +74,13 @@ class TextTable(Table):
         if any("\0" in line for line in lines):
             raise unreadable(file, "it is not CSV, Parquet, MDF, OSI or MCAP", "save it as one")
         header = self._header(lines)
-        self._separator, self._skipped = header.separator, header.index + 1
+        self._separator, self._skipped = header.separator, header.row + 1
         rows = [[cell.strip() for cell in row] for row in _rows(lines, header.separator)]
-        names = rows[header.index]
+        names = rows[header.row]
         while not names[-1]:
             names.pop()
         super().__init__(file, [names[0].removeprefix("# "), *names[1:]])
-        self.titles, self.short_rows = rows[: header.index], range(0)
+        self.titles, self.short_rows = rows[: header.row], range(0)
         if _is_units(under := rows[self._skipped]):
             self.units = dict(zip(self.columns, under, strict=False))
             self._skipped += 1
