@@ -53,9 +53,13 @@ def write_hour(path: Path) -> None:
                 "z": zeros + 0.75,
                 "vel_x": (25 + 4 / 9 * np.cos(t / 9 + ids) + noise[2]).round(4),
                 **dict.fromkeys(("vel_y", "vel_z", "acc_x", "acc_y", "acc_z"), ids * 0),
-                **{"length": ids * 0 + 5, "width": ids * 0 + 2, "height": zeros + 1.5},
+                "length": ids * 0 + 5,
+                "width": ids * 0 + 2,
+                "height": zeros + 1.5,
                 **dict.fromkeys(("roll", "pitch", "yaw"), ids * 0),
-                **{"type": ids * 0 + 2, "role": ids * 0, "subtype": ids * 0 + 4},
+                "type": ids * 0 + 2,
+                "role": ids * 0,
+                "subtype": ids * 0 + 4,
             }
             options = pyarrow.csv.WriteOptions(include_header=not minute)
             pyarrow.csv.write_csv(pyarrow.table(columns), stream, options)

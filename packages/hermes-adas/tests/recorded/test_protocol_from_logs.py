@@ -11,14 +11,25 @@ import hermes_adas
 import hermes_evidence
 from hermes_adas.cli import main
 from hermes_adas.recorded import assess_drives
-from hermes_adas.shipped import ADAS_GATE
 from hermes_evidence._kit import documents
 from hermes_evidence.bundle import BundleWriter
+from hermes_sim import Action
 from hermes_sim.drives import fit_brakes
 
-LATE = ADAS_GATE.with_name("defect_late_braking.yaml")
 STORED = Path(__file__).parents[1] / "stored/format-2"
 DERIVED = ("speed_mps", "ego.accel_mps2", "target.accel_mps2", "yaw_rate_radps")
+
+
+class Late:
+    """It avoids the slow cases, and hits in the fast ones."""
+
+    def reset(self, context):
+        self.least_s = 99.0
+
+    def act(self, observation):
+        self.least_s = min(self.least_s, observation.lead.ttc_s if observation.lead else 99.0)
+        braking = -9.0 if self.least_s < 0.65 else None
+        return Action(accel_mps2=braking, warning=2 * (self.least_s < 1.8))
 
 
 @pytest.fixture(autouse=True)
@@ -41,14 +52,14 @@ def scores_alike(tmp_path, protocol, tests=(), without=(), impact_kph=0.5, **cho
 
 
 def test_thinned_and_noisy_runs_score_as_the_originals(tmp_path):
-    assert any(scores_alike(tmp_path, "un-r152", ["pedestrian"], policy_config=LATE))
+    assert any(scores_alike(tmp_path, "un-r152", ["car-moving"], policy=Late))
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("config", [None, LATE])
+@pytest.mark.parametrize("policy", ["adas", Late])
 @pytest.mark.parametrize("without", [(), DERIVED], ids=["all channels", "no speeds"])
-def test_so_does_all_of_r152(tmp_path, config, without):
-    scores_alike(tmp_path, "un-r152", (), without, 1.5 if without else 0.5, policy_config=config)
+def test_so_does_all_of_r152(tmp_path, policy, without):
+    scores_alike(tmp_path, "un-r152", (), without, 1.5 if without else 0.5, policy=policy)
 
 
 @pytest.mark.full

@@ -224,3 +224,15 @@ def test_a_radars_tracks_in_a_long_table(tmp_path):
     )
     assert found.metrics["collision.count"] == 0
     assert found.metrics["gap.min_m"] == pytest.approx(STOPS_SHORT_M, abs=1e-3)
+
+
+def test_no_actor_drops_out_with_a_respelt_or_missing_column(here):
+    run = hermes_sim.run("wall.yaml", policy="cruise")
+    names, rest = hermes_evidence.export(run.path, "csv").read_text().split("\n", 1)
+    (here / "a.csv").write_text(f"{names.replace('_', ' ').title()}\n{rest}")
+    assert read(here / "a.csv").contact is not None
+    (here / "b.csv").write_text(
+        f"{names.replace('.x_m', '.east').replace('ego.east', 'ego.x_m')}\n{rest}"
+    )
+    with pytest.raises(ConfigurationError, match="name or position is missing"):
+        read(here / "b.csv")

@@ -1,4 +1,4 @@
-"""Noise, uneven clocks, antennas and other units leave a drive's figures where the formulas put them."""
+"""Noise, uneven clocks, antennas and other units leave the figures where formulas put them."""
 
 import math
 

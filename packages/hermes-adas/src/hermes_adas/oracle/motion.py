@@ -102,6 +102,7 @@ class Counterfactuals:
         moving = next((ego for ego in reversed(egos) if abs(ego.speed_mps) > 0.1), None)
         self._last_curvature = moving.yaw_rate_radps / moving.speed_mps if moving else 0.0
         self._last_direction = math.copysign(1.0, moving.speed_mps) if moving else 1.0
+        self._is_log, self._rest = trace.recorded, -1
         vehicle = trace.stage.vehicle
         swing_s = (vehicle.max_accel_mps2 + vehicle.max_decel_mps2) / vehicle.brakes.jerk_mps3
         self._memory = self.steps_in(vehicle.brakes.delay_s + swing_s) + 2
@@ -128,7 +129,15 @@ class Counterfactuals:
         return lambda step: None if body is None else carried_on(body, (step - start) * self.step_s)
 
     def unassisted(self, start: int, steps: int) -> Drive:
-        """The run as recorded until `start`, and then with the pedals left to the driver."""
+        """The run as recorded until `start`, and then with the pedals left to the driver.
+
+        In a log, the way on from the next stop is the driver's afterthought, such as backing off.
+        So until this is called again, the ego's path runs straight on from that stop.
+        """
+        if self._is_log:
+            later = range(start + 1, min(start + steps, len(self._egos)))
+            self._rest = next((n for n in later if self._egos[n].speed_mps <= 0.0), -1)
+            self._rest = self._rest if self._egos[start].speed_mps > 0.0 else -1
         driver = self._driver[start : start + steps]
         demands = driver + [0.0] * (steps - len(driver))
         states = self.recorded.states[:start] + list(self._roll(self.recorded, start, demands))
@@ -176,6 +185,8 @@ class Counterfactuals:
 
     def _ego_at(self, distance_m: float) -> Body:
         distances, egos = self._distances, self._egos
+        if self._rest >= 0 and distance_m > distances[self._rest]:
+            return _moved(egos[self._rest], distance_m - distances[self._rest], 0.0, 1.0)
         index = bisect.bisect_right(distances, distance_m)
         if index == len(distances):
             beyond = self._last_direction * (distance_m - distances[-1])

@@ -40,7 +40,7 @@ class Approach:
 
     def __init__(self, trace: Trace, target: int | None, anchor: int) -> None:
         self.trace, self.target, self.anchor = trace, target, anchor
-        steps, span = trace.steps, round(1 / trace.step_s)
+        steps, span = trace.steps, round(_BEFORE_S / trace.step_s)
         self._ego = ego = steps[anchor].ego
         # A chord, since a logged heading that is a little off would put a far target well aside.
         before, after = (

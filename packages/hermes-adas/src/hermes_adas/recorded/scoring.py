@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 import attrs
 from attrs import frozen
 
-from hermes_adas.protocols.cases import VALIDITY, VOID_PREFIX
+from hermes_adas.protocols.cases import TWIN, VALIDITY, VOID_PREFIX
 from hermes_adas.protocols.general import with_general_conditions
 from hermes_adas.protocols.loading import shipped_edition
 from hermes_adas.protocols.measures import metric_of
@@ -72,7 +72,9 @@ class _EveryLogCounts:
 
 
 def _void(row: CaseRow) -> str | None:
-    return next((f.message for f in row.failed_findings if f.id == VALIDITY), None)
+    """Braking in a twin breaks its conditions too, and is a failure all the same."""
+    failed = {finding.id: finding.message for finding in row.failed_findings}
+    return None if TWIN in failed else failed.get(VALIDITY)
 
 
 def _log_row(case: str, listing: Listing, result: str, why: str | None, **more: Any) -> Row:

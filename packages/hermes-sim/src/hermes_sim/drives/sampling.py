@@ -140,14 +140,14 @@ class _Sampler:
         )
         self._step_s = round(self._thinning * fine_s, 3)
         if end_s - start_s > MAX_DURATION_S or load_s / self._step_s > MAX_STATES:
-            why = f"{end_s - start_s:,.0f} s with {len(log.others):,} other actors is too much"
+            why = f"{end_s - start_s:,.0f} s with {len(log.others):,} others is too much"
             raise unreadable(
                 file, why, "check the unit of time, or take a part with --from and --to"
             )
         if self._thinning > 1:
             self._notes.append(
                 f"The log is long, so it is judged in steps of {self._step_s:g} s, each with the "
-                "peak of the ego's acceleration. A part of it, by --from and --to, gets finer steps."
+                "peak of the ego's acceleration. A part, by --from and --to, gets finer steps."
             )
         first, last = math.ceil(start_s / fine_s - 1e-6), math.floor(end_s / fine_s + 1e-6)
         self._fine = np.round(np.arange(first, last + 1) * fine_s, 6)

@@ -75,6 +75,15 @@ def _channels(table: Table, prefix: str, columns: Columns, *needed: str) -> dict
     }
 
 
+def _require_all_read(table: Table, start: str, prefixes: list[str]) -> None:
+    """An actor must not drop out because one of its columns was renamed or removed."""
+    keys = tuple(map(key_of, prefixes))
+    for column in table.columns:
+        if key_of(column).startswith(start) and not key_of(column).startswith(keys):
+            why = f"{column} is of an actor whose name or position is missing"
+            raise unreadable(table.file, why, "restore its columns, or write a map")
+
+
 def _esmini(table: Table, ego: str | None) -> LogMap | None:
     if not table.has("TimeStamp [s]", "#1 Entity_Name [-]"):
         return None
@@ -84,6 +93,7 @@ def _esmini(table: Table, ego: str | None) -> LogMap | None:
         if table.has(touching := prefix + "collision_ids"):
             channels["contact"] = Channel(column=table.find(touching), values={"*": 1}, blank=0)
         actors[prefix.strip()] = ActorMap(id=table.find(name), **channels)
+    _require_all_read(table, "#", list(actors))
     if isinstance(table, TextTable):
         # Once an entity is removed, the rows end early, in a separator.
         each = (len(table.columns) - 2) // len(actors)
@@ -140,8 +150,11 @@ def _openacc(table: Table, ego: str | None) -> LogMap | None:
 def _hermes(table: Table, ego: str | None) -> LogMap | None:
     if not table.has("step", "time_s", "ego.x_m", "ego.y_m"):
         return None
-    matches = (re.fullmatch(r"(?i)(actor\.(.+)\.)x_m", column) for column in table.columns)
+    matches = (
+        re.fullmatch(r"(?i)(actor[\W_](.+)[\W_])x[\W_]?m", column) for column in table.columns
+    )
     prefixes = {match[2]: match[1] for match in matches if match}
+    _require_all_read(table, "actor", list(prefixes.values()))
     if "ego" in prefixes:
         prefixes["actor.ego"] = prefixes.pop("ego")
     actors = {}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from array import array
+import mmap
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from hermes_sim.formats.logs.maps import ActorMap, LogMap
 Floats = NDArray[np.float64]
 MAX_VALUES = 100_000_000
 MAX_TRACKS = 20_000
+_BLOCK_BYTES = 2**18
 
 
 def unreadable(
@@ -35,6 +36,26 @@ class Signal(NamedTuple):
     values: Floats
 
 
+class _Blocks:
+    """A table that grows. Its memory is mapped, since the heap would not give it back."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self._full: list[Floats] = []
+        self._loose: list[Floats] = []
+
+    def add(self, rows: Floats) -> None:
+        self.count += rows.size
+        self._loose.append(rows)
+        if (size := sum(each.nbytes for each in self._loose)) >= _BLOCK_BYTES:
+            block = np.frombuffer(mmap.mmap(-1, size)).reshape(len(rows), -1)
+            self._full.append(np.concatenate(self._loose, axis=1, out=block))
+            self._loose.clear()
+
+    def row(self, number: int) -> Floats:
+        return np.concatenate([block[number] for block in (*self._full, *self._loose)])
+
+
 @define
 class Track:
     """One actor. `sizes` are those of `maps.SIZES` that the log itself gives.
@@ -48,37 +69,34 @@ class Track:
     fixed: bool = False
     kind: str | None = None
     sizes: dict[str, list[float]] = field(factory=dict)
-    _parts: dict[tuple[str, ...], list[array[float]]] = field(factory=dict)
+    _parts: dict[tuple[str, ...], _Blocks] = field(factory=dict)
 
     def add(self, times: Floats, channels: Mapping[str, Floats]) -> None:
         """Channels that come together share their times."""
-        new = (times, *channels.values())
-        kept = self._parts.setdefault(tuple(channels), [array("d") for _ in new])
-        for column, values in zip(kept, new, strict=True):
-            column.frombytes(values.tobytes())
+        rows = np.stack([times, *channels.values()])
+        self._parts.setdefault(tuple(channels), _Blocks()).add(rows)
 
     @property
     def count(self) -> int:
-        return sum(len(column) for part in self._parts.values() for column in part)
+        return sum(part.count for part in self._parts.values())
 
     @property
     def span_s(self) -> float:
-        times = [np.frombuffer(part[0]) for part in self._parts.values() if part[0]]
-        return max((float(np.ptp(each)) for each in times), default=0.0)
+        return max((float(np.ptp(part.row(0))) for part in self._parts.values()), default=0.0)
 
     def signals(self, file: str) -> dict[str, Signal]:
         """In order of time, and without blanks. A channel that is all blank is left out."""
         found = {}
-        for names, (times, *columns) in self._parts.items():
-            for name, column in zip(names, columns, strict=True):
-                signal = self._tidied(file, name, np.frombuffer(times), np.frombuffer(column))
-                if len(signal.times):
+        for names, part in self._parts.items():
+            times = part.row(0)
+            for number, name in enumerate(names, 1):
+                if len((signal := self._tidied(file, name, times, part.row(number))).times):
                     found[name] = signal
         return found
 
     def _tidied(self, file: str, name: str, times: Floats, values: Floats) -> Signal:
-        known = ~np.isnan(values)
-        times, values = times[known], values[known]
+        if not (known := ~np.isnan(values)).all():
+            times, values = times[known], values[known]
         if (np.diff(times) <= 0).any():
             order = np.argsort(times, kind="stable")
             times, values = times[order], values[order]

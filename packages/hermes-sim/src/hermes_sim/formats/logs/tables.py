@@ -28,7 +28,7 @@ OWN_TIME = Wanted("")
 
 
 def key_of(name: str) -> str:
-    return re.sub(r"[\s_-]+", "", name).casefold()
+    return re.sub(r"[\s_.-]+", "", name).casefold()
 
 
 class Table:

@@ -47,7 +47,8 @@ def _is_numeric(cells: Sequence[str]) -> bool:
 def _is_units(cells: Sequence[str]) -> bool:
     filled = [cell for cell in cells if cell.strip(" -[]()")]
     known = [any(factor(c, each) for each in DIMENSIONS.values() if each) for c in filled]
-    return 2 * sum(known) > len(filled) and not _is_numeric(cells)
+    only_dashes = not filled and any(map(str.strip, cells))
+    return (only_dashes or 2 * sum(known) > len(filled)) and not _is_numeric(cells)
 
 
 def _headers(lines: Sequence[str], separator: str) -> Iterator[_Header]:
