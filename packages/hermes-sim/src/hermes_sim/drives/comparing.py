@@ -90,8 +90,11 @@ def _series(trace: Trace, value: Callable[[Step], float | None]) -> Floats:
     return values
 
 
-def _figures(trace: Trace, first: int) -> dict[tuple[str, str], float | None]:
-    steps, contact = trace.steps[first:], trace.contact
+def _figures(
+    trace: Trace, first: int, stop: int | None = None
+) -> dict[tuple[str, str], float | None]:
+    steps = trace.steps[first:stop]
+    contact = trace.contact if steps[-1] is trace.steps[-1] else None
     braking = next(braking_spells([step.ego.accel_mps2 for step in steps]), None)
     warned = next((n for n, step in enumerate(steps) if step.warning), None)
     gaps = [max(gap, 0.0) for step in steps if (gap := _gap_m(step)) is not None]
@@ -130,7 +133,9 @@ def _errors(
         spread = np.sqrt(np.mean(errors * errors)) if len(errors) else None
         yield row(f"{name}, root mean square", unit, None, None, spread)
         yield row(f"{name}, largest", unit, None, None, max(errors, key=abs, default=None))
-    simulated = _figures(run, lead_in)
+    # A run goes on while it is closing in. Past the log's end, only a crash's outcome is of note.
+    stop = lead_in + round(log.steps[-1].time_s / run.step_s) + 1
+    simulated = _figures(run, lead_in, None if log.contact or run.contact else stop)
     for (name, unit), logged in _figures(log, 0).items():
         no_contact = name == "impact speed" and metrics["collision.count"] == 0
         if name in _SHOWN_BY and metrics[_SHOWN_BY[name]] is None and not no_contact:

@@ -14,7 +14,7 @@ from hermes_sim.drives.frames import CONTROLS, Frame, local_signals
 from hermes_sim.drives.geography import Plane
 from hermes_sim.drives.motion import Kinematics, States
 from hermes_sim.drives.plausibility import Plausibility
-from hermes_sim.drives.sampled import ACCEL, HEADING, SLIP, Blanks, Mover, Sampled, X, Y
+from hermes_sim.drives.sampled import ACCEL, HEADING, SLIP, SPEED, Blanks, Mover, Sampled, X, Y
 from hermes_sim.drives.shapes import shape_of
 from hermes_sim.formats.logs.maps import DEFAULT_MAX_GAP_S
 from hermes_sim.formats.logs.samples import Floats, Log, Signal, Track, unreadable
@@ -23,12 +23,12 @@ from hermes_sim.scenario.model import MAX_ACTORS
 FINEST_S, COARSEST_S = 0.01, 0.1
 MAX_DURATION_S = 4 * 3600.0
 # Past the first, the step is lengthened. The second is the limit, at the longest step.
-_USUAL_STATES, MAX_STATES = 1_000_000, 2_500_000
+_USUAL_STATES, MAX_STATES = 900_000, 2_500_000
 # What a step costs in itself, and for each actor that is absent from it, in states.
 _STEP_COST, _ABSENCE_COST = 3.0, 1 / 30
 _AHEAD_M, _BESIDE_M = 250.0, 8.0
 _LEVELS_SLACK_M, _STEEPEST = 0.5, 0.15
-_ROUND_M = 1.2
+_ROUND_M, _APPROACH_M = 1.2, 30.0
 _DECIMALS = 6
 
 
@@ -211,7 +211,15 @@ class _Sampler:
             why = f"{mover.name} never moves, so nothing tells which way it faces"
             fix = "map its heading, or write parallel: true if it faces the way of the ego"
             raise unreadable(self._log.file, why, fix)
-        mover.states[:, HEADING] = self._ego[mover.first + np.nanargmin(distances), HEADING]
+        # Over the approach, since the ego may swerve at its end.
+        nearest = int(np.nanargmin(distances))
+        far = np.flatnonzero(distances[:nearest] > distances[nearest] + _APPROACH_M)
+        approach = self._ego[mover.first + (far[-1] if len(far) else 0) : mover.first + nearest + 1]
+        approach = approach[~np.isnan(approach[:, X])]
+        dx, dy = approach[-1, : Y + 1] - approach[0, : Y + 1]
+        backwards = np.nanmean(approach[:, SPEED]) < 0
+        way = math.atan2(dy, dx) + math.pi * backwards
+        mover.states[:, HEADING] = way if math.hypot(dx, dy) > _ROUND_M else approach[-1, HEADING]
         return mover
 
     def _on_level(

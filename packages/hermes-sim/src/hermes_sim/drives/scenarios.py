@@ -67,11 +67,11 @@ def _profile(actor: str, speeds: Floats, step_s: float) -> Iterator[ScenarioActi
         yield actions.SpeedProfile(actor=actor, entries=tuple(entries))
 
 
-def _carried_on(states: Floats, steps: int, step_s: float) -> Floats:
-    """With more rows, in which it keeps its course, and brakes on if it was braking."""
+def _carried_on(states: Floats, steps: int, step_s: float, *, brakes_on: bool) -> Floats:
+    """With more rows, in which it keeps its course, and its speed or its braking."""
     last, more = states[-1], np.tile(states[-1], (steps, 1))
     speeds = np.maximum(
-        abs(last[SPEED]) + min(last[ACCEL], 0.0) * step_s * np.arange(steps + 1), 0.0
+        abs(last[SPEED]) + min(last[ACCEL], 0.0) * brakes_on * step_s * np.arange(steps + 1), 0.0
     )
     speeds *= np.sign(last[SPEED])
     way = np.cumsum(0.5 * (speeds[1:] + speeds[:-1]) * step_s)
@@ -113,9 +113,8 @@ class _Script:
             if (len(log) - stop) * log.step_s > log.max_gap_s:
                 self._at(stop, actions.Remove(actor=name))
             elif run.stop > np.flatnonzero(mover.present)[-1]:
-                states = _carried_on(
-                    states, log.steps_in(_AFTER_CONTACT_S + _LOOKAHEAD_S), log.step_s
-                )
+                more, crashed = log.steps_in(_AFTER_CONTACT_S + _LOOKAHEAD_S), self._trace.contact
+                states = _carried_on(states, more, log.step_s, brakes_on=crashed is not None)
             self._at(first, *self._replay(name, states))
         return _actor(mover, starts)
 
