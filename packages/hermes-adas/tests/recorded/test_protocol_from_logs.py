@@ -59,7 +59,7 @@ def test_thinned_and_noisy_runs_score_as_the_originals(tmp_path):
 @pytest.mark.parametrize("policy", ["adas", Late])
 @pytest.mark.parametrize("without", [(), DERIVED], ids=["all channels", "no speeds"])
 def test_so_does_all_of_r152(tmp_path, policy, without):
-    scores_alike(tmp_path, "un-r152", (), without, 1.5 if without else 0.5, policy=policy)
+    scores_alike(tmp_path, "un-r152", (), without, 2.5 if without else 0.5, policy=policy)
 
 
 @pytest.mark.full

@@ -20,6 +20,7 @@ _HARDEST_MPS2 = 12.0
 # With the ego lost for longer, an actor may have come and gone unseen.
 _BLIND_S = 2.0
 _LOOKAHEAD_S, _LOST_TARGET_S = 10.0, 2.5
+_STOPPED_MPS, _CREEPING_MPS, _JUST_STOPPED_S = 0.3, 0.6, 1.0
 _CLAIM_SLACK_S = 0.3
 _SIGNALS = {
     "warning": ("the warning", ("warning",)),
@@ -143,7 +144,7 @@ class GapFinder:
     def _looms(self, id: int, number: int, within_s: float) -> bool:
         """As for a run, but one that the ego only creeps up on, as in any queue, does not."""
         seen = next((each for each in self._columns.objects[number] if each.id == id), None)
-        if seen is None:
+        if seen is None or (abs(seen.closing_mps) < _CREEPING_MPS and self._has_stopped(number)):
             return False
         if seen.in_path:
             stops = seen.accel_mps2 < -1.0 and seen.gap_m < 2 * (seen.closing_mps + seen.speed_mps)
@@ -151,6 +152,13 @@ class GapFinder:
         return within_s >= _LOOKAHEAD_S and bool(
             self._contacts.looming(self._columns.bodies[number], (seen,))
         )
+
+    def _has_stopped(self, number: int) -> bool:
+        """A speed that is taken from noisy positions is not quite zero where a log ends."""
+        first = max(number - self._log.steps_in(_JUST_STOPPED_S), 0)
+        egos = (bodies[0] for bodies in self._columns.bodies[first : number + 1])
+        speeds = [abs(ego.speed_mps) for ego in egos if ego is not None]
+        return min(speeds) < _STOPPED_MPS and speeds[-1] < _CREEPING_MPS <= speeds[0]
 
     def _unseen_contact(self, contact: Contact | None) -> Iterator[Gap]:
         """The log reports a contact that its actors do not show."""

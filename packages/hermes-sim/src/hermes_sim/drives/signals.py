@@ -149,7 +149,7 @@ def fitted(values: Floats, step: float, window: int, order: int) -> Floats:
 
     window = min(window, len(values) - 1 + len(values) % 2)
     if window < 3:
-        return _plain(Signal(np.arange(len(values)) * step, values), order).values
+        return _plain(Signal(np.arange(len(values), dtype=np.float64) * step, values), order).values
     origin = values[0]
     result: Floats = savgol_filter(values - origin, window, 2, deriv=order, delta=step)
     return result if order else result + origin
