@@ -54,7 +54,7 @@ def track_run(kph=40.0, warns_ttc_s=2.4, brakes_ttc_s=1.2, wobble_m=0.0, target_
     return {
         "t": t,
         "x": x,
-        "y": wobble_m * np.sin(np.pi * t / 2),
+        "y": wobble_m * np.sin(np.pi * x / (2 * speed)),
         "v": v,
         "fcw": (t >= reaches_s - warns_ttc_s) & (t < 21),
         "ask": np.where((t >= brakes_s) & (t < 21), -8, 0),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -14,7 +14,7 @@ from hermes_sim.formats.logs.samples import Floats, Signal
 
 _TICK_S = 0.002
 _LEAST_NOISE = 0.002
-_JERKS_TO_TRY = (10.0, 40.0)
+_JERKS_TO_TRY, _REWEIGHINGS = (10.0, 40.0), 2
 _MOST_JERK_MPS3, _MOST_DECEL_MPS2, _LONGEST_DELAY_S = 1000.0, 20.0, 2.0
 _SATURATED = 1.03
 
@@ -87,19 +87,25 @@ def fit(stops: Sequence[Stop]) -> Fitted:
     ]
     lower = [0.0, 0.5, *earliest]
     upper = [math.log(_MOST_JERK_MPS3), _MOST_DECEL_MPS2, *[_LONGEST_DELAY_S] * count]
-    tried = (
-        least_squares(
+
+    def solved(guess: Sequence[float]) -> Any:
+        return least_squares(
             weighted,
-            [math.log(jerk), hardest, *[0.1] * count],
+            guess,
             bounds=(lower, upper),
             jac_sparsity=pattern,
             x_scale=[1.0, 1.0, *[0.1] * count],
             diff_step=[1e-5] * (2 + count),
             max_nfev=60,
         )
-        for jerk in _JERKS_TO_TRY
-    )
+
+    tried = (solved([math.log(jerk), hardest, *[0.1] * count]) for jerk in _JERKS_TO_TRY)
     best = min(tried, key=lambda result: result.cost)
+    # A stop whose demand changed between samples fits worse, and must count for less.
+    for _ in range(_REWEIGHINGS):
+        spreads = (math.sqrt(np.mean(left * left)) for left in misfits(best.x))
+        weights[:] = [1 / max(spread, _LEAST_NOISE) for spread in spreads]
+        best = solved(best.x.tolist())
     slopes = best.jac @ np.eye(2 + count)
     variance = 2 * best.cost / max(len(best.fun) - 2 - 3 * count, 1)
     covariance = variance * np.linalg.inv(slopes.T @ slopes + 1e-9 * np.eye(2 + count))
