@@ -18,7 +18,7 @@ MAX_HEAT_PARAMETERS = 8
 
 def review_page(evidence: Evidence) -> Page:
     context: dict[str, Any] = {"evidence": evidence, "presets": PRESETS}
-    if evidence.is_run:
+    if evidence.has_trace:
         context["timeline"] = timeline_of(evidence.trace)
     elif evidence.is_suite:
         evidence.cases = cases = evidence.read_cases(whole=MAX_ROWS)
@@ -32,7 +32,7 @@ def review_page(evidence: Evidence) -> Page:
         }
     elif evidence.is_estimate:
         context["replays"] = likeliest_replays(evidence)
-    is_driving = evidence.is_run or evidence.is_suite or evidence.is_estimate
+    is_driving = evidence.has_trace or evidence.is_suite or evidence.is_estimate
     uses = (*PLAYER, "driving.js") if is_driving else ()
     verdict, reason = evidence.review.verdict, evidence.review.reason
     return Page("review/report.html", uses, context, evidence.title, verdict, reason)

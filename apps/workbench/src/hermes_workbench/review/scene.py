@@ -50,7 +50,7 @@ def _run(trace: Trace) -> Json:
         ],
         "sensors": [
             [s.x_m, s.y_m, s.yaw_rad, s.range_m, s.field_of_view_rad]
-            for s in stage.vehicle.all_sensors
+            for s in (() if trace.recorded else stage.vehicle.all_sensors)
         ],
         "perfect_sensor": not stage.vehicle.sensors,
         "step_s": stage.scenario.step_s,
@@ -71,7 +71,7 @@ def _frame(trace: Trace, step: Step) -> Json:
         ],
         "seen": [
             _rounded(o.x_m, o.y_m, o.heading_rad, o.length_m, o.width_m)
-            for o in step.observation.objects
+            for o in (() if trace.recorded else step.observation.objects)
         ],
         "speed": round(step.ego.speed_mps, 3),
         "gap": lead and round(lead.gap_m, 3),
@@ -79,7 +79,19 @@ def _frame(trace: Trace, step: Step) -> Json:
         "demand": (demand := acted.executed.accel_mps2) and round(demand, 3),
         "warning": acted.executed.warning,
         **_surroundings(trace, step),
+        **_unlogged(trace, step),
     }
+
+
+def _unlogged(trace: Trace, step: Step) -> Json:
+    """A log's placeholders are not shown."""
+    missing = {gap.subject for gap in trace.gaps if gap.first <= step.number <= gap.last}
+    found: Json = {"unlogged": sorted(missing)} if missing else {}
+    if trace.names[0] in missing:
+        found["speed"] = None
+    if "demand" in trace.lacks:
+        found["demand"] = round(step.ego.accel_mps2, 3)
+    return found
 
 
 def _surroundings(trace: Trace, step: Step) -> Json:
@@ -118,7 +130,7 @@ def _roads(runs: Sequence[Trace]) -> Json:
     visited = {(s.ego.x_m // _TILE_M, s.ego.y_m // _TILE_M) for run in runs for s in run.steps}
     near = {(x + i, y + j) for x, y in visited for i in (-1, 0, 1) for j in (-1, 0, 1)}
     lanes, markings = [], []
-    for road in runs[0].stage.network.roads.values():
+    for road in (runs[0].stage.network.roads or runs[-1].stage.network.roads).values():
         for stations in _stretches(road, near):
             places = [(road.curve.at(s), road.lanes(s)) for s in stations]
             for lane, span in places[-1][1].items():

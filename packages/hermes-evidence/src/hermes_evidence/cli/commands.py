@@ -155,7 +155,13 @@ def sign(
 @command("export")
 def export(
     bundle: BundlePath,
-    to: Annotated[str, Option(metavar="FORMAT", help="Run: csv, mcap, osi. Suite: csv, junit.")],
+    to: Annotated[
+        str,
+        Option(
+            metavar="FORMAT",
+            help="A run: csv, mcap or osi. A suite: csv or junit. A log: csv or geojson.",
+        ),
+    ],
     out: Annotated[
         Path | None, Option(metavar="FILE", help="By default in the bundle's attachments.")
     ] = None,
