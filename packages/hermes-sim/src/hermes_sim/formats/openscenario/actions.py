@@ -121,8 +121,9 @@ class ActionReader:
     def _speed(self, e: Element, actor: str) -> ScenarioAction:
         given = e.child("SpeedActionDynamics")
         dynamics, tool = _dynamics(given, "rate_mps2"), self._dialect.tool
-        # Before 1.2 there are no modes, and esmini keeps to Performance in both.
-        if given.has("followingMode") or (self._dialect.minor(e.node) >= 2 and tool != "esmini"):
+        # Before 1.2 there are no modes, and these tools' files are played within Performance.
+        has_modes = self._dialect.minor(e.node) >= 2 and tool not in ("esmini", "DYNA4")
+        if given.has("followingMode") or has_modes:
             dynamics["mode"] = given.option("followingMode", _MODES, "position")
         if tool == "ScenarioRunner" and "shape" not in dynamics:
             holds = {"time": "hold_s", "distance": "hold_m"}
