@@ -77,11 +77,12 @@ class Difference(NamedTuple):
 
 
 class Point(NamedTuple):
-    """One setting of a sweep, with each metric's mean and the ends of its interval."""
+    """One setting of a sweep: each metric's mean and interval, and each target's status."""
 
     position: str
     line: str
     estimates: Mapping[str, tuple[float, float, float] | None]
+    statuses: Mapping[str, str]
 
 
 def _panels(title: str, axis: str, names: Sequence[str]) -> Any:
@@ -255,6 +256,12 @@ def interval_figure(primary: Difference, title: str) -> Any:
     return figure.update_layout(interval["layout"])
 
 
+def _symbol(point: Point, targets: Sequence[Target]) -> str:
+    """A mean within its limit can still miss on some days, or run down."""
+    statuses = {point.statuses[str(target)] for target in targets}
+    return "x" if "MISSED" in statuses else "circle" if statuses <= {"MET"} else "circle-open"
+
+
 def sweep_figure(
     points: Sequence[Point], targets: Sequence[Target], *, title: str, axis: str, answer: str
 ) -> Any:
@@ -265,6 +272,7 @@ def sweep_figure(
     for cell in points:
         lines.setdefault(cell.line, []).append(cell)
     for panel, key in enumerate(metrics, 1):
+        limits = [target for target in targets if target.measure.key == key]
         for number, (name, cells) in enumerate(lines.items()):
             found = [cell.estimates[key] or (None, None, None) for cell in cells]
             means, lows, highs = zip(*found, strict=True)
@@ -276,11 +284,12 @@ def sweep_figure(
                 legendgroup=name,
                 showlegend=panel == 1,
                 mode="lines+markers",
+                marker={"symbol": [_symbol(cell, limits) for cell in cells], "size": 11},
                 line_color=_COLOURS[number % len(_COLOURS)],
                 row=panel,
                 col=1,
             )
-        for target in (t for t in targets if t.measure.key == key):
+        for target in limits:
             figure.add_hline(
                 target.limit,
                 line={"dash": "dash", "color": _GREY},
@@ -288,5 +297,6 @@ def sweep_figure(
                 annotation_position="bottom left",
                 row=panel,
             )
-    figure.layout.title.text += f"<br><sup>{_text(answer)}</sup>"
+    symbols = " A dot is MET, a ring is in doubt and a cross is MISSED." * bool(targets)
+    figure.layout.title.text += f"<br><sup>{_text(answer)}{symbols}</sup>"
     return figure.update_layout(showlegend=len(lines) > 1).update_xaxes(type="category")

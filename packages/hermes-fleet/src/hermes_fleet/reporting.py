@@ -29,10 +29,11 @@ def labels(scenario: Scenario) -> dict[str, Any]:
 
 def unserved_in_words(metrics: Mapping[str, float | None]) -> str:
     """Such as `4.1% of requests (no car 12, range 3)`, from a day's metrics or their means."""
-    if not (share := metrics.get("unserved.fraction")):
-        return (
-            "none" if not metrics.get("requests.unserved") else show(metrics["requests.unserved"])
-        )
+    if not (unserved := metrics.get("requests.unserved")):
+        return "none"
+    if not (total := metrics.get("requests.total")):
+        return show(unserved)
+    share = unserved / total  # A mean of daily shares would flatter: busy days lose the riders.
     counts = {r.name.lower().replace("_", " "): metrics.get(reason_metric(r)) for r in Reason}
     reasons = ", ".join(f"{reason} {show(count)}" for reason, count in counts.items() if count)
     return f"{100 * share:.3g}% of requests" + f" ({reasons})" * bool(reasons)
@@ -40,6 +41,12 @@ def unserved_in_words(metrics: Mapping[str, float | None]) -> str:
 
 def observed_days_note(scenario: Scenario, dates: Collection[str]) -> str | None:
     """What the days that the seeds met can tell about other days."""
+    if dates and (pool := scenario.world.pool) and len(dates) < pool.turns:
+        what = "runs of observed days" if pool.turns < len(pool.dates) else "observed days"
+        met = f"The seeds meet only {len(dates)} of the {pool.turns} {what}"
+        if len(dates) < pool.turns_to_judge:
+            return f"{met}. It takes {pool.turns_to_judge} of them to show that a target is met."
+        return f"{met}, and intervals are taken over those. {pool.turns} seeds would meet them all."
     if len(dates) > 1:
         return (
             f"Intervals are taken over the {len(dates)} observed days that were met, not over "

@@ -152,3 +152,34 @@ def test_coverage_from_a_few_observed_days(days):
         held.append([each.ci_low <= truth <= each.ci_high for each, truth in truths])
     print(days, "days:", *names, "and the change in each", shares := np.mean(held, axis=0))
     assert shares.min() >= 0.9
+
+
+def test_a_few_seeds_that_pass_over_the_busy_day_confirm_nothing():
+    scenario, target = town([trains(1)] * 6 + [trains(5)]), "wait.mean_s<=480"
+    found = fleet.sweep(scenario, {CARS: [1, 5]}, targets=target, seeds=2)
+    assert (found.cells[0].days_met[target], found.choice) == (1, None)
+    assert "only 2 of the 7 observed days. It takes 7" in found.notes[-1]
+    design = spec(scenario=scenario, axis=axis(CARS, 2, 1), seeds=list(found.seeds))
+    record = fleet.run_experiment(design | {"targets": [target], "decided_by": "targets"})
+    assert (record.decision.recommendation, record.exit_code) == ("RUN_MORE_EXPERIMENTS", 10)
+    assert fleet.sweep(scenario, {CARS: [1, 5]}, targets=target).choice.values == {CARS: 5}
+
+
+def test_the_unserved_share_is_of_all_requests_and_not_a_mean_of_days():
+    # One car takes two riders of a train within their patience: 36 of 54 requests are lost.
+    found = fleet.sweep(town([trains(1), trains(8)]), {CARS: [1, 8]}, seeds=2)
+    assert found.cells[0].unserved == "66.7% of requests (no car 18)"
+
+
+def test_a_choice_that_came_first_says_that_less_was_not_tried():
+    scenario = town([trains(2)] * 2)
+    for counts, said in (([2, 3], True), ([1, 2], False)):
+        found = fleet.sweep(scenario, {CARS: counts}, targets="wait.mean_s<=270", seeds=2)
+        assert (found.choice.values, "a cheaper setting" in found.to_text()) == ({CARS: 2}, said)
+
+
+def test_the_page_shows_a_miss_whose_mean_keeps_the_limit(tmp_path):
+    found = fleet.sweep(town(WEEK), {CARS: [20, 22]}, targets=MEAN_WAIT)
+    assert found.plot().data[0].marker.symbol == ("x", "circle")
+    found.export(tmp_path)
+    assert "MISSED (holds on 71.4% of days)" in (tmp_path / "sweep.html").read_text("utf-8")

@@ -9,8 +9,8 @@ from attrs import frozen
 
 from hermes_fleet.experiments.estimates import DaysMet, Estimator
 from hermes_fleet.experiments.statistics import Estimate
+from hermes_fleet.loading.scenarios import Scenario
 from hermes_fleet.metrics.measures import Target
-from hermes_fleet.scenario.periods import Clock
 
 Attainment = Literal["MET", "MISSED", "UNCERTAIN", "NOT_AVAILABLE"]
 
@@ -59,15 +59,21 @@ def attainment_on_days(
 
 
 def judge_target(
-    estimator: Estimator, arm: str, target: Target, clock: Clock, usual_percent: int = USUAL_PERCENT
+    estimator: Estimator,
+    arm: str,
+    target: Target,
+    scenario: Scenario,
+    usual_percent: int = USUAL_PERCENT,
 ) -> TargetResult:
     results, level, met = estimator.results, estimator.level(arm, target.measure), None
     statuses = [attainment_of(level, target)]
     if results.schema_version > 1:
-        met = estimator.days_met(arm, target, clock)
+        met = estimator.days_met(arm, target, scenario.settings.clock)
         if (target.percent_of_days or USUAL_PERCENT) < USUAL_PERCENT:
             statuses.clear()  # The days that it lets go may be bad enough to spoil the mean.
         statuses.append(attainment_on_days(met, target, usual_percent, estimator.confidence))
+        if (pool := scenario.world.pool) and len(estimator.dates) < pool.turns_to_judge:
+            statuses.append("UNCERTAIN")
     if results.runs_down(arm):
         statuses.append("MISSED")
     centre, low, high = level or (None, None, None)

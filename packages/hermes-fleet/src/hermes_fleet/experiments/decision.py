@@ -160,7 +160,8 @@ def decide(
         outcome = outcome_of(as_harm(delta, design.primary_metric), primary.margin)
         guardrails = tuple(_guardrail(estimator, each) for each in design.guardrails)
         targets = tuple(
-            judge_target(estimator, "candidate", t, clock) for t in design.parsed_targets
+            judge_target(estimator, "candidate", t, experiment.candidate)
+            for t in design.parsed_targets
         )
         checks: list[Standing | Attainment] = [g.status for g in guardrails]
         checks += [t.status for t in targets]

@@ -94,8 +94,8 @@ def sweep(
     for values, (name, arm) in zip(grid, arms.items(), strict=True):
         columns = {key: results.values(name, key) for key in METRICS}
         means = {key: estimator.mean(column) for key, column in columns.items() if column}
-        judged = [judge_target(estimator, name, goal, clock, SWEEP_PERCENT) for goal in goals]
-        usual = {judge_target(estimator, name, goal, clock).status for goal in goals}
+        judged = [judge_target(estimator, name, goal, arm, SWEEP_PERCENT) for goal in goals]
+        usual = {judge_target(estimator, name, goal, arm).status for goal in goals}
         cells.append(
             Cell(
                 values=values,

@@ -27,6 +27,10 @@ from hermes_fleet.reporting import labelled, labels, observed_days_note, percent
 SWEEP_PERCENT = 97
 _BAR_WIDTH = 30
 _DRAFT_HEADER = b"# Drafted from a sweep. Check the targets, then run it once.\n"
+_PAGE_HEAD = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>Fleet sweep</title><style>'
+    "body{font:14px sans-serif}p,table{margin:1em 4em}th,td{padding:.4em}</style>"
+)
 
 
 @frozen(kw_only=True)
@@ -117,6 +121,8 @@ class Sweep:
         notes: list[str | None] = []
         if self.choice:
             notes.append(f"Unserved with it: {self.choice.unserved}.")
+            if self.choice is self.cells[0]:
+                notes.append("It is the first that was tried, so a cheaper setting may do as well.")
         elif near := self.to_confirm:
             notes.append(
                 f"Nearest is {describe_values(near.values)}. The draft tries it on more days."
@@ -157,7 +163,7 @@ class Sweep:
         """Write sweep.csv, the draft as confirm.yaml and, with Plotly, sweep.html."""
         folder, files = Path(folder), {}
         if importlib.util.find_spec("plotly"):
-            files["sweep.html"] = self.plot().to_html(config={"displayModeBar": False}).encode()
+            files["sweep.html"] = self._page().encode()
         if draft := self.draft():
             names: dict[str, str] = {}
             for cell in self.cells:
@@ -169,6 +175,16 @@ class Sweep:
                 stream.write(data)
         return [table, *(folder / name for name in files)]
 
+    def _page(self) -> str:
+        plot = self.plot().to_html(full_html=False, config={"displayModeBar": False})
+        rows = [
+            {path: show_value(value) for path, value in cell.values.items()}
+            | {target: _standing(cell, target) for target in cell.attainments}
+            | {"unserved": cell.unserved}
+            for cell in self.cells
+        ]
+        return _PAGE_HEAD + plot + html_table(rows, " ".join(self.notes))
+
     def plot(self) -> Any:
         """Plot the intervals and targets.
 
@@ -179,7 +195,7 @@ class Sweep:
             hermes_evidence.OperationalError: Plotly is not installed.
         """
         return figures.sweep_figure(
-            [figures.Point(cell.position, cell.line, cell.estimates) for cell in self.cells],
+            [figures.Point(c.position, c.line, c.estimates, c.attainments) for c in self.cells],
             self.targets,
             title=f"EXPLORATION: {self.scenario.name}, {len(self.seeds)} seeds, 95% intervals",
             axis=next(iter(self.cells[0].values)),

@@ -26,6 +26,7 @@ MAX_TRIP_M = 500_000
 MAX_TRIP_ZONES = 1000
 BY_TRIP = ("day", "time_s", "origin", "destination", "party_size", "duration_s", "distance_m")
 _COPY_WITHIN_S = 900
+_DAYS_TO_JUDGE = 20
 
 
 @frozen(kw_only=True)
@@ -133,6 +134,8 @@ class TripPool:
         self.requests, self.dates, self._clock = requests, dates, clock
         self._days_a_turn = math.ceil((clock.end_s - clock.measured_from_s) / DAY_S)
         self.turns = math.ceil(len(dates) / self._days_a_turn)
+        # Fewer turns than these could pass over a kind of day that comes every week.
+        self.turns_to_judge = min(self.turns, math.ceil(_DAYS_TO_JUDGE / self._days_a_turn))
         # A stride of the golden section spreads any run of seeds over weekdays and seasons alike.
         strides = itertools.count(round(self.turns * 0.618))
         weeks = self.turns if self.turns % 7 == 0 else 7 * self.turns
