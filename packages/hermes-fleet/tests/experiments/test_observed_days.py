@@ -183,3 +183,11 @@ def test_the_page_shows_a_miss_whose_mean_keeps_the_limit(tmp_path):
     assert found.plot().data[0].marker.symbol == ("x", "circle")
     found.export(tmp_path)
     assert "MISSED (holds on 71.4% of days)" in (tmp_path / "sweep.html").read_text("utf-8")
+
+
+def test_a_sweep_says_when_no_number_of_cars_can_seat_the_parties():
+    scenario = fleet.load_scenario("three-zones").with_values({"demand.party_weights": [1, 1]})
+    for seats, said in ((1, True), (2, False)):
+        cars = scenario.with_values({"vehicles.cars.seats": seats, "clock.opening": "as_written"})
+        found = fleet.sweep(cars, {CARS: [1, 2]}, targets="wait.p90_s<=1", seeds=2)
+        assert ("for lack of seats" in found.to_text()) == said

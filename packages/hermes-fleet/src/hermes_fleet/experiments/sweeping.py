@@ -12,6 +12,7 @@ from attrs import evolve
 
 from hermes_evidence import UsageError
 from hermes_fleet.days.day import resolve
+from hermes_fleet.events import Reason
 from hermes_fleet.experiments.attainment import judge_target
 from hermes_fleet.experiments.confirming import seeds_to_judge
 from hermes_fleet.experiments.design import MAX_SEEDS
@@ -29,7 +30,7 @@ from hermes_fleet.loading.scenarios import (
     show_value,
 )
 from hermes_fleet.metrics.measures import Measure, Target
-from hermes_fleet.metrics.registry import METRICS, counts_survivors_only
+from hermes_fleet.metrics.registry import METRICS, counts_survivors_only, reason_metric
 from hermes_fleet.reporting import unserved_in_words
 
 MAX_CELLS = 500
@@ -105,6 +106,7 @@ def sweep(
                 days_met={each.target: each.days_met for each in judged},
                 may_be_confirmed=usual == {"MET"},
                 unserved=unserved_in_words(means),
+                lacks_seats=bool(means.get(reason_metric(Reason.SEATS))),
                 settling=results.settling[name] if results.settling else None,
             )
         )

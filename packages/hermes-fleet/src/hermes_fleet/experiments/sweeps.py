@@ -44,6 +44,7 @@ class Cell:
     days_met: dict[str, float | None]
     may_be_confirmed: bool  # It meets the share of days that an experiment asks for.
     unserved: str
+    lacks_seats: bool
     settling: Settling | None
 
     @property
@@ -127,6 +128,11 @@ class Sweep:
             notes.append(
                 f"Nearest is {describe_values(near.values)}. The draft tries it on more days."
             )
+        if not self.choice and all(cell.lacks_seats for cell in self.cells):
+            notes.append(
+                "Every setting loses parties for lack of seats, which more small vehicles cannot "
+                "cure. Raise seats, or add larger vehicles."
+            )
         if implied := " and ".join(map(str, self.targets[self._asked :])):
             notes.append(
                 f"It also had to meet {implied}. Give that metric a target to change this."
@@ -176,14 +182,14 @@ class Sweep:
         return [table, *(folder / name for name in files)]
 
     def _page(self) -> str:
-        plot = self.plot().to_html(full_html=False, config={"displayModeBar": False})
+        plot: str = self.plot().to_html(full_html=False, config={"displayModeBar": False})
         rows = [
             {path: show_value(value) for path, value in cell.values.items()}
             | {target: _standing(cell, target) for target in cell.attainments}
             | {"unserved": cell.unserved}
             for cell in self.cells
         ]
-        return _PAGE_HEAD + plot + html_table(rows, " ".join(self.notes))
+        return _PAGE_HEAD + plot + html_table(rows, " ".join([self.answer, *self.notes]))
 
     def plot(self) -> Any:
         """Plot the intervals and targets.
