@@ -27,6 +27,10 @@ from hermes_fleet.reporting import labelled, labels, observed_days_note, percent
 SWEEP_PERCENT = 97
 _BAR_WIDTH = 30
 _DRAFT_HEADER = b"# Drafted from a sweep. Check the targets, then run it once.\n"
+_PAGE_HEAD = (
+    '<!doctype html><html lang="en"><meta charset="utf-8"><title>Fleet sweep</title><style>'
+    "body{font:14px sans-serif}p,table{margin:1em 4em}th,td{padding:.4em}</style>"
+)
 
 
 @frozen(kw_only=True)
@@ -40,6 +44,7 @@ class Cell:
     days_met: dict[str, float | None]
     may_be_confirmed: bool  # It meets the share of days that an experiment asks for.
     unserved: str
+    lacks_seats: bool
     settling: Settling | None
 
     @property
@@ -117,9 +122,16 @@ class Sweep:
         notes: list[str | None] = []
         if self.choice:
             notes.append(f"Unserved with it: {self.choice.unserved}.")
+            if self.choice is self.cells[0]:
+                notes.append("It is the first that was tried, so a cheaper setting may do as well.")
         elif near := self.to_confirm:
             notes.append(
                 f"Nearest is {describe_values(near.values)}. The draft tries it on more days."
+            )
+        if not self.choice and all(cell.lacks_seats for cell in self.cells):
+            notes.append(
+                "Every setting loses parties for lack of seats, which more small vehicles cannot "
+                "cure. Raise seats, or add larger vehicles."
             )
         if implied := " and ".join(map(str, self.targets[self._asked :])):
             notes.append(
@@ -157,7 +169,7 @@ class Sweep:
         """Write sweep.csv, the draft as confirm.yaml and, with Plotly, sweep.html."""
         folder, files = Path(folder), {}
         if importlib.util.find_spec("plotly"):
-            files["sweep.html"] = self.plot().to_html(config={"displayModeBar": False}).encode()
+            files["sweep.html"] = self._page().encode()
         if draft := self.draft():
             names: dict[str, str] = {}
             for cell in self.cells:
@@ -169,6 +181,16 @@ class Sweep:
                 stream.write(data)
         return [table, *(folder / name for name in files)]
 
+    def _page(self) -> str:
+        plot: str = self.plot().to_html(full_html=False, config={"displayModeBar": False})
+        rows = [
+            {path: show_value(value) for path, value in cell.values.items()}
+            | {target: _standing(cell, target) for target in cell.attainments}
+            | {"unserved": cell.unserved}
+            for cell in self.cells
+        ]
+        return _PAGE_HEAD + plot + html_table(rows, " ".join([self.answer, *self.notes]))
+
     def plot(self) -> Any:
         """Plot the intervals and targets.
 
@@ -179,7 +201,7 @@ class Sweep:
             hermes_evidence.OperationalError: Plotly is not installed.
         """
         return figures.sweep_figure(
-            [figures.Point(cell.position, cell.line, cell.estimates) for cell in self.cells],
+            [figures.Point(c.position, c.line, c.estimates, c.attainments) for c in self.cells],
             self.targets,
             title=f"EXPLORATION: {self.scenario.name}, {len(self.seeds)} seeds, 95% intervals",
             axis=next(iter(self.cells[0].values)),
