@@ -12,11 +12,12 @@ from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.plan import Job
 from hermes_gate.engine.profile import Stage, build_profile, parse_toml
-from hermes_gate.engine.scope import Scope, scope_of
+from hermes_gate.engine.scope import Scope, Since, scope_of
 from hermes_gate.engine.storage import digest, read_sealed, write_sealed
 from hermes_gate.judging.boundaries import has_receipt
-from hermes_gate.receipts import identity
-from hermes_gate.receipts.identity import Keys, Surroundings
+from hermes_gate.environments import files
+from hermes_gate.environments.surroundings import Surroundings
+from hermes_gate.receipts.identity import Keys
 from hermes_gate.receipts.reviewed import is_reviewed, review_key
 from hermes_gate.receipts.store import Store
 
@@ -126,11 +127,8 @@ def test_only_watched_variables_count(repo):
         ("lint", "../lib/python3.11/site-packages/a-1.dist-info/x", False),
         ("lint", "node_modules/.package-lock.json", False),
         ("python3", "../bin/python3", True),
-        ("python3", "../lib/python3.11/site-packages/a-1.dist-info/x", True),
-        ("python3", "../home/.local/lib/python3.11/site-packages/a-1.dist-info/x", True),
-        ("uv", ".venv/lib/python3.11/site-packages/a-1.dist-info/x", True),
         ("npm", "node_modules/.package-lock.json", True),
-        ("node", "node_modules/.modules.yaml", True),
+        ("node", "node_modules/.pnpm/lock.yaml", True),
         ("../manager/shims/lint", "../manager/versions/1/bin/lint", True),
         ("../manager/bin/lint", "../manager/versions/1/bin/lint", False),
     ],
@@ -148,13 +146,13 @@ def test_a_tool_is_its_bytes_its_interpreter_and_what_it_loads(
     assert (keys(repo).of_command(declared) != before) == counts
 
 
-def test_interpreters_are_followed_four_deep(repo, empty):
+def test_interpreters_are_followed_to_the_last_even_in_a_circle(repo, empty):
     for depth in range(6):
-        empty.write(f"../bin/t{depth}", f"#!/usr/bin/env t{depth + 1}\n", executable=True)
-    parts, followed = keys(repo).of_tool("t0"), -1
-    while parts:
-        parts, followed = parts[1], followed + 1
-    assert followed == 4
+        empty.write(f"../bin/t{depth}", f"#!/usr/bin/env t{(depth + 1) % 6}\n", executable=True)
+    declared = LINT._replace(argv=("t0",))
+    before = keys(repo).of_command(declared)
+    empty.write("../bin/t5", "#!/usr/bin/env t0\nchanged\n")
+    assert keys(repo).of_command(declared) != before
 
 
 def test_a_program_is_found_as_the_system_would_find_it(repo, empty):
@@ -171,15 +169,15 @@ def test_a_file_is_its_bytes_and_whether_it_may_run(repo, empty):
     os.mkfifo(empty.root / "pipe")
     empty.write("plain", "a")
     empty.write("program", "a", executable=True)
-    found = [keys(repo).of_file(name) for name in ("plain", "program", "pipe", "absent")]
+    found = [keys(repo).files.of(name) for name in ("plain", "program", "pipe", "absent")]
     of_a = hashlib.sha256(b"a").hexdigest()
     assert found == [[False, of_a], [True, of_a], "special", None]
 
 
 def test_a_program_that_cannot_be_read_is_known_by_its_times(repo, empty, monkeypatch):
-    monkeypatch.setattr(identity, "file_digest", lambda path: open(f"{path}/x"))  # noqa: PTH123, SIM115
+    monkeypatch.setattr(files, "file_digest", lambda path: open(f"{path}/x"))  # noqa: PTH123, SIM115
     status = empty.write("program").stat()
-    assert status.st_ctime_ns in keys(repo).of_file("program")
+    assert status.st_ctime_ns in keys(repo).files.of("program")
 
 
 @pytest.mark.parametrize(("smaller_by", "younger_by", "reads"), [(0, 0, 1), (1, 0, 2), (0, 1, 2)])
@@ -187,12 +185,12 @@ def test_only_a_large_file_that_has_settled_is_read_once(
     repo, empty, monkeypatch, smaller_by, younger_by, reads
 ):
     read = []
-    monkeypatch.setattr(identity, "file_digest", lambda path: read.append(path) or f"of {path}")
+    monkeypatch.setattr(files, "file_digest", lambda path: read.append(path) or f"of {path}")
     for name in "ab":
-        path = empty.write(name, "x" * (identity.LARGE_FILE - smaller_by))
-        now = path.stat().st_ctime_ns + identity.SETTLED_NS - younger_by
+        path = empty.write(name, "x" * (files.LARGE_FILE - smaller_by))
+        now = path.stat().st_ctime_ns + files.SETTLED_NS - younger_by
         monkeypatch.setattr(time, "time_ns", lambda now=now: now)
-        assert keys(repo).of_file(name) == keys(repo).of_file(name) == [False, f"of {path}"]
+        assert keys(repo).files.of(name) == keys(repo).files.of(name) == [False, f"of {path}"]
         assert read.count(str(path)) == reads
 
 
@@ -201,7 +199,7 @@ def test_a_boundary_needs_a_pass_of_every_stage_that_applies(repo, empty):
     unused = stage("lint", "{files}", kind="full", globs=["*.js"])
     always = stage("third", kind="full", globs=["*.js"])  # `full` runs it whatever has changed.
     profile = profile_of(STAGE, stage("second"), always, unused)
-    scope = scope_of(repo, commit_content(repo, "HEAD"), repo.empty_tree, ())
+    scope = scope_of(repo, commit_content(repo, "HEAD"), Since(repo.empty_tree), ())
 
     def held(profile=profile):
         kinds = ("fast", "full", "review")
@@ -226,7 +224,7 @@ def test_new_rules_need_a_pass_for_every_file_but_the_excluded(repo, empty):
     empty.commit("ruff.toml")
     profile = profile_of(stage("ruff", "{files}", globs=["*.py"]))
     content = commit_content(repo, "HEAD")
-    scope = scope_of(repo, content, empty.git("rev-parse", "HEAD^"), ())
+    scope = scope_of(repo, content, Since(empty.git("rev-parse", "HEAD^")), ())
     (declared,) = profile.checks("fast")
     assert not has_receipt(repo, profile, keys(repo), "fast", scope)
     key = keys(repo).of_stage("fast", declared, scope)

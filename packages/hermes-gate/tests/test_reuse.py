@@ -8,7 +8,7 @@ import pytest
 from gate_project import LINT, STAGE, stage
 
 from hermes_gate import boundary, fast, full
-from hermes_gate.receipts import workspace
+from hermes_gate.judging import checking
 
 
 def passes_then_reuses(project):
@@ -102,7 +102,7 @@ def test_a_replaced_tool_runs_again(project, argv, keys):
 
 
 def test_a_large_tool_replaced_with_the_same_size_and_time_runs_again(project, monkeypatch):
-    monkeypatch.setattr("hermes_gate.receipts.identity.SETTLED_NS", 0)
+    monkeypatch.setattr("hermes_gate.environments.files.SETTLED_NS", 0)
     padding = "#" * 300_000
     os.utime(project.tool("lint", f"exit 0\n{padding}"), (0, 0))
     project.write("a.py")
@@ -305,12 +305,12 @@ def test_a_file_that_changes_just_before_the_check_earns_nothing(
 ):
     project.tool("lint", "echo BROKEN > a.py" if put_back else "true")
     path = project.write("a.py", "BROKEN\n", add=True)
-    list_files = workspace._files_below
+    plan_jobs = checking.plan_jobs
 
     def after_the_first_look(*arguments):
         path.unlink() if meddle == "delete" else path.write_text("fine\n")
-        return list_files(*arguments)
+        return plan_jobs(*arguments)
 
-    monkeypatch.setattr(workspace, "_files_below", after_the_first_look)
+    monkeypatch.setattr(checking, "plan_jobs", after_the_first_look)
     assert fast(project).reason.startswith("content changed during the run: a.py")
     assert boundary("commit", project).status == "FAIL"

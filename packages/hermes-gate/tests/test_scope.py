@@ -201,13 +201,11 @@ def test_lintlang_is_triggered_by_its_globs_and_given_every_file(project):
     assert project.calls("lintlang") == ["scan --format json a.py prompts/system.md"]
 
 
-def test_repair_gets_one_attempt_on_the_files_that_match(project):
+def test_repair_runs_on_the_files_that_match_as_often_as_it_is_asked(project):
     project.profile(STAGE, stage("lint", "{files}", kind="repair", globs=["*.py"]))
     project.write("a.py")
     project.write("notes.yml")
     assert [check["name"] for check in repair(project)["checks"]] == ["repair-1"]
-    assert (repair(project).status, repair(project).exit_code) == ("PARKED", 3)
-    project.write("a.py", "other\n")
     assert repair(project)
     assert project.calls() == ["a.py", "a.py"]
     assert not (project.root / ".git/hermes-gate/receipts").exists()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from hermes_gate import doctor, repair
-from hermes_gate.agents.lifecycle import _baseline_path
+from hermes_gate.agents.sessions import session_path
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.plan import Job
 from hermes_gate.engine.profile import load_profile
@@ -37,9 +37,9 @@ def test_a_pass_and_the_surroundings_of_its_run(earlier):
     assert (outcome.status, outcome.checks[0]["argv"]) == ("PASS", ["true", "a.py"])
 
 
-def test_the_latest_receipt_and_a_spent_repair(earlier):
+def test_the_latest_receipt_and_a_repair_that_was_once_counted(earlier):
     assert doctor(earlier)["receipts"]["fast"]["status"] == "PASS"
-    assert repair(earlier).status == "PARKED"
+    assert repair(earlier).status == "PASS"
 
 
 def test_a_generated_profile_with_its_manifest_and_backup(earlier):
@@ -53,8 +53,7 @@ def test_what_an_agents_session_found_changed(earlier, ask):
     earlier.write(".hermes/gate.toml", '[[fast]]\nargv = ["false"]\nglobs = ["*.py"]\n')
     earlier.git("commit", "-qm", "Fail", ".hermes")
     payload = {"cwd": str(earlier.root), "session_id": "s"}
-    assert "systemMessage" in ask("hook", "stop", payload=payload)
-    baseline = Path(_baseline_path(payload, str(earlier.root)))
-    baseline.parent.mkdir(parents=True)
+    assert ask("hook", "stop", payload=payload)["decision"] == "block"
+    baseline = session_path(payload, str(earlier.root))
     shutil.copy(STORED / "session.json", baseline)
     assert ask("hook", "stop", payload=payload) == {"continue": True}

@@ -3,6 +3,7 @@
 None raises for a user's mistake: that is a `Result` whose status is ERROR or NOT_CONFIGURED.
 """
 
+# ruff: noqa: PTH110 - pathlib is slow.
 from __future__ import annotations
 
 import os
@@ -72,16 +73,16 @@ def review(path: Folder = None, *, base: str | None = None, commit: str | None =
     from hermes_gate.judging.reviewing import run_review
 
     target = _target(base, False, commit, False)
-    return with_profile("review", path, lambda repo, profile: run_review(repo, profile, target))
+    return with_profile("review", path, lambda repo, own: run_review(repo, own, target), commit)
 
 
 def repair(path: Folder = None) -> Result:
-    """Run the repair stages on the changed files of the repository at `path`. They may edit files.
+    """Run the repair stages and formatters on the changed files at `path`. They may edit files.
 
     Returns:
-        The outcome. It is PARKED if this change has had its one repair.
+        The outcome, with the files that were `formatted`.
     """
-    from hermes_gate.judging.checking import run_repair
+    from hermes_gate.judging.repairing import run_repair
 
     return with_profile("repair", path, run_repair)
 
@@ -102,24 +103,30 @@ def boundary(name: str, path: Folder = None, *, commit: str | None = None) -> Re
     return in_repository("boundary", path, lambda repo: run_boundary(repo, name, commit))
 
 
-def init(path: Folder = None, *, force: bool = False, runner_only: bool = False) -> Result:
-    """Write a profile, the runner and a CI workflow for the tools that the repository uses.
+def init(
+    path: Folder = None, *, force: bool = False, runner_only: bool = False, no_run: bool = False
+) -> Result:
+    """Find the repository's checks, run each once, and write a profile, the runner and a workflow.
 
     Args:
         path: A folder in the repository. By default, the current one.
         force: Replace files that exist, after backing them up.
         runner_only: Write the runner alone, to update it.
+        no_run: Take the checks as they are found, without trying them.
 
     Returns:
-        What was written, or the `reason` why nothing was.
+        What was `found` and written, or the `reason` why nothing was.
     """
     from hermes_gate.setup.adoption import install
 
-    return in_repository("init", path, lambda repo: install(repo, force, runner_only))
+    return in_repository("init", path, lambda repo: install(repo, force, runner_only, no_run))
 
 
 def doctor(path: Folder = None) -> Result:
-    """Return the state of the profile, runner, hooks, reviewer and receipts at `path`."""
+    """Return the state of the profile, runner, hooks, reviewer and receipts at `path`.
+
+    Where hooks are installed, it tries a failing commit through them, in a copy.
+    """
     from hermes_gate.setup.diagnosis import diagnose
 
     return enveloped("doctor", lambda: diagnose(path))
@@ -153,8 +160,12 @@ def _check(kind: str, path: Folder, target: Target, jobs: int | None, fresh: boo
     def run(repo: Repository, profile: Profile) -> Fields:
         if jobs is not None and jobs < 1:
             raise GateError("--jobs must be at least 1")
-        return run_checks(
-            repo, profile._replace(jobs=jobs or profile.jobs), kind, target, fresh=fresh
-        )
+        profile = profile._replace(jobs=jobs or profile.jobs)
+        fields = run_checks(repo, profile, kind, target, fresh=fresh)
+        if os.path.exists(f"{repo.shared_state}/hooks"):
+            from hermes_gate.setup.wiring import lost_hook_warnings, wired_hooks
 
-    return with_profile(kind, path, run)
+            fields["warnings"] += lost_hook_warnings(repo, wired_hooks(repo))
+        return fields
+
+    return with_profile(kind, path, run, target.commit)

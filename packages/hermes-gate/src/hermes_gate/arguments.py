@@ -16,18 +16,22 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--no-cache": {"action": "store_true", "help": "run every stage again"},
     "--force": {"action": "store_true", "help": "replace existing files, keeping a backup"},
     "--runner-only": {"action": "store_true", "help": "update the runner and nothing else"},
+    "--no-run": {"action": "store_true", "help": "take the checks as found, without trying them"},
     "name": {"choices": ("commit", "push", "pr-create", "pr-ready")},
 }
 SELECTION = ("--base", "--all", "--staged", "--commit", "--jobs")
 COMMANDS = {
-    "init": ("write a profile, the runner and a CI workflow", "--force", "--runner-only"),
+    "init": (
+        "find and try this project's checks; write a profile, the runner and a CI workflow",
+        *("--force", "--runner-only", "--no-run"),
+    ),
     "fast": ("check the changed files, reusing receipts that still hold", *SELECTION, "--no-cache"),
-    "repair": ("run the repair stages, once for each change",),
+    "repair": ("run the repair stages and formatters on the changed files",),
     "review": ("have the reviewer judge what passed fast", "--base", "--commit"),
     "full": ("run every full stage", *SELECTION),
     "boundary": ("say whether a commit, push or pull request has its receipts", "name", "--commit"),
-    "doctor": ("report on the installation and the latest receipts",),
-    "install-git-hooks": ("add pre-commit and pre-push hooks, keeping any that exist",),
+    "doctor": ("report on the installation, and prove that a commit is checked",),
+    "install-git-hooks": ("check commits, merges and pushes, beside any hooks that exist",),
     "uninstall-git-hooks": ("remove those hooks and put the earlier ones back",),
     "uninstall-repo": ("undo init",),
     "install-codex": (),

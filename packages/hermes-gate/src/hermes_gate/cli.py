@@ -48,9 +48,7 @@ def _dispatch(words: list[str]) -> int:
         case ["boundary", "commit"]:
             return _show(api.boundary("commit"))
         case ["git-hook", name, *_] if not name.startswith("-"):
-            from hermes_gate.setup import git_hooks
-
-            return git_hooks.serve(name)
+            return _serve_git_hook(name)
     from hermes_gate.arguments import build_parser
 
     try:
@@ -59,6 +57,17 @@ def _dispatch(words: list[str]) -> int:
         return int(stop.code or 0)
     command, output = options.pop("command"), options.pop("format", "json")
     return _show(_run(command, options), output)
+
+
+def _serve_git_hook(name: str) -> int:
+    """Silent if all is well."""
+    from hermes_gate.judging.guarding import guard
+
+    refs = sys.stdin.buffer.read().decode(errors="replace") if name == "pre-push" else ""
+    result = in_repository(name, None, lambda repo: guard(repo, name, refs))
+    if not result or result.get("warnings"):
+        print(f"Hermes Gate\n{result}", file=sys.stderr)
+    return result.exit_code
 
 
 def _run(command: str, options: dict[str, Any]) -> Result:

@@ -21,12 +21,15 @@ if TYPE_CHECKING:
 
 
 def with_profile(
-    command: str, path: Folder, run: Callable[[Repository, Profile], Fields]
+    command: str,
+    path: Folder,
+    run: Callable[[Repository, Profile], Fields],
+    commit: str | None = None,
 ) -> Result:
-    from hermes_gate.engine.profile import load_profile
+    from hermes_gate.judging.governing import profile_for
 
     def configured(repo: Repository) -> Fields:
-        profile = load_profile(repo.root)
+        profile = profile_for(repo, commit and repo.commit_id(commit))
         fields = _guarded(lambda: run(repo, profile))
         return {**fields, "warnings": profile.warnings + fields.get("warnings", [])}
 

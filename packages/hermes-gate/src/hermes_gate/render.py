@@ -6,14 +6,15 @@ from typing import Any
 
 SHOWN_ELSEWHERE = frozenset(
     ("schema", "command", "status", "reason", "elapsed_ms", "receipt", "checks", "findings")
-) | {"warnings", "cached", "tree"}
+) | {"warnings", "cached", "tree", "found"}
 
 
 def as_text(result: Mapping[str, Any], checks: list[dict[str, Any]]) -> str:
     lines = [line for check in checks for line in _check_lines(check)]
+    lines += (line for row in result.get("found", []) for line in _found_lines(row))
     lines += map(_finding_line, result.get("receipt", {}).get("findings", []))
     for key, value in result.items():
-        if key not in SHOWN_ELSEWHERE and value not in (None, "", []):
+        if key not in SHOWN_ELSEWHERE and value not in (None, "", [], {}):
             lines.append(f"{key}: {_plain(value)}")
     lines += (f"warning: {warning}" for warning in result.get("warnings", []))
     summary = " ".join(filter(None, (result.get("command"), result["status"])))
@@ -34,6 +35,12 @@ def _check_lines(check: dict[str, Any]) -> Iterator[str]:
     if status != "PASS":
         for stream in ("stdout", "stderr"):
             yield from (f"    {line}".rstrip() for line in str(check.get(stream, "")).splitlines())
+
+
+def _found_lines(row: dict[str, Any]) -> Iterator[str]:
+    used = f"used by {' and '.join(row['used'])}" if row["used"] else "not used"
+    yield f"{row['status']:<5} {row['name']} (from {row['source']}; {used})"
+    yield from (f"    {line}".rstrip() for line in row.get("output", "").splitlines()[-8:])
 
 
 def _finding_line(finding: dict[str, Any]) -> str:

@@ -1,6 +1,6 @@
 """Hooks for Claude Code and Codex. They fail open; the boundary that one consults does not."""
 
-# ruff: noqa: PTH100, PTH110, PTH111, PTH112, PTH118, PTH120 - pathlib is slow.
+# ruff: noqa: PTH100 - pathlib is slow.
 import json
 import os
 import sys
@@ -8,11 +8,11 @@ from typing import Any
 
 INSTRUCTION = (
     "In a repository with .hermes/gate.toml, run `hermes-gate fast` before you commit or finish, "
-    "and `hermes-gate review` before you push or open a pull request. Those steps are refused "
-    "without a PASS for the same content. A PASS gives no permission to push or publish."
+    "and `hermes-gate repair` if it asks for formatting. A commit, push or pull request is refused "
+    "without a PASS for the same content, and the refusal names the command that earns it. "
+    "A PASS gives no permission to push or publish."
 )
 LARGEST_PAYLOAD = 16 * 1024 * 1024
-SESSION_LIFETIME = 30 * 24 * 3600
 
 
 def serve(event: str, on_failure: dict[str, Any] | None = None) -> int:
@@ -48,55 +48,14 @@ def _pre_tool_use(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
 
 
 def _session_start(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
-    from hermes_gate.engine.git import Repository
-    from hermes_gate.engine.profile import load_profile
-    from hermes_gate.engine.scope import Target, resolve_scope
-    from hermes_gate.engine.storage import write_json
-    from hermes_gate.receipts.store import remove_older_than
+    from hermes_gate.agents.sessions import begin
 
-    with Repository(cwd) as repo:
-        exclusions = load_profile(repo.root).exclusions
-        path = _baseline_path(payload, repo.root)
-        if payload.get("source") not in ("resume", "compact") or not os.path.exists(path):
-            scope = resolve_scope(repo, Target(repo.head), exclusions)
-            write_json(path, {"schema": "hermes-gate/session-v1", "dirty": scope.changes})
-            remove_older_than(os.path.dirname(path), SESSION_LIFETIME)
+    begin(payload, cwd)
     context = {"hookEventName": "SessionStart", "additionalContext": INSTRUCTION}
     return {"continue": True, "hookSpecificOutput": context}
 
 
 def _stop(payload: dict[str, Any], cwd: str) -> dict[str, Any]:
-    """Check what this session changed. It adds to the stored passes and replaces no receipt."""
-    from hermes_gate.agents.judge import feedback
-    from hermes_gate.engine.git import Repository
-    from hermes_gate.engine.profile import Profile
-    from hermes_gate.engine.scope import Target, resolve_scope
-    from hermes_gate.engine.storage import read_json
-    from hermes_gate.envelope import with_profile
-    from hermes_gate.judging.checking import check
-    from hermes_gate.judging.exemption import touches_code
+    from hermes_gate.agents.sessions import judge_stop
 
-    def run(repo: Repository, profile: Profile) -> dict[str, Any]:
-        before = read_json(_baseline_path(payload, repo.root)).get("dirty", {})
-        scope = resolve_scope(repo, Target(repo.head), profile.exclusions)
-        own = {path: now for path, now in scope.changes.items() if before.get(path) != list(now)}
-        scope = scope._replace(changes=own)
-        if not touches_code(profile, scope):
-            return {"status": "NOT_APPLICABLE"}
-        return check(repo, profile, "fast", scope).outcome._asdict()
-
-    if not os.path.isdir(cwd):
-        return {"continue": True}
-    result = with_profile("fast", cwd, run)
-    if result.status not in ("FAIL", "ERROR"):
-        return {"continue": True}
-    message = f"Hermes Gate {result.status}: {feedback(result)}\nFix it, then run hermes-gate fast."
-    return {"continue": True, "systemMessage": message}
-
-
-def _baseline_path(payload: dict[str, Any], root: str) -> str:
-    from hermes_gate.engine.storage import digest
-
-    cache = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
-    name = digest([payload.get("session_id"), root])
-    return os.path.join(cache, "hermes-gate", "sessions", f"{name}.json")
+    return judge_stop(payload, cwd)

@@ -12,9 +12,10 @@ from hermes_gate.agents.shell import UNKNOWN
 from hermes_gate.engine.content import Content, commit_content, index_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import LOCATION_VARIABLES, Repository
-from hermes_gate.engine.scope import head_or_empty
-from hermes_gate.judging.boundaries import is_adopted, judge, sent_base
+from hermes_gate.engine.scope import Since, head_or_empty, uncommitted
+from hermes_gate.judging.boundaries import judge, sent_since
 from hermes_gate.judging.checking import last_surroundings
+from hermes_gate.judging.governing import is_adopted
 
 READ_ONLY_PROGRAMS = frozenset(
     ("", "echo", "printf", "cat", "ls", "pwd", "true", "false", "test", "[", "[[", ":", "set")
@@ -206,7 +207,7 @@ class Forecast:
         else:
             foreseen.pending += [(cwd, ["add", "--update", "--", *paths])] if as_well else []
             content = foreseen.commit_index()
-        self._require(foreseen, "commit", content, head_or_empty(repo))
+        self._require(foreseen, "commit", content, uncommitted(repo))
 
     def _push(self, foreseen: Foreseen, words: list[str]) -> None:
         options, operands = split_options(words, PUSH_VALUE_OPTIONS)
@@ -243,22 +244,21 @@ class Forecast:
         current = ("HEAD", "@", branch, branch.removeprefix("refs/heads/"), foreseen.new_branch)
         source = "HEAD" if source and source in current else source
         if foreseen.committed and source == "HEAD":
-            base = sent_base(repo, name, repo.head) if repo.head else repo.empty_tree
+            since = sent_since(repo, name, repo.head) if repo.head else Since(repo.empty_tree)
             try:
-                self._require(foreseen, name, foreseen.committed, base)
+                self._require(foreseen, name, foreseen.committed, since)
             except GateError:
                 raise GateError(f"{name} lacks receipts; commit first, and {SEPARATELY}") from None
-        elif tip := repo.commit_id(source):  # Otherwise a deletion, or a name Git will refuse.
-            self._require(
-                foreseen, name, commit_content(repo, tip), sent_base(repo, name, tip, source)
-            )
+        # With no tip it is a deletion, or a name that Git will refuse.
+        elif (tip := repo.commit_id(source)) and is_adopted(repo, tip):
+            self._require(foreseen, name, commit_content(repo, tip), sent_since(repo, name, tip))
 
-    def _require(self, foreseen: Foreseen, name: str, content: Content, base: str) -> None:
+    def _require(self, foreseen: Foreseen, name: str, content: Content, since: Since) -> None:
         repo = foreseen.repo
-        verdict = judge(repo, name, content, base, last_surroundings(repo))
-        if verdict["status"] != "PASS":
-            verdict = judge(repo, name, content, base)
-        if verdict["status"] != "PASS":
+        verdict = judge(repo, name, content, since, last_surroundings(repo))
+        if verdict.get("missing"):
+            verdict = judge(repo, name, content, since)
+        if verdict.get("missing"):
             unstaged = name == "commit" and content.tree != index_content(repo).tree
             hint = " once the change is staged, by a command of its own" if unstaged else ""
             raise GateError(verdict["reason"] + hint)

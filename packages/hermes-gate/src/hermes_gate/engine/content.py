@@ -12,8 +12,17 @@ from hermes_gate.engine.globs import matcher
 from hermes_gate.engine.storage import digest, file_digest, remember
 
 DELETED, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+REGULAR = ("100644", "100755")
 # An untracked, excluded file is taken for a tool's by-product, except in these folders.
 NEVER_GENERATED = (".hermes/", "vendor/")
+
+
+class Look(NamedTuple):
+    """How the working tree was when it was read."""
+
+    began: int
+    index_file: str  # A private one, which holds every file's times.
+    submodules: list[str]
 
 
 class Content(NamedTuple):
@@ -22,6 +31,7 @@ class Content(NamedTuple):
     dirty_submodules: dict[str, str]
     commit: str | None = None
     index_tree: str = ""  # Beside the working tree; empty during a merge conflict.
+    look: Look | None = None
 
     @property
     def identity(self) -> str:
@@ -47,7 +57,7 @@ def index_content(repo: Repository, index: str | None = None) -> Content:
 
 def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
     """The tree that `git add -A` would stage, were Git told to overlook nothing."""
-    index = repo.copy_index()
+    began, index = repo.clock(), repo.copy_index()
     compare = ("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
     modified = repo.start(*compare, index=index)
     untracked = repo.start("ls-files", "-z", "--others", "--exclude-standard", index=index)
@@ -58,18 +68,25 @@ def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
     if _reveal_hidden_entries(repo, index, facts):
         fields = split_names(repo.run(*compare, index=index))
     statuses = dict(zip(fields[1::2], fields[::2], strict=True))
-    excluded = matcher(exclusions)
-    for path in others:
-        # A final slash marks a nested repository, which is content once it is a submodule.
-        if not path.endswith("/") and (path.startswith(NEVER_GENERATED) or not excluded(path)):
-            statuses[path] = "A"
+    statuses |= dict.fromkeys(new_content(others, exclusions), "A")
     tree = _overlay(repo, index, statuses) if statuses or not facts["tree"] else facts["tree"]
     dirty = {}
     for path, submodule in submodules(repo, facts["submodules"]):
         inner = working_content(submodule, exclusions)
         if inner.identity != submodule.head_tree:
             dirty[path] = inner.identity
-    return Content("working", tree, dirty, index_tree=facts["tree"])
+    look = Look(began, index, facts["submodules"])
+    return Content("working", tree, dirty, index_tree=facts["tree"], look=look)
+
+
+def new_content(untracked: list[str], exclusions: tuple[str, ...]) -> list[str]:
+    """A final slash marks a nested repository, which is content once it is a submodule."""
+    excluded = matcher(exclusions)
+    return [
+        path
+        for path in untracked
+        if not path.endswith("/") and (path.startswith(NEVER_GENERATED) or not excluded(path))
+    ]
 
 
 def submodules(repo: Repository, paths: list[str]) -> Iterator[tuple[str, Repository]]:
@@ -105,11 +122,11 @@ def _index_facts(repo: Repository, index: str) -> dict[str, Any]:
             "submodules": sorted({path for _, mode, path in rows if mode == SUBMODULE}),
         }
 
-    facts: dict[str, Any] = remember(repo.shared_state, "index", _index_checksum(repo, index), read)
+    facts: dict[str, Any] = remember(repo.shared_state, "index", index_checksum(repo, index), read)
     return read() if facts["tree"] and not repo.has_tree(facts["tree"]) else facts  # After a gc.
 
 
-def _index_checksum(repo: Repository, index: str) -> str:
+def index_checksum(repo: Repository, index: str) -> str:
     """Git ends an index with its checksum, or with zeros under `index.skipHash`."""
     if not os.path.exists(index):
         return repo.empty_tree

@@ -1,6 +1,6 @@
 """A Git repository, read without touching the user's index or files."""
 
-# ruff: noqa: PTH103, PTH106, PTH108, PTH110, PTH118, PTH123 - pathlib is slow.
+# ruff: noqa: PTH103, PTH106, PTH108, PTH110, PTH116, PTH118, PTH123 - pathlib is slow.
 import os
 from collections.abc import Callable, Iterable, Mapping
 from typing import Self
@@ -63,7 +63,8 @@ class Repository:
         self.state = os.path.join(self.git_dir, "hermes-gate")
         self.shared_state = os.path.join(self.common_dir, "hermes-gate")
         self._scratch = os.path.join(self.shared_state, "tmp", os.urandom(8).hex())
-        self._private_objects: dict[str, str] = {}
+        self.private_objects = ""
+        self.answers: dict[tuple[str, ...], str | None] = {}  # Of programs asked by this command.
         self._env = {
             **neutral_environment(),
             "GIT_DIR": self.git_dir,
@@ -82,6 +83,12 @@ class Repository:
                 os.unlink(os.path.join(folder, name))
             os.rmdir(folder)
 
+    @property
+    def main_checkout(self) -> str:
+        """The first working tree, if this is a linked one; else this one."""
+        folder, name = os.path.split(self.common_dir)
+        return folder if name == ".git" and self.git_dir != self.common_dir else self.root
+
     def start(
         self,
         *args: str,
@@ -91,7 +98,9 @@ class Repository:
         accept: tuple[int, ...] = (0,),
     ) -> Callable[[], bytes]:
         """Start Git, and return the function that waits for its output."""
-        env = {**self._env, **({} if durable else self._private_objects)}
+        env = dict(self._env)
+        if self.private_objects and not durable:
+            env["GIT_OBJECT_DIRECTORY"] = self.private_objects
         if index:
             env["GIT_INDEX_FILE"] = index
         settings = [word for setting in STRICT_SETTINGS for word in ("-c", setting)]
@@ -135,6 +144,12 @@ class Repository:
         os.makedirs(self._scratch, exist_ok=True)
         return os.path.join(self._scratch, os.urandom(6).hex())
 
+    def clock(self) -> int:
+        """The time as the file system keeps it, which lags the system's or is another machine's."""
+        os.makedirs(self._scratch, exist_ok=True)
+        os.utime(self._scratch)
+        return os.stat(self._scratch).st_ctime_ns
+
     def copy_index(self, source: str | None = None) -> str:
         """A private index. Git replaces an index and never edits one, so a link is a snapshot."""
         source, copy = source or self.index, self.scratch_path()
@@ -150,9 +165,9 @@ class Repository:
 
     def keep_objects_private(self) -> None:
         """Send new objects to scratch space, so that unstaged work never enters the repository."""
-        if not self._private_objects:
+        if not self.private_objects:
             objects = self.scratch_path()
             os.makedirs(os.path.join(objects, "info"))
             with open(os.path.join(objects, "info", "alternates"), "wb") as stream:
                 stream.write(os.fsencode(os.path.join(self.common_dir, "objects")))
-            self._private_objects = {"GIT_OBJECT_DIRECTORY": objects}
+            self.private_objects = objects

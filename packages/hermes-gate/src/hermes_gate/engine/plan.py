@@ -44,13 +44,15 @@ def plan_jobs(
         by_name.setdefault(path.rpartition("/")[2], []).append(path)
     jobs = []
     for stage in stages:
-        matches = matcher(stage.globs)
+        matches = _matcher_of(stage)
         concerned = any(map(matches, scope.changes))
-        # New rules apply to old files too. A repair keeps to the files that were touched.
-        new_rules = kind != "repair" and _rules_changed(repo, scope, stage, by_name)
+        # New rules apply to old files too. What rewrites files keeps to those that were touched.
+        rewrites = kind == "repair" or stage.fixes
+        new_rules = not rewrites and _rules_changed(repo, scope, stage, by_name)
         if not stage.takes_files:
             files = []
-            concerned = concerned or new_rules or in_submodule
+            # Two sound halves of a merge can make a whole that does not build.
+            concerned = concerned or new_rules or in_submodule or any(map(matches, scope.brought))
         elif stage.role == "adapter":
             files = [path for path, entry in scope.changes.items() if entry.mode != SUBMODULE]
         elif stage.role == "lintlang":
@@ -67,6 +69,11 @@ def plan_jobs(
     return jobs
 
 
+def _matcher_of(stage: Stage) -> Callable[[str], bool]:
+    wanted, unwanted = matcher(stage.globs), matcher(stage.exclude)
+    return (lambda path: wanted(path) and not unwanted(path)) if stage.exclude else wanted
+
+
 def argument_paths(stage: Stage) -> list[str]:
     """The words of a command that could name a file, such as `x` in `--config=x`."""
     words = (word.partition("=")[2] if word.startswith("-") else word for word in stage.argv)
@@ -76,14 +83,14 @@ def argument_paths(stage: Stage) -> list[str]:
 def _rules_changed(
     repo: Repository, scope: Scope, stage: Stage, by_name: dict[str, list[str]]
 ) -> bool:
-    if stage.role != "stage":
+    if stage.role != "stage" or not stage.sufficient:
         return False
     if any(path in scope.changes for path in (*argument_paths(stage), *stage.inputs)):
         return True
     if stage.config and any(map(matcher(stage.config), scope.changes)):
         return True
-    tools = _tool_names(stage)
-    if not by_name.keys().isdisjoint(name for tool in tools for name in _settings_names(tool)):
+    tools = tool_names(stage)
+    if not by_name.keys().isdisjoint(name for tool in tools for name in settings_names(tool)):
         return True
 
     def tool_tables(document: dict[str, Any]) -> object:
@@ -103,7 +110,7 @@ def _rules_changed(
     )
 
 
-def _tool_names(stage: Stage) -> set[str]:
+def tool_names(stage: Stage) -> set[str]:
     """Every word that might be a tool: `ruff` in `uv run ruff`, or in `sh -c 'ruff check'`."""
     words = (part for word in (*stage.argv, *stage.tools) for part in word.split())
     names = {os.path.basename(word) for word in words if not word.startswith(("-", "{", "."))}
@@ -111,7 +118,7 @@ def _tool_names(stage: Stage) -> set[str]:
     return names | {*SCRIPT_TOOLS, "package"} if names & PACKAGE_MANAGERS else names
 
 
-def _settings_names(tool: str) -> list[str]:
+def settings_names(tool: str) -> list[str]:
     if tool == "package":
         return ["package.json"]
     endings = (*SETTINGS_ENDINGS, "js", "cjs", "mjs", "ts")

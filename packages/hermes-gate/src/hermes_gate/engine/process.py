@@ -1,14 +1,16 @@
 """Run one command under a time limit, keeping the head and the tail of what it prints."""
 
+# ruff: noqa: PTH112, PTH208 - pathlib is slow.
+import contextlib
+import gc
 import os
 import re
-import selectors
-import subprocess
+import select
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
-from hermes_gate.engine.reaper import REAPER_ARGV
+from hermes_gate.engine.reaper import REAPER_ARGV, supervise
 from hermes_gate.engine.stopping import stop_reason
 
 OUTPUT_LIMIT = 32 * 1024
@@ -74,25 +76,18 @@ def execute(
     """Run `argv`. The reason is empty only if it exited with 0 in time."""
     started = time.monotonic()
     stdout, stderr, report = stdout or Capture(), stderr or Capture(), Capture()
-    report_fd, reporter = os.pipe()
-    try:
-        with subprocess.Popen(
-            [*REAPER_ARGV, str(reporter), *argv],
-            cwd=cwd,
-            env=env,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            pass_fds=[reporter],
-            start_new_session=True,
-        ) as reaper:
-            os.close(reporter)
-            assert reaper.stdout is not None
-            assert reaper.stderr is not None
-            sinks = {reaper.stdout.fileno(): stdout, reaper.stderr.fileno(): stderr}
-            reason = _drain(reaper, {**sinks, report_fd: report}, report_fd, timeout)
-    finally:
-        os.close(report_fd)
+    (orders, stdin), *streams = (os.pipe() for _ in range(4))
+    sinks = dict(zip((ours for ours, _ in streams), (stdout, stderr, report), strict=True))
+    with contextlib.ExitStack() as stack:
+        for descriptor in sinks:
+            stack.callback(os.close, descriptor)
+        leash = stack.enter_context(os.fdopen(stdin, "wb"))
+        reaper = _start_reaper(list(argv), cwd, dict(env), [orders, *(end for _, end in streams)])
+        try:
+            reason = _drain(leash, sinks, streams[-1][0], timeout)
+        finally:
+            leash.close()
+            os.waitpid(reaper, 0)
     returncode = None
     if not reason:
         match report.text().split()[:2]:
@@ -107,32 +102,54 @@ def execute(
     return Execution(returncode, reason, stdout, stderr, int((time.monotonic() - started) * 1000))
 
 
-def _drain(
-    reaper: "subprocess.Popen[bytes]", sinks: dict[int, Capture], report_fd: int, timeout: float
-) -> str:
+def _start_reaper(argv: list[str], cwd: str, env: dict[str, str], ends: list[int]) -> int:
+    """`ends` become its descriptors 0 to 3, and are closed here."""
+    try:
+        # A fork saves starting Python again, but is safe only in a process with one thread.
+        if not os.path.isdir("/proc/self/task") or len(os.listdir("/proc/self/task")) > 1:
+            actions = [(os.POSIX_SPAWN_DUP2, end, number) for number, end in enumerate(ends)]
+            command = [*REAPER_ARGV, cwd, *argv]
+            return os.posix_spawn(command[0], command, env, file_actions=actions, setsid=True)
+        if reaper := os.fork():
+            return reaper
+        try:
+            gc.disable()  # Nothing of the caller's may be finalised twice.
+            os.setsid()
+            for number, end in enumerate(ends):
+                os.dup2(end, number)
+            os.closerange(len(ends), max(map(int, os.listdir("/proc/self/fd"))) + 1)
+            supervise(cwd, argv, env)
+        finally:
+            os._exit(0)
+    finally:
+        for end in ends:
+            os.close(end)
+
+
+def _drain(leash: BinaryIO, sinks: dict[int, Capture], report_fd: int, timeout: float) -> str:
     """Read until the reaper is gone. Returns why the command was ended, if it was."""
     deadline, reason = time.monotonic() + timeout, ""
-    with selectors.DefaultSelector() as selector:
-        for descriptor in sinks:
-            selector.register(descriptor, selectors.EVENT_READ)
+    poller, unfinished = select.poll(), set(sinks)
+    for descriptor in sinks:
+        poller.register(descriptor, select.POLLIN)
 
-        def read(wait: float) -> bool:
-            ready = selector.select(wait)
-            for key, _ in ready:
-                if data := os.read(key.fd, 65536):
-                    sinks[key.fd].add(data)
-                else:
-                    selector.unregister(key.fd)
-            return bool(ready)
+    def read(milliseconds: int) -> bool:
+        ready = poller.poll(milliseconds)
+        for descriptor, _ in ready:
+            if data := os.read(descriptor, 65536):
+                sinks[descriptor].add(data)
+            else:
+                poller.unregister(descriptor)
+                unfinished.remove(descriptor)
+        return bool(ready)
 
-        while report_fd in selector.get_map():
-            read(0.02)
-            if not reason and (stop_reason() or time.monotonic() > deadline):
-                reason = stop_reason() or f"timeout after {timeout:.3g} s"
-                assert reaper.stdin is not None
-                reaper.stdin.close()
-        # A daemon that the command left behind may hold the pipes open: take what is there.
-        for _ in range(32):
-            if not read(0):
-                break
+    while report_fd in unfinished:
+        read(20)
+        if not reason and (stop_reason() or time.monotonic() > deadline):
+            reason = stop_reason() or f"timeout after {timeout:.3g} s"
+            leash.close()
+    # A daemon that the command left behind may hold the pipes open: take what is there.
+    for _ in range(32):
+        if not read(0):
+            break
     return reason

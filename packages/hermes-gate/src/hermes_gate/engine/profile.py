@@ -17,6 +17,7 @@ DEFAULT_EXCLUSIONS = (
     *(".git/**", RUNNER_PATH, ".pytest_cache/**", ".ruff_cache/**", "**/__pycache__/**"),
     *("vendor/**", "node_modules/**", "dist/**", "build/**"),
 )
+DIFF_CHECKS = frozenset(("diff-check", "conflict-check"))  # The runner's own commands.
 STAGE_KINDS = ("fast", "full", "repair")
 ADAPTER_FLOORS = {"pygate": "0.2.0", "quick-gate": "0.2.3"}
 MATERIAL_CATEGORIES = ("correctness", "security", "data-loss", "concurrency", "api-contract")
@@ -36,15 +37,22 @@ class Stage(NamedTuple):
     reads_diff: bool = False
     role: str = "stage"  # Or "lintlang", "adapter" or "review".
     options: tuple[str, ...] = ()  # What else decides the outcome in that role.
+    exclude: tuple[str, ...] = ()
+    fixes: bool = False
+    sufficient: bool = True
 
     @property
     def takes_files(self) -> bool:
-        return FILES in self.argv or self.role == "adapter"
+        return FILES in self.argv or self.fixes or self.role == "adapter"
+
+    @property
+    def starts_runner(self) -> bool:
+        return self.argv[:2] in (("python3", RUNNER_PATH), ("python", RUNNER_PATH))
 
 
 class Review(NamedTuple):
     argv: tuple[str, ...] = ("coderabbit", "review", "--agent")
-    timeout: float = 180.0
+    timeout: float = 1800.0  # Half of CodeRabbit's reviews take over 4.5 minutes, some 30.
     severities: tuple[str, ...] = ("critical", "major")
     categories: tuple[str, ...] = MATERIAL_CATEGORIES
     fallback_argv: tuple[str, ...] = ()
@@ -58,6 +66,7 @@ class Profile(NamedTuple):
     adapter_status: str
     exclusions: tuple[str, ...]
     dependency_dirs: tuple[str, ...]
+    path: tuple[str, ...]
     jobs: int
     stages: dict[str, list[Stage]]
     adapter: Stage | None
@@ -69,6 +78,9 @@ class Profile(NamedTuple):
         if self.adapter is None:
             return self.stages[kind]
         return [self.adapter, *(stage for stage in self.stages[kind] if stage.role == "lintlang")]
+
+    def has_real_check(self, kind: str) -> bool:
+        return any(stage.sufficient for stage in self.checks(kind))
 
 
 def invalid_profile(problem: str) -> GateError:
@@ -213,6 +225,7 @@ def build_profile(
         adapter_status=gate.text("adapter_status", "NOT_CONFIGURED"),
         exclusions=gate.globs("exclusions", default_exclusions, required=bool(default_exclusions)),
         dependency_dirs=gate.words("dependency_dirs", ("node_modules", ".venv", "venv")),
+        path=gate.words("path"),
         jobs=jobs,
         stages=stages,
         adapter=_adapter(top.table("adapter")),
@@ -240,7 +253,10 @@ def _stage(table: Table, kind: str, number: int) -> Stage:
         tools=table.words("tools"),
         inputs=table.words("inputs"),
         config=table.globs("config"),
-        reads_diff=table.flag("reads_diff", "diff-check" in argv or argv[0] == "git"),
+        reads_diff=table.flag("reads_diff", argv[0] == "git" or not DIFF_CHECKS.isdisjoint(argv)),
+        exclude=table.globs("exclude"),
+        fixes=table.flag("fixes"),
+        sufficient=table.flag("sufficient", True),
     )
 
 
@@ -282,3 +298,12 @@ def _review(table: Table) -> Review:
         fallback_argv=table.words("fallback_argv"),
         fallback_model=table.text("fallback_model", default.fallback_model),
     )
+
+
+def search_path(profile: Profile, *checkouts: str) -> str:
+    """`PATH` with `gate.path` in front, each folder from the first checkout that has it."""
+    found = (
+        next(filter(os.path.isdir, (os.path.join(root, folder) for root in checkouts)), None)
+        for folder in profile.path
+    )
+    return os.pathsep.join([*filter(None, found), os.environ.get("PATH", os.defpath)])

@@ -12,14 +12,15 @@ import sys
 import time
 
 REAPER_ARGV = (sys.executable, "-I", "-S", os.path.abspath(__file__), "--reap")
+REPORT_FD = 3
 GRACE_SECONDS = 0.25
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def supervise(report_fd: int, argv: list[str]) -> None:
-    """Write `exit N`, or `errno N` if the command cannot start, to `report_fd`."""
+def supervise(cwd: str, argv: list[str], env: dict[str, str]) -> None:
+    """Write `exit N`, or `errno N` if the command cannot start, to `REPORT_FD`."""
     _adopt_orphans()
-    os.set_inheritable(report_fd, False)
+    os.set_inheritable(REPORT_FD, False)
     wake, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker)
@@ -27,25 +28,26 @@ def supervise(report_fd: int, argv: list[str]) -> None:
         signal.signal(number, lambda *_: None)
     child = os.fork()
     if child == 0:
-        _become(argv, report_fd)
-    while sys.stdin not in select.select([sys.stdin, wake], [], [])[0]:
+        _become(cwd, argv, env)
+    while 0 not in select.select([0, wake], [], [])[0]:
         if set(os.read(wake, 4096)) != {signal.SIGCHLD}:
             break
         if (code := _collect().get(child)) is not None:
-            os.write(report_fd, b"exit %d\n" % code)
+            os.write(REPORT_FD, b"exit %d\n" % code)
             return
     _end_tree(child)
 
 
-def _become(argv: list[str], report_fd: int) -> None:
+def _become(cwd: str, argv: list[str], env: dict[str, str]) -> None:
     try:
+        os.chdir(cwd)
         os.setsid()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores these; tools must not.
             signal.signal(number, signal.SIG_DFL)
-        os.execvp(argv[0], argv)
+        os.execvpe(argv[0], argv, env)
     except OSError as error:
-        os.write(report_fd, b"errno %d\n" % (error.errno or 0))
+        os.write(REPORT_FD, b"errno %d\n" % (error.errno or 0))
     finally:
         os._exit(127)
 
@@ -113,5 +115,5 @@ def _parents() -> dict[int, int]:
 
 
 if __name__ == "__main__" and sys.argv[1:2] == ["--reap"]:
-    supervise(int(sys.argv[2]), sys.argv[3:])
+    supervise(sys.argv[2], sys.argv[3:], dict(os.environ))
     os._exit(0)

@@ -7,16 +7,17 @@ import time
 from typing import Any
 
 from hermes_gate.engine.errors import GateError
-from hermes_gate.engine.git import Repository, neutral_environment
-from hermes_gate.engine.outcome import combine
-from hermes_gate.engine.plan import plan_jobs
+from hermes_gate.engine.git import Repository
+from hermes_gate.engine.outcome import Outcome, conclude
+from hermes_gate.engine.plan import Job, plan_jobs
 from hermes_gate.engine.profile import load_profile
 from hermes_gate.engine.scope import Target, named_commit, resolve_scope
-from hermes_gate.engine.stages import run_jobs, run_stage
+from hermes_gate.engine.stages import run_stage
 from hermes_gate.engine.stopping import stopping_on_signals
-from hermes_gate.engine.whitespace import whitespace_problems
+from hermes_gate.engine.whitespace import conflict_problems, whitespace_problems
+from hermes_gate.engine.workspace import Needs, Workspace, run_in_workspaces
 
-RUNNER_USAGE = "usage: runner.py fast|full [--base REV | --all], or runner.py diff-check FILES"
+RUNNER_USAGE = "usage: runner.py fast|full [--base REV | --all], or diff-check|conflict-check FILES"
 
 
 def runner_main(argv: list[str], version: str) -> int:
@@ -25,8 +26,8 @@ def runner_main(argv: list[str], version: str) -> int:
     if len(options) == 1 and options[0].startswith("--base="):
         options = options[0].split("=", 1)
     match command, options:
-        case "diff-check", files:
-            return _diff_check(files)
+        case (("diff-check" | "conflict-check"), files):
+            return _check_lines(command, files)
         case (("fast" | "full"), []):
             target = Target(base=os.environ.get("HERMES_GATE_BASE"))
         case (("fast" | "full"), ["--all"]):
@@ -54,18 +55,19 @@ def _usage_error(reason: str) -> int:
     return 2
 
 
-def _diff_check(files: list[str]) -> int:
+def _check_lines(command: str, files: list[str]) -> int:
+    find = whitespace_problems if command == "diff-check" else conflict_problems
     try:
         with Repository() as repo:
-            problems = whitespace_problems(repo, files, os.environ.get("HERMES_GATE_RANGE", ""))
+            problems = find(repo, files, os.environ.get("HERMES_GATE_RANGE", ""))
     except (GateError, OSError) as error:
-        problems = f"diff-check: {error}\n".encode(errors="replace")
+        problems = f"{command}: {error}\n".encode(errors="replace")
     sys.stdout.buffer.write(problems)
     return 1 if problems else 0
 
 
 def _run_profile(repo: Repository, kind: str, target: Target) -> dict[str, Any]:
-    profile = load_profile(repo.root, default_exclusions=())
+    profile = load_profile(repo.root, default_exclusions=())._replace(adapter=None)
     if not profile.stages[kind]:
         raise GateError(f"the profile declares no [[{kind}]] stage", "NOT_CONFIGURED")
     span = f"{repo.empty_tree}..HEAD" if target.all_files and repo.head else ""
@@ -80,15 +82,14 @@ def _run_profile(repo: Repository, kind: str, target: Target) -> dict[str, Any]:
     scope = resolve_scope(repo, target, profile.exclusions)
     if not span and repo.head and scope.base != repo.head:
         span = f"{scope.base}..HEAD"
-    env = {**neutral_environment(), "HERMES_GATE_RANGE": span}
+
+    def run(job: Job, workspace: Workspace, timeout: float) -> Outcome:
+        env = {**workspace.environment(job.stage), "HERMES_GATE_RANGE": span}
+        return run_stage(job, workspace.root, env, timeout)
+
+    jobs = plan_jobs(repo, scope, kind, profile.stages[kind], profile.exclusions)
     with stopping_on_signals():
-        outcomes = run_jobs(
-            plan_jobs(repo, scope, kind, profile.stages[kind], profile.exclusions),
-            lambda job, timeout: run_stage(job, repo.root, env, timeout),
-            workers=profile.jobs,
-            budget=profile.fast_budget if kind == "fast" else float("inf"),
-            stop_at_failure=kind == "fast",
-        )
-    status, reason, checks, _, _ = combine(outcomes)
+        ran = run_in_workspaces(repo, profile, kind, scope, jobs, run, Needs())
+    status, reason, checks, _, _ = conclude(profile, kind, jobs, [ran.spoilt, *ran.outcomes])
     warnings = {"warnings": profile.warnings} if profile.warnings else {}
     return {"status": status, "reason": reason, "checks": checks, "range": span, **warnings}

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 
@@ -43,10 +44,12 @@ def run_stage(job: Job, cwd: str, env: Mapping[str, str], timeout: float) -> Out
     def expanded(paths: list[str]) -> list[str]:
         return [part for word in stage.argv for part in (paths if word == FILES else [word])]
 
+    # The `python3` of the project's environment may be too old for the runner.
+    program = sys.executable if stage.starts_runner else stage.argv[0]
     stdout, stderr, started = Capture(), Capture(), time.monotonic()
-    for batch in batches(files):
+    for batch in batches(files if FILES in stage.argv else []):
         left = timeout - (time.monotonic() - started)
-        run = execute(expanded(batch), cwd, env, left, stdout, stderr)
+        run = execute([program, *expanded(batch)[1:]], cwd, env, left, stdout, stderr)
         if run.reason:
             break
     reason = f"timeout after {timeout:.3g} s" if run.reason.startswith("timeout") else run.reason

@@ -1,12 +1,15 @@
 """Small files that are written whole or not at all."""
 
-# ruff: noqa: PTH103, PTH105, PTH108, PTH118, PTH120, PTH123 - pathlib is slow.
+# ruff: noqa: PTH103, PTH105, PTH108, PTH112, PTH114, PTH118, PTH120, PTH123 - pathlib is slow.
 import contextlib
 import hashlib
 import json
 import os
+import time
 from collections.abc import Callable
 from typing import Any
+
+DAY = 24 * 3600
 
 
 def digest(value: Any) -> str:
@@ -65,3 +68,20 @@ def remember(folder: str, topic: str, key: str, compute: Callable[[], Any]) -> A
         with contextlib.suppress(OSError):
             write_sealed(slot, "hermes-gate/memo-v1", key, value)
     return value
+
+
+def remove(path: str) -> None:
+    """A file, a link or a whole folder, if it is there. Links are never followed."""
+    import shutil
+
+    if os.path.isdir(path) and not os.path.islink(path):
+        shutil.rmtree(path)
+    elif os.path.lexists(path):
+        os.unlink(path)
+
+
+def remove_older_than(folder: str, seconds: float) -> None:
+    with contextlib.suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if time.time() - entry.stat(follow_symlinks=False).st_mtime > seconds:
+                remove(entry.path)

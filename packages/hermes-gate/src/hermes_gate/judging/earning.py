@@ -1,84 +1,108 @@
 """Run stages in a watched workspace, and store only the passes that were earned."""
 
-import functools
+import os
 
-from hermes_gate.engine.git import Repository, neutral_environment
+from hermes_gate.engine.errors import GateError
+from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.plan import Job
-from hermes_gate.engine.profile import Profile
+from hermes_gate.engine.profile import Profile, Stage
 from hermes_gate.engine.scope import Scope
-from hermes_gate.engine.stages import run_jobs, run_stage
-from hermes_gate.engine.stopping import stop_reason
-from hermes_gate.receipts.identity import Keys, Surroundings
-from hermes_gate.receipts.store import Store
+from hermes_gate.engine.stages import run_stage
+from hermes_gate.engine.workspace import (
+    BY_PRODUCT_ADVICE,
+    Needs,
+    Ran,
+    RunJob,
+    Workspace,
+    run_in_workspaces,
+    some_of,
+)
+from hermes_gate.receipts.identity import Keys, current_keys, link_targets
+from hermes_gate.receipts.store import NO_RECEIPT, Store
 from hermes_gate.receipts.versions import tool_version
-from hermes_gate.receipts.workspace import Workspace, open_workspace
 
 
 def earn_passes(
-    repo: Repository, profile: Profile, kind: str, scope: Scope, jobs: list[Job], *, fresh: bool
-) -> tuple[list[Outcome | None], Outcome | None, list[str]]:
-    """Each job's outcome; an error if the whole run was spoilt; and warnings."""
-    store, surroundings = Store(repo), Surroundings.current(profile)
-
-    def look() -> tuple[Keys, list[str]]:
-        keys = Keys(repo, surroundings)
-        return keys, [keys.of_stage(kind, job.stage, scope) for job in jobs]
-
-    before, keys = look()
+    repo: Repository,
+    profile: Profile,
+    kind: str,
+    scope: Scope,
+    jobs: list[Job],
+    before: Keys,
+    *,
+    fresh: bool,
+) -> tuple[Ran, list[str]]:
+    """What ran, and warnings."""
+    store, keys = Store(repo), [before.of_stage(kind, job.stage, scope) for job in jobs]
     if fresh:  # Withdrawn first, so that a kill after a failure cannot leave the old PASS.
         for key in keys:
             store.revoke(key)
-    stages = [job.stage for job in jobs]
-    with open_workspace(repo, profile, scope, stages) as workspace:
-        outcomes = run_jobs(
-            jobs,
-            functools.partial(_run_job, repo, kind, scope, workspace.root),
-            workers=profile.jobs,
-            budget=profile.fast_budget if kind == "fast" else float("inf"),
-            stop_at_failure=kind == "fast",
-        )
-        spoilt, warnings = disturbance(workspace)
-    after, keys_after = look()
-    if keys_after != keys or after.outside_stamps() != before.outside_stamps():
-        warnings.append("no receipt: a tool or input changed during the run; run it again")
-    for position, (key, job, outcome) in enumerate(zip(keys, jobs, outcomes, strict=True)):
+    needs = needs_of(repo, before, scope, [job.stage for job in jobs])
+    run = job_runner(repo, before, kind, scope)
+    ran = run_in_workspaces(repo, profile, kind, scope, jobs, run, needs)
+    after, warnings = current_keys(repo, profile), appearance_warnings(ran.appeared, ran.exported)
+    moved = keys != [after.of_stage(kind, job.stage, scope) for job in jobs]
+    then, now = before.files.outside_stamps(), after.files.outside_stamps()
+    if moved or any(then.get(path, stamp) != stamp for path, stamp in now.items()):
+        warnings.append(f"{NO_RECEIPT}a tool or input changed during the run; run it again")
+    for position, (key, job, outcome) in enumerate(zip(keys, jobs, ran.outcomes, strict=True)):
         if outcome is None or not job.applies:
             continue
-        program = job.stage.argv[0]
-        versions = outcome.versions or {program: tool_version(repo, before, program)}
-        outcomes[position] = outcome = outcome._replace(versions=versions)
-        if outcome.status == "PASS" and not spoilt and not warnings:
+        versions = outcome.versions or {job.stage.argv[0]: tool_version(repo, before, job.stage)}
+        ran.outcomes[position] = outcome = outcome._replace(versions=versions)
+        if outcome.status == "PASS" and not ran.spoilt and not warnings:
             store.add_pass(key, job, outcome)
         elif outcome.status != "PASS" and store.passed(key, job):  # Another run passed meanwhile.
             store.revoke(key)
-    return outcomes, spoilt, warnings
+    if ran.left_out and any(outcome and outcome.status == "FAIL" for outcome in ran.outcomes):
+        warnings.append(
+            f"it ran in an export without the large ignored {some_of(ran.left_out)}; "
+            "if it needs one, add its name to gate.dependency_dirs"
+        )
+    return ran, warnings
 
 
-def disturbance(workspace: Workspace) -> tuple[Outcome | None, list[str]]:
-    """An error if the run cannot be believed; a warning if it only earns no receipt."""
-    if stop_reason():
-        return Outcome("ERROR", stop_reason(), [], [], {}), []
-    written, new = workspace.changes()
-    advice = "if a check writes them, list them in .gitignore or gate.exclusions"
-    if written:
-        reason = f"content changed during the run: {_some(written)}; run it again, or {advice}"
-        return Outcome("ERROR", reason, [], [], {}), []
-    if new:
-        return None, [f"no receipt: files appeared during the run: {_some(new)}; {advice}"]
-    return None, []
+def appearance_warnings(paths: list[str], exported: bool) -> list[str]:
+    """In an export only the stages can have made them; elsewhere they may be new inputs."""
+    said = f"{NO_RECEIPT}files appeared during the run: {some_of(paths)}; {BY_PRODUCT_ADVICE}"
+    return [said] if paths and not exported else []
 
 
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:5]) + (f" and {len(paths) - 5} more" if len(paths) > 5 else "")
+def needs_of(repo: Repository, keys: Keys, scope: Scope, stages: list[Stage]) -> Needs:
+    traces = [keys.trace(stage) for stage in stages]
+    outside = (path for path in link_targets(repo, scope.content.tree) if path.startswith("../"))
+    # Only in an export can the main checkout's packages be made to lead to this one's code.
+    borrowed = any(trace.node and trace.node.is_borrowed for trace in traces)
+    return Needs((*(path for trace in traces for path in trace.inputs), *outside), borrowed)
 
 
-def _run_job(
-    repo: Repository, kind: str, scope: Scope, root: str, job: Job, timeout: float
-) -> Outcome:
-    env = {**neutral_environment(), "HERMES_GATE_RANGE": scope.base, "PWD": root}
-    if job.stage.role == "adapter":
-        from hermes_gate.providers.adapters import run_adapter
+def job_runner(repo: Repository, keys: Keys, kind: str, scope: Scope) -> RunJob:
+    def run(job: Job, workspace: Workspace, timeout: float) -> Outcome:
+        env = {**workspace.environment(job.stage), "HERMES_GATE_RANGE": scope.base}
+        env |= own_code_first(repo, keys, job.stage, workspace.root, strict=kind == "full")
+        if job.stage.role == "adapter":
+            from hermes_gate.providers.adapters import run_adapter
 
-        return run_adapter(job, kind, root, repo.state, env, timeout)
-    return run_stage(job, root, env, timeout)
+            return run_adapter(job, kind, workspace.root, repo.state, env, timeout)
+        return run_stage(job, workspace.root, env, timeout)
+
+    return run
+
+
+def own_code_first(
+    repo: Repository, keys: Keys, stage: Stage, root: str, *, strict: bool
+) -> dict[str, str]:
+    """Variables that make the project's Python environment serve the code under `root`."""
+    trace, variables = keys.trace(stage), {}
+    if trace.virtual_env and root != repo.main_checkout:
+        variables["VIRTUAL_ENV"] = trace.virtual_env
+    if trace.import_path:
+        from hermes_gate.environments.python import redirections
+
+        if folders := redirections(repo, trace.import_path, root, strict):
+            if any(os.pathsep in folder for folder in folders):
+                raise GateError(f"PYTHONPATH cannot name {root}; rename it without '{os.pathsep}'")
+            inherited = filter(None, [os.environ.get("PYTHONPATH")])
+            variables["PYTHONPATH"] = os.pathsep.join([*folders, *inherited])
+    return variables

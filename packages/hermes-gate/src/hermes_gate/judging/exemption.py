@@ -1,6 +1,7 @@
 """Which changes may cross a boundary without a receipt: prose and pictures, and nothing else."""
 
-from hermes_gate.engine.content import DELETED
+from hermes_gate.engine.content import DELETED, tree_entries
+from hermes_gate.engine.git import Repository
 from hermes_gate.engine.globs import matcher
 from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Scope
@@ -20,9 +21,16 @@ def touches_code(profile: Profile, scope: Scope) -> bool:
     stages = (*profile.checks("fast"), *profile.checks("full"))
     patterns = (glob for stage in stages for glob in (*stage.globs, *stage.config, *stage.inputs))
     asked_for = matcher(tuple(glob for glob in patterns if glob not in CATCH_ALL))
-    return any(
+    return bool(scope.brought) or any(
         not is_prose(path, entry.mode) or asked_for(path) for path, entry in scope.changes.items()
     )
+
+
+def only_moves_files(repo: Repository, scope: Scope) -> bool:
+    """Whether the same bytes are there as before, under other names."""
+    before = tree_entries(repo, scope.base)
+    gone = sorted(before[path] for path in scope.changes if path in before)
+    return gone == sorted(entry for entry in scope.changes.values() if entry.mode != DELETED)
 
 
 def is_prose(path: str, mode: str) -> bool:

@@ -10,6 +10,7 @@ KNOWN_SEVERITIES = ("critical", "major", "minor", "trivial", "info", "none")
 COMPLETED = ("review-completed", "completed", "complete", "success", "ok")
 # These say that something is wrong, but not of what kind.
 UNCATEGORISED = ("", "potential-issue", "issue", "bug", "unknown", "other", "uncategorized")
+REUSED = "the reviewer reused an earlier review, whose findings it does not repeat"
 FALLBACK_SEVERITIES = {"ERROR": "major", "WARNING": "major", "INFO": "info", "NOTE": "info"}
 
 
@@ -44,6 +45,15 @@ def read_events(text: str, review: Review) -> Report:
             problems.append(f"the review ended with status {event['status']!r}")
         elif type(event.get("findings")) is int and event["findings"] > len(findings):
             problems.append(f"the review counts {event['findings']} findings but sent fewer")
+        elif event.get("reused") or "no-fresh" in _slug(event.get("message")):
+            problems.append(REUSED)
+        elif _slug(event.get("outcome", "completed")) not in (
+            *COMPLETED,
+            "completed-with-warnings",
+        ):
+            problems.append(f"the review ended with outcome {event['outcome']!r}")
+        elif event.get("unreviewedFileCount"):
+            problems.append(f"the review left out {event['unreviewedFileCount']} file(s)")
     if not completions:
         problems.append(
             "the review did not complete" if text.strip() else "no parseable agent events"

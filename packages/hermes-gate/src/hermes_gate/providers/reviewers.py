@@ -10,7 +10,7 @@ from hermes_gate.engine.profile import Review
 from hermes_gate.engine.redaction import redact
 from hermes_gate.engine.stopping import stop_reason
 from hermes_gate.engine.storage import read_json
-from hermes_gate.providers.findings import Report, read_events, read_fallback
+from hermes_gate.providers.findings import REUSED, Report, read_events, read_fallback
 from hermes_gate.receipts.reviewed import AUTOMATIC_FALLBACK
 from hermes_gate.receipts.store import locked
 
@@ -32,8 +32,11 @@ def ask_reviewers(
     flags += ["--base-commit", request.base] if request.base else []
     report, check = _ask_for_events("coderabbit", [*review.argv, *flags], review, request)
     checks, provider, fallback, fallback_reason = [check], "coderabbit", "", ""
-    # A second opinion must not bury what the first reviewer found before it broke off.
-    if report.problem and not report.findings and not stop_reason():
+    if report.problem == REUSED and not report.findings:
+        report, check = _ask_for_events(provider, [*check["argv"], "--fresh"], review, request)
+        checks.append(check)
+    # A second opinion must not bury what the first reviewer found earlier, or before it broke off.
+    if report.problem and not report.findings and len(checks) == 1 and not stop_reason():
         if review.fallback_argv:
             fallback = review.fallback_argv[0]
             second, check = _ask_for_events(fallback, [*review.fallback_argv], review, request)

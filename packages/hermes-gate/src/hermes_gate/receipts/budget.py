@@ -1,4 +1,4 @@
-"""How many repairs and reviews each change has used."""
+"""How many reviews each change has used."""
 
 from pathlib import Path
 

@@ -11,10 +11,16 @@ from typing import Any
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.outcome import Outcome
 from hermes_gate.engine.plan import Job
-from hermes_gate.engine.storage import read_sealed, write_atomically, write_sealed
+from hermes_gate.engine.storage import (
+    DAY,
+    read_sealed,
+    remove_older_than,
+    write_atomically,
+    write_sealed,
+)
 
 PASS_SCHEMA = "hermes-gate/pass-v1"
-DAY = 24 * 3600
+NO_RECEIPT = "no receipt: "  # Starts the warning of a run whose PASS could not be stored.
 LIFETIMES = {"passes": 30 * DAY, "tmp": DAY}
 
 
@@ -25,15 +31,6 @@ def locked(folder: str) -> Iterator[None]:
     with open(os.path.join(folder, "lock"), "ab") as stream:
         fcntl.flock(stream, fcntl.LOCK_EX)
         yield
-
-
-def remove_older_than(folder: str, seconds: float) -> None:
-    import shutil
-
-    with contextlib.suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if time.time() - entry.stat(follow_symlinks=False).st_mtime > seconds:
-                (shutil.rmtree if entry.is_dir(follow_symlinks=False) else os.unlink)(entry.path)
 
 
 class Store:
@@ -58,9 +55,11 @@ class Store:
         with locked(self._state), contextlib.suppress(FileNotFoundError):
             os.unlink(self._path(key))
 
-    def passed(self, key: str, job: Job) -> Outcome | None:
-        """The stored PASS, if it covers every file of the job."""
+    def passed(self, key: str, job: Job, within: float | None = None) -> Outcome | None:
+        """The stored PASS, if it covers every file of the job and is not older than `within`."""
         record = self.read(key)
+        if within is not None and time.time() - record.get("earned_at", 0) > within:
+            return None
         if record and set(record["files"]).issuperset(job.files):
             return Outcome(*record["outcome"])
         return None
@@ -69,6 +68,7 @@ class Store:
         """A narrower run adds to what is covered and never takes from it."""
         with self.editing(key) as record:
             record.update(files=sorted({*record.get("files", ()), *job.files}), outcome=outcome)
+            record["earned_at"] = time.time()
 
     def _prune(self) -> None:
         marker = os.path.join(self._state, "pruned")

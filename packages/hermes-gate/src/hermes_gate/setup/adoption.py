@@ -7,17 +7,21 @@ from typing import Any
 from hermes_gate import __version__
 from hermes_gate.engine.content import changes_between, working_content
 from hermes_gate.engine.errors import GateError
+from hermes_gate.engine.export import export_home
 from hermes_gate.engine.git import Repository
+from hermes_gate.engine.outcome import no_real_check
 from hermes_gate.engine.profile import DEFAULT_EXCLUSIONS, PROFILE_PATH, RUNNER_PATH
 from hermes_gate.engine.scope import head_or_empty
-from hermes_gate.engine.storage import file_digest, read_json, write_atomically, write_json
-from hermes_gate.judging.boundaries import UNINSTALLED_MARKER, WORKFLOW_PATH, manifest_path
+from hermes_gate.engine.storage import file_digest, read_json, remove, write_atomically, write_json
+from hermes_gate.judging.boundaries import WORKFLOW_PATH
+from hermes_gate.judging.governing import UNINSTALLED_MARKER, manifest_path
 from hermes_gate.receipts.latest import repository_facts
 from hermes_gate.setup.bundling import runner_source
-from hermes_gate.setup.detection import detect
-from hermes_gate.setup.git_hooks import HOOKS, hooks_folder, is_ours
+from hermes_gate.setup.proposal import propose
+from hermes_gate.setup.wiring import wired_hooks
 
 INSTALLED_PATHS = (PROFILE_PATH, RUNNER_PATH, WORKFLOW_PATH)
+NEXT_STEPS = f"read {PROFILE_PATH}, run hermes-gate install-git-hooks, and commit the new files"
 
 
 def read_manifest(repo: Repository) -> dict[str, Any]:
@@ -34,21 +38,40 @@ def _backup_folder(repo: Repository) -> Path:
     return Path(repo.shared_state if shared else repo.state, "install-backup")
 
 
-def install(repo: Repository, force: bool, runner_only: bool) -> dict[str, Any]:
-    root = Path(repo.root)
-    texts = {RUNNER_PATH: runner_source()}
-    if not runner_only:
-        texts[PROFILE_PATH], texts[WORKFLOW_PATH] = detect(root)
-    elif not (root / PROFILE_PATH).exists():
+def install(repo: Repository, force: bool, runner_only: bool, no_run: bool) -> dict[str, Any]:
+    root, names = Path(repo.root), (RUNNER_PATH,) if runner_only else INSTALLED_PATHS
+    if runner_only and not (root / PROFILE_PATH).exists():
         raise GateError("run hermes-gate init", "NOT_CONFIGURED")
-    for name in texts:
+    for name in names:
         if (root / name).resolve() != root / name or (root / name).is_dir():
             reason = f"{name} is a folder, a symbolic link or behind one; move that away first"
             return {"status": "PARKED", "reason": reason, "existing": [name]}
-    existing = [name for name in INSTALLED_PATHS if name in texts and (root / name).exists()]
+    existing = [name for name in names if (root / name).exists()]
     if existing and not force and not runner_only:
         reason = "these files exist; init --force replaces them and keeps a backup"
         return {"status": "PARKED", "reason": reason, "existing": existing}
+    texts = {RUNNER_PATH: runner_source()}
+    report: dict[str, Any] = {"status": "PASS", "reason": "commit the new runner"}
+    if not runner_only:
+        texts[PROFILE_PATH], texts[WORKFLOW_PATH], choice = propose(repo, no_run)
+        report |= {"found": choice.found, "warnings": choice.warnings, "reason": NEXT_STEPS}
+        if not choice.has_real_check:
+            report |= {"status": "NOT_CONFIGURED", "reason": no_real_check("fast")}
+            choice.warnings.append("no working check was found, so nothing can PASS yet")
+    _write(repo, texts, existing)
+    return {
+        **report,
+        "profile": str(root / PROFILE_PATH),
+        "runner": str(root / RUNNER_PATH),
+        "runner_sha256": file_digest(root / RUNNER_PATH),
+        "workflow": str(root / WORKFLOW_PATH),
+        "adapter_status": "NATIVE_DEFAULT",
+    }
+
+
+def _write(repo: Repository, texts: dict[str, str], existing: list[str]) -> None:
+    """The backups and the manifest first, so that an interrupted `init` can be undone."""
+    root = Path(repo.root)
     earlier, folder = read_manifest(repo), _backup_folder(repo)
     files, backups = earlier.get("files", {}), earlier.get("backups", {})
     for name in existing:
@@ -75,15 +98,6 @@ def install(repo: Repository, force: bool, runner_only: bool) -> dict[str, Any]:
     Path(repo.shared_state, UNINSTALLED_MARKER).unlink(missing_ok=True)
     for name, text in texts.items():
         write_atomically(root / name, text.encode(), 0o777 if name == RUNNER_PATH else 0o666)
-    return {
-        "status": "PASS",
-        "reason": f"read {PROFILE_PATH}, commit the new files, and run hermes-gate fast",
-        "profile": str(root / PROFILE_PATH),
-        "runner": str(root / RUNNER_PATH),
-        "runner_sha256": files[RUNNER_PATH],
-        "workflow": str(root / WORKFLOW_PATH),
-        "adapter_status": "NATIVE_DEFAULT",
-    }
 
 
 def uninstall(repo: Repository) -> dict[str, Any]:
@@ -110,7 +124,8 @@ def uninstall(repo: Repository) -> dict[str, Any]:
             removed.append(name)
     write_atomically(Path(repo.shared_state, UNINSTALLED_MARKER), b"")
     Path(path).unlink()
-    hooked = any(is_ours(hooks_folder(repo) / name) for name in HOOKS)
+    remove(export_home(repo))
+    hooked = any(wired_hooks(repo).values())
     warnings = ["the Git hooks remain; run hermes-gate uninstall-git-hooks"] * hooked
     return {"status": "PASS", "restored": restored, "removed": removed, "warnings": warnings}
 

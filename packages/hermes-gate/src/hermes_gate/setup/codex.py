@@ -12,27 +12,35 @@ from typing import Any
 from hermes_gate.agents.lifecycle import INSTRUCTION
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.storage import file_digest, write_atomically
+from hermes_gate.setup.editing import read_text, write_text
 from hermes_gate.setup.location import own_executable
 
 # event: (the gate's name for it, matcher, timeout in seconds)
 EVENTS = {
-    "SessionStart": ("session-start", "startup|resume|clear|compact", 3),
-    "PreToolUse": ("pre-tool-use", "^Bash$", 5),
-    "Stop": ("stop", None, 10),
+    "SessionStart": ("session-start", "startup|resume|clear|compact", 10),
+    "PreToolUse": ("pre-tool-use", "^Bash$", 30),
+    "Stop": ("stop", None, 900),
 }
 START, END = "<!-- hermes-gate:v0.1:start -->", "<!-- hermes-gate:v0.1:end -->"
 BLOCK = re.compile(rf"(?s){re.escape(START)}.*?{re.escape(END)}\r?\n?")
 OUR_COMMAND = re.compile(r"""(^|[/"'])hermes-gate["']? hook (session-start|pre-tool-use|stop)$""")
 
 
-def _paths() -> tuple[Path, Path]:
+def _paths() -> tuple[Path, Path, Path]:
     home = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    return home / "hooks.json", home / "AGENTS.md"
+    return home / "hooks.json", home / "AGENTS.md", home / "AGENTS.override.md"
+
+
+def _is_read(override: Path) -> bool:
+    """Codex reads the override in place of AGENTS.md, unless it is empty."""
+    return bool(BLOCK.sub("", _read_instructions(override)).strip())
 
 
 def install() -> dict[str, Any]:
-    hooks_path, agents_path = _paths()
-    document, instructions = _read_hooks(hooks_path), _read_instructions(agents_path)
+    hooks_path, agents_path, override = _paths()
+    # Both get the block, so that it is still read once the override is taken away.
+    targets = [agents_path, override] if _is_read(override) else [agents_path]
+    document, texts = _read_hooks(hooks_path), list(map(_read_instructions, targets))
     executable = own_executable()
     _remove_our_hooks(document)
     for event, (name, matcher, timeout) in EVENTS.items():
@@ -40,46 +48,54 @@ def install() -> dict[str, Any]:
         group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
         matching = {"matcher": matcher} if matcher else {}
         document["hooks"].setdefault(event, []).append({**matching, **group})
-    block = f"{START}\n## Hermes Gate\n\n{INSTRUCTION}\n{END}\n"
-    instructions, replaced = BLOCK.subn(lambda _: block, instructions)
-    if not replaced:
-        instructions += ("\n" if instructions and not instructions.endswith("\n") else "") + block
-    backups = _back_up(hooks_path, agents_path)
-    _write(hooks_path, json.dumps(document, indent=2) + "\n")
-    _write(agents_path, instructions)
+    backups = _back_up(hooks_path, *targets)
+    write_text(hooks_path, json.dumps(document, indent=2) + "\n", 0o600)
+    for path, text in zip(targets, texts, strict=True):
+        write_text(path, _with_block(text), 0o600)
     return {
         "schema": "hermes-gate/codex-install-v1",
         "status": "PASS",
         "executable": executable,
         "hooks_path": str(hooks_path),
         "hooks_sha256": file_digest(hooks_path),
-        "agents_path": str(agents_path),
+        "agents_path": str(targets[-1]),
         "backup_dir": str(backups),
         "rollback": f"{shlex.quote(executable)} uninstall-codex",
         "trust_action": "Codex runs the three hooks once you have trusted them in /hooks.",
     }
 
 
+def _with_block(text: str) -> str:
+    block = f"{START}\n## Hermes Gate\n\n{INSTRUCTION}\n{END}\n"
+    text, replaced = BLOCK.subn(lambda _: block, text)
+    return text if replaced else text + ("\n" if text and not text.endswith("\n") else "") + block
+
+
 def uninstall() -> dict[str, Any]:
-    hooks_path, agents_path = _paths()
-    document, instructions = _read_hooks(hooks_path), _read_instructions(agents_path)
+    hooks_path, *targets = _paths()
+    document, texts = _read_hooks(hooks_path), list(map(_read_instructions, targets))
     if removed := sum(_remove_our_hooks(document).values()):
-        _write(hooks_path, json.dumps(document, indent=2) + "\n")
-    if BLOCK.search(instructions):
-        _write(agents_path, BLOCK.sub("", instructions))
+        write_text(hooks_path, json.dumps(document, indent=2) + "\n", 0o600)
+    for path, text in zip(targets, texts, strict=True):
+        if BLOCK.search(text):
+            write_text(path, BLOCK.sub("", text), 0o600)
     return {"status": "PASS", "removed_hook_groups": removed, "preserved_unrelated_hooks": True}
 
 
 def describe() -> dict[str, Any]:
-    hooks_path, agents_path = _paths()
+    hooks_path, agents_path, override = _paths()
     try:
         groups = _remove_our_hooks(_read_hooks(hooks_path))
-        instructed = bool(BLOCK.search(_read_instructions(agents_path)))
+        read = override if _read_instructions(override).strip() else agents_path
+        instructed = bool(BLOCK.search(_read_instructions(read)))
     except (GateError, OSError) as error:
         none = dict.fromkeys(EVENTS, 0)
         return {"status": "ERROR", "detail": str(error), "hook_groups": none, "instruction": False}
     status = "PASS" if instructed and all(groups.values()) else "NOT_CONFIGURED"
-    return {"status": status, "hook_groups": groups, "instruction": instructed}
+    report = {"status": status, "hook_groups": groups, "instruction": instructed}
+    if read == override and not instructed and any(groups.values()):
+        report["detail"] = f"{override} hides the instruction; run hermes-gate install-codex again"
+    return report
 
 
 def _remove_our_hooks(document: dict[str, Any]) -> dict[str, int]:
@@ -120,7 +136,7 @@ def _read_hooks(path: Path) -> dict[str, Any]:
 
 
 def _read_instructions(path: Path) -> str:
-    text = path.read_bytes().decode(errors="surrogateescape") if path.exists() else ""
+    text = read_text(path)
     if not text.count(START) == text.count(END) == len(BLOCK.findall(text)):
         raise GateError(f"{path} has an unpaired hermes-gate marker; remove it by hand")
     return text
@@ -136,9 +152,3 @@ def _back_up(*paths: Path) -> Path:
     for path in filter(Path.exists, paths):
         write_atomically(folder / path.name, path.read_bytes())
     return folder
-
-
-def _write(path: Path, text: str) -> None:
-    """Through a link, as a dotfiles manager would make, and with the file's own mode."""
-    mode = path.stat().st_mode & 0o777 if path.exists() else 0o600
-    write_atomically(path.resolve(), text.encode(errors="surrogateescape"), mode)

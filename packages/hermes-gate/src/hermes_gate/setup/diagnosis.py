@@ -9,21 +9,30 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from hermes_gate.engine.content import index_content, working_content
+from hermes_gate.engine.content import index_content, tree_entries, working_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, neutral_environment
+from hermes_gate.engine.globs import matcher
+from hermes_gate.engine.outcome import no_real_check
 from hermes_gate.engine.process import execute
-from hermes_gate.engine.profile import RUNNER_PATH, Profile, build_profile, load_profile
+from hermes_gate.engine.profile import (
+    DIFF_CHECKS,
+    RUNNER_PATH,
+    Profile,
+    build_profile,
+    load_profile,
+)
 from hermes_gate.engine.redaction import redact
-from hermes_gate.engine.scope import scope_of
+from hermes_gate.engine.scope import Since, scope_of
 from hermes_gate.engine.storage import file_digest
 from hermes_gate.judging.boundaries import has_receipt
-from hermes_gate.receipts.identity import Keys, Surroundings
+from hermes_gate.receipts.identity import Keys, current_keys
 from hermes_gate.receipts.latest import load_latest
 from hermes_gate.setup import codex
 from hermes_gate.setup.adoption import read_manifest
 from hermes_gate.setup.bundling import runner_source
-from hermes_gate.setup.git_hooks import HOOKS, hooks_folder, is_ours
+from hermes_gate.setup.proof import prove_commit_is_checked
+from hermes_gate.setup.wiring import launchers, lost_hook_warnings, wired_hooks
 
 OLDEST_GIT = (2, 31)
 
@@ -50,8 +59,8 @@ def _diagnose_repository(repo: Repository) -> dict[str, Any]:
         if error.status == "NOT_CONFIGURED":
             key, text = ("next_action", "hermes-gate init")
         described = {"status": error.status, key: text}
-    keys, program = Keys(repo, Surroundings.current(profile)), profile.review.argv[0]
-    runner, folder = _runner(repo, profile), hooks_folder(repo)
+    keys, program = current_keys(repo, profile), profile.review.argv[0]
+    runner, wired = _runner(repo, profile), wired_hooks(repo)
     stages = (*profile.checks("fast"), *profile.checks("full"), *profile.stages["repair"])
     absent = sorted({stage.argv[0] for stage in stages if not keys.find(stage.argv[0])})
     report: dict[str, Any] = {
@@ -60,18 +69,41 @@ def _diagnose_repository(repo: Repository) -> dict[str, Any]:
         "profile": described,
         "runner": runner,
         "provider": _provider(repo.root, program, keys.find(program)),
-        "git_hooks": {name: is_ours(folder / name) for name in HOOKS},
+        "git_hooks": wired,
         "receipts": {k: _receipt(repo, profile, keys, k) for k in ("fast", "review", "full")},
         "warnings": profile.warnings
-        + [f"{name} is not on PATH or not executable" for name in absent],
+        + [f"{name} is not on PATH or not executable" for name in absent]
+        + lost_hook_warnings(repo, wired)
+        + _blind_spots(repo, profile),
+        "never_reused": {
+            s.name: why for s in profile.checks("fast") if (why := keys.trace(s).unknown)
+        },
+        "commit_checked": {"status": "NOT_CONFIGURED", "detail": "run install-git-hooks"},
     }
     if report["status"] == "PASS" and runner["status"] == "NOT_CONFIGURED":
         report["status"] = "NOT_CONFIGURED"
+    if report["status"] == "PASS" and not profile.has_real_check("fast"):
+        report.update(status="NOT_CONFIGURED", reason=no_real_check("fast"))
     try:
         working_content(repo, profile.exclusions)
+        if described["status"] == "PASS" and (any(wired.values()) or launchers(repo).exists()):
+            proof = report["commit_checked"] = prove_commit_is_checked(repo, profile)
+            if proof["status"] != "PASS":
+                report.update(status="FAIL", reason=proof["detail"])
     except GateError as error:
         report.update(status="ERROR", input_error=str(error))
     return report
+
+
+def _blind_spots(repo: Repository, profile: Profile) -> list[str]:
+    """Profiles keep their meaning, so what one leaves unchecked is pointed out."""
+    stages, warnings = profile.checks("fast"), []
+    if stages and all(stage.sufficient and DIFF_CHECKS & {*stage.argv} for stage in stages):
+        warnings.append("the profile checks only whitespace; init --force looks for real checks")
+    hidden = filter(matcher(profile.exclusions), tree_entries(repo, repo.head_tree))
+    if folders := sorted({path.partition("/")[0] for path in hidden} - {".hermes", "vendor"}):
+        warnings.append(f"gate.exclusions hides tracked files in {', '.join(folders)}")
+    return warnings if stages else []
 
 
 def _runner(repo: Repository, profile: Profile) -> dict[str, str]:
@@ -111,7 +143,7 @@ def _receipt(repo: Repository, profile: Profile, keys: Keys, kind: str) -> dict[
         staged = receipt.get("source") == "index"
         content = index_content(repo) if staged else working_content(repo, profile.exclusions)
         base = repo.commit_id(str(receipt.get("scope_base"))) or repo.empty_tree
-        scope = scope_of(repo, content, base, profile.exclusions)
+        scope = scope_of(repo, content, Since(base), profile.exclusions)
         current = receipt.get("tree") == content.tree and (
             receipt.get("status") != "PASS" or has_receipt(repo, profile, keys, kind, scope)
         )

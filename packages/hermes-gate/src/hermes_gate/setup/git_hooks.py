@@ -1,134 +1,102 @@
-"""Real Git hooks. Git tells them what is committed or pushed, so they need not guess."""
+"""Put the gate into Git's hooks, beside whatever manages them, and take it out again."""
 
 import shlex
-import subprocess
-import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hermes_gate.engine.content import (
-    Content,
-    changes_between,
-    commit_content,
-    index_content,
-    working_content,
-)
 from hermes_gate.engine.errors import GateError
-from hermes_gate.engine.git import Repository, neutral_environment
-from hermes_gate.engine.profile import PROFILE_PATH, Profile, load_profile
-from hermes_gate.engine.scope import Scope, head_or_empty, outgoing_base, scope_of
-from hermes_gate.engine.storage import write_atomically
-from hermes_gate.envelope import in_repository
-from hermes_gate.judging.boundaries import is_adopted, judge
-from hermes_gate.judging.checking import check
+from hermes_gate.engine.git import Repository
+from hermes_gate.engine.storage import remove, write_atomically
+from hermes_gate.judging.guarding import HOOKS
+from hermes_gate.setup import husky, lefthook
+from hermes_gate.setup.editing import read_text
+from hermes_gate.setup.location import own_executable, template
+from hermes_gate.setup.wiring import LEGACY, hooks_folder, is_ours, launchers, owner_of
 
-HOOKS = ("pre-commit", "pre-push")
-SIGNATURE = b"# Written by `hermes-gate install-git-hooks`"
 KEPT = ".before-hermes-gate"
 
 
-def hooks_folder(repo: Repository) -> Path:
-    # Not through `repo`, whose own Git calls have hooks turned off.
-    query = ["git", "--git-dir", repo.git_dir, "rev-parse", "--git-path", "hooks"]
-    answer = subprocess.run(query, cwd=repo.root, env=neutral_environment(), capture_output=True)
-    return Path(repo.root, answer.stdout.decode(errors="surrogateescape").rstrip("\n")).resolve()
-
-
-def is_ours(hook: Path) -> bool:
-    return hook.is_file() and SIGNATURE in hook.read_bytes()[:200]
-
-
 def install(repo: Repository) -> dict[str, Any]:
-    from hermes_gate.setup.detection import template
-    from hermes_gate.setup.location import own_executable
+    folder, scripts = hooks_folder(repo), husky.scripts_folder(repo)
+    by_husky = scripts in (folder, folder.parent)
+    if not by_husky:
+        _refuse_if_taken(repo, folder)
+    edited = lefthook.wire(repo) + (husky.wire(scripts) if scripts else [])
+    script = template("git-hook.sh").replace("@GATE@", shlex.quote(own_executable()))
+    for name in HOOKS:
+        text = script.replace("@NAME@", name).encode(errors="surrogateescape")
+        write_atomically(launchers(repo) / name, text, 0o777)
+        if not by_husky:
+            _place(repo, folder, name, text)
+    changed = [str(path.relative_to(repo.root)) for path in edited]
+    return {
+        "status": "PASS",
+        "reason": "commit the edited files; they do nothing in other clones" if changed else "",
+        "hooks_path": str(folder),
+        "installed": list(HOOKS),
+        "kept": [f"{name}{KEPT}" for name in HOOKS if _present(folder / f"{name}{KEPT}")],
+        "edited": changed,
+    }
 
-    folder = hooks_folder(repo)
-    by_hand = "call `hermes-gate git-hook pre-commit` and `git-hook pre-push` from its hooks"
+
+def _refuse_if_taken(repo: Repository, folder: Path) -> None:
     if not folder.is_relative_to(repo.common_dir) and (
         not folder.is_relative_to(repo.root) or repo.ask("ls-files", "--", str(folder))
     ):
+        by_hand = f"call `hermes-gate git-hook NAME` from its {', '.join(HOOKS)}"
         raise GateError(f"the hooks folder {folder} is shared or tracked; {by_hand}", "PARKED")
-    foreign = [name for name in HOOKS if _present(folder / name) and not is_ours(folder / name)]
-    for name in foreign:
-        if _present(folder / f"{name}{KEPT}"):
-            reason = f"{folder / name} and {name}{KEPT} both exist; merge them or remove one"
-            raise GateError(reason, "PARKED")
-    script = template("git-hook.sh").replace("@GATE@", shlex.quote(own_executable()))
     for name in HOOKS:
-        if name in foreign:
-            (folder / name).rename(folder / f"{name}{KEPT}")
-        text = script.replace("@NAME@", name).encode(errors="surrogateescape")
-        write_atomically(folder / name, text, 0o777)
-    kept = [f"{name}{KEPT}" for name in HOOKS if _present(folder / f"{name}{KEPT}")]
-    return {"status": "PASS", "hooks_path": str(folder), "installed": list(HOOKS), "kept": kept}
+        slot, kept = _slot(repo, folder, name), folder / f"{name}{KEPT}"
+        if not slot or not _present(slot) or is_ours(slot) or not _present(kept) or owner_of(kept):
+            continue
+        if read_text(slot) != read_text(kept):  # Or its installer has only run again.
+            reason = f"{slot} and {kept.name} both exist; merge them or remove one"
+            raise GateError(reason, "PARKED")
+
+
+def _slot(repo: Repository, folder: Path, name: str) -> Path | None:
+    """Where our script belongs; nowhere if lefthook starts the gate from its settings."""
+    owner = owner_of(folder / name)
+    if owner == "lefthook" and lefthook.settings_file(repo):
+        return None
+    return folder / f"{name}{LEGACY}" if owner == "pre-commit" else folder / name
+
+
+def _place(repo: Repository, folder: Path, name: str, text: bytes) -> None:
+    hook, kept = folder / name, folder / f"{name}{KEPT}"
+    if owner_of(kept):  # A manager must own the hook itself, or its next install breaks the chain.
+        if owner_of(hook):
+            kept.unlink()
+        elif is_ours(hook):
+            kept.replace(hook)
+    if slot := _slot(repo, folder, name):
+        if _present(slot) and not is_ours(slot):
+            slot.replace(kept)
+        write_atomically(slot, text, 0o777)
 
 
 def uninstall(repo: Repository) -> dict[str, Any]:
-    folder = hooks_folder(repo)
-    removed = [name for name in HOOKS if is_ours(folder / name)]
-    restored = [name for name in removed if _present(folder / f"{name}{KEPT}")]
-    for name in removed:
-        if name in restored:
-            (folder / f"{name}{KEPT}").replace(folder / name)
-        else:
-            (folder / name).unlink()
-    return {"status": "PASS", "removed": removed, "restored": restored}
+    scripts = husky.scripts_folder(repo)
+    removed = {name for name in HOOKS if (launchers(repo) / name).exists()}
+    restored = set()
+    for folder in {hooks_folder(repo), Path(repo.common_dir, "hooks")}:
+        for name in HOOKS:
+            # lefthook sets a hook that it replaces aside as `.old`.
+            for slot in filter(is_ours, (folder / f"{name}{end}" for end in ("", LEGACY, ".old"))):
+                removed.add(name)
+                slot.unlink()
+                if _present(kept := folder / f"{name}{KEPT}"):
+                    kept.replace(slot)
+                    restored.add(name)
+    remove(str(launchers(repo)))
+    edited = lefthook.unwire(repo) + (husky.unwire(scripts) if scripts else [])
+    return {
+        "status": "PASS",
+        "removed": sorted(removed),
+        "restored": sorted(restored),
+        "edited": [str(path.relative_to(repo.root)) for path in edited],
+    }
 
 
 def _present(path: Path) -> bool:
     return path.is_symlink() or path.exists()
-
-
-def serve(name: str) -> int:
-    """Run what `fast` still lacks, then judge the boundary. Silent if all is well."""
-    result = in_repository(name, None, lambda repo: _guard(repo, name))
-    if not result or result.get("warnings"):
-        print(f"Hermes Gate\n{result}", file=sys.stderr)
-    return result.exit_code
-
-
-def _guard(repo: Repository, name: str) -> dict[str, Any]:
-    if name not in HOOKS:
-        raise GateError(f"there is no Git hook {name!r}; choose from {', '.join(HOOKS)}")
-    verdict: dict[str, Any] = {"status": "PASS"}
-    for content, base in _crossing(repo, name) if is_adopted(repo) else ():
-        warnings: list[str] = []
-        if Path(repo.root, PROFILE_PATH).exists():
-            profile = load_profile(repo.root)
-            if profile.checks("fast"):
-                scope = scope_of(repo, content, base, profile.exclusions)
-                outcome, _, warnings = check(repo, profile, "fast", scope)
-                if outcome.status not in ("PASS", "NOT_APPLICABLE"):
-                    fields = {"status": outcome.status, "reason": outcome.reason}
-                    hints = _unstaged_hint(repo, profile, scope)
-                    return {**fields, "checks": outcome.checks, "warnings": hints}
-        verdict = judge(repo, name.removeprefix("pre-"), content, base)
-        verdict["warnings"] = verdict.get("warnings", []) + warnings
-        if verdict["status"] != "PASS":
-            break
-    return verdict
-
-
-def _unstaged_hint(repo: Repository, profile: Profile, staged: Scope) -> list[str]:
-    """A file that was mended and not staged again fails on lines that its author cannot find."""
-    if staged.content.source != "index":
-        return []
-    working = working_content(repo, profile.exclusions)
-    edited = sorted(staged.changes.keys() & changes_between(repo, staged.content.tree, working))
-    return [
-        f"the staged {path} was checked, not your later edits; git add it" for path in edited[:5]
-    ]
-
-
-def _crossing(repo: Repository, name: str) -> Iterator[tuple[Content, str]]:
-    if name == "pre-commit":
-        yield index_content(repo), head_or_empty(repo)
-        return
-    for line in sys.stdin.buffer.read().decode(errors="replace").splitlines():
-        if len(fields := line.rsplit(" ", 3)) != 4:
-            raise GateError("pre-push expects the lines that Git gives that hook on stdin")
-        local_name, local, _, remote = fields
-        if tip := repo.commit_id(local):  # Otherwise a deletion, or a tag of something else.
-            known = repo.commit_id(remote) and repo.ask("merge-base", tip, remote)
-            yield commit_content(repo, tip), known or outgoing_base(repo, tip, local_name)

@@ -1,4 +1,4 @@
-"""Where this installation's `hermes-gate` is, for hooks that run with another PATH."""
+"""Where this installation keeps its script, for hooks with another PATH, and its templates."""
 
 import os
 import shutil
@@ -19,3 +19,7 @@ def own_executable() -> str:
         if candidate and os.access(candidate, os.X_OK):
             return str(Path(candidate).absolute())
     raise GateError("the hermes-gate script was not found; install the package with pip")
+
+
+def template(name: str) -> str:
+    return (Path(__file__).parents[1] / "templates" / name).read_text(encoding="utf-8")

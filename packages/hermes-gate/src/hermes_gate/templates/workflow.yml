@@ -15,15 +15,14 @@ jobs:
         with:
           fetch-depth: 0 # The base of a pull request must be in the checkout.
           persist-credentials: false # Stages need no token.
-      - uses: actions/setup-python@v6
-        with:
-          python-version: "3.12"
+@CHECKOUT@
 @SETUP@
+      # The machine's own Python runs the gate, whichever one the project needs.
       - name: Check the pull request
         if: github.event_name == 'pull_request'
         env:
           HERMES_GATE_BASE: ${{ github.event.pull_request.base.sha }}
-        run: python3 .hermes/hermes_gate_runner.py full
+        run: /usr/bin/python3 .hermes/hermes_gate_runner.py full
       - name: Check every file
         if: github.event_name != 'pull_request'
-        run: python3 .hermes/hermes_gate_runner.py full --all
+        run: /usr/bin/python3 .hermes/hermes_gate_runner.py full --all

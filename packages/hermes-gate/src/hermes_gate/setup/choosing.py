@@ -1,0 +1,140 @@
+"""Decide, from each check's trial, where it belongs in a new profile."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+from hermes_gate.engine.profile import FILES, RUNNER_PATH, Stage
+from hermes_gate.engine.workspace import some_of
+from hermes_gate.setup.detection import managers
+from hermes_gate.setup.detection.project import FULL_SECONDS, Check, Project, stage
+from hermes_gate.setup.trial import MOST_FAILING_FILES, Trial, as_globs
+
+SLOWEST_AT_COMMIT, SLOWEST_TEST_AT_COMMIT = 60.0, 20.0
+UNKNOWN_LANGUAGES = {
+    **dict.fromkeys(("c", "cc", "cpp", "h", "hpp"), "C and C++"),
+    "java": "Java",
+    "kt": "Kotlin",
+    "rb": "Ruby",
+    "php": "PHP",
+    "cs": "C#",
+    "swift": "Swift",
+}
+
+
+class Choice:
+    """The stages of a new profile, and what to tell the user of each check."""
+
+    def __init__(self, project: Project, attempt: Callable[[Check], Trial]) -> None:
+        self._project, self._attempt = project, attempt
+        self._hooked = ""  # The settings of the hook managers that work.
+        # For each language that has a guard, the files that the guard leaves out.
+        self._guarded: dict[str, set[str]] = {}
+        self._formatted: set[str] = set()
+        self._linted: set[str] = set()
+        self.stages: dict[str, list[tuple[Stage, str]]] = {"fast": [], "full": [], "repair": []}
+        self.by_products: list[str] = []
+        self.found: list[dict[str, Any]] = []
+        self.warnings: list[str] = []
+
+    @property
+    def has_real_check(self) -> bool:
+        return any(declared.sufficient for declared, _ in self.stages["fast"])
+
+    def consider(self, check: Check) -> None:
+        if check.fast and check.tool and re.search(rf"\b{check.tool}\b", self._hooked):
+            return
+        if check.fallback and check.language in self._guarded:
+            wanted = sorted(self._guarded[check.language])
+            if FILES not in check.stage.argv or not wanted:
+                return
+            check = check._replace(stage=check.stage._replace(globs=as_globs((*wanted,))))
+        trial = self._attempt(check)
+        if trial.verdict == "writes" and check.fast:
+            check = check._replace(stage=check.stage._replace(fixes=True))
+            trial = self._attempt(check)
+        self.by_products += trial.by_products
+        used, note = self._place(check, trial)
+        if used or not check.guessed:
+            self._report(check, trial, used, note)
+
+    def _place(self, check: Check, trial: Trial) -> tuple[list[str], str]:
+        is_manager = check.language == managers.MANAGER
+        skipped = trial.failing + trial.unformatted * (not is_manager)
+        total = len(self._project.matching(*check.stage.globs))
+        # A formatter that would change much of the project is not one that it keeps to.
+        limit = min(total // 10, MOST_FAILING_FILES) if check.guessed else MOST_FAILING_FILES
+        works = trial.works and len(skipped) <= limit
+        if (check.guessed and not works) or trial.verdict == "writes":
+            return [], "it rewrites tracked files" * (trial.verdict == "writes")
+        slow = trial.seconds > SLOWEST_AT_COMMIT and not check.stage.takes_files
+        # A compiler that fails today still stays if not even a formatter reads the code.
+        is_last = check.stays and check.language not in {*self._guarded, *self._formatted}
+        is_slow_only = check.stays and trial.verdict in ("passes", "unfinished")
+        at_commit = (works and not slow) or is_last or is_slow_only if check.fast else False
+        at_commit = at_commit or (works and self._is_only_check(check, trial))
+        note = _note(trial, skipped, demoted=check.fast and not at_commit)
+        lenient = check.stage._replace(exclude=check.stage.exclude + as_globs(skipped) * works)
+        if at_commit:
+            self.stages["fast"].append((lenient, note))
+            self._note_cover(check, skipped)
+        if check.full:  # It hides no old failure of the project's own linters.
+            in_full = lenient if check.fallback or trial.unformatted else check.stage
+            self.stages["full"].append((in_full._replace(timeout=FULL_SECONDS), ""))
+        return ["fast"] * at_commit + ["full"] * check.full, note
+
+    def _is_only_check(self, check: Check, trial: Trial) -> bool:
+        """Where the tests are all that a project runs, as with `xo && ava`, quick ones guard."""
+        is_test = check.stage.name.split()[0] in ("test", "make-test", "make-check")
+        is_quick = trial.check is not None and trial.seconds <= SLOWEST_TEST_AT_COMMIT
+        return is_test and is_quick and check.language not in self._linted
+
+    def _note_cover(self, check: Check, skipped: tuple[str, ...]) -> None:
+        languages = [check.language] if check.guards else []
+        if check.language == managers.MANAGER:
+            text = managers.commands_of(self._project, check)
+            self._hooked += text
+            languages = [name for name, tools in managers.GUARDS.items() if re.search(tools, text)]
+        elif check.stage.fixes:
+            self._formatted.add(check.language)
+        for language in languages:
+            self._guarded[language] = self._guarded.get(language, {*skipped}) & {*skipped}
+            self._linted |= set() if check.fallback else {language}
+
+    def _report(self, check: Check, trial: Trial, used: list[str], note: str) -> None:
+        status = "PASS" if trial.works and not trial.failing else "FAIL"
+        status = "NOT_RUN" if trial.verdict == "not tried" else status
+        row = {"name": check.stage.name, "source": check.source, "status": status, "used": used}
+        row |= {"argv": list(check.stage.argv), "note": note}
+        if status == "FAIL" and trial.check:
+            row["output"] = (trial.check["stdout"] + trial.check["stderr"]).strip()[-1500:]
+        self.found.append(row)
+        if note:
+            self.warnings.append(f"{check.stage.name} {note}")
+
+    def finish(self) -> None:
+        """Conflict markers are never meant. With no check at all, Git's own rules are left."""
+        command = "conflict-check" if self.has_real_check else "diff-check"
+        hygiene = stage(command, "python3", RUNNER_PATH, command, FILES, sufficient=False)
+        for kind in ("fast", "full"):
+            self.stages[kind].append((hygiene, "It can fail a change, and never passes one alone."))
+        endings = (path.rpartition(".")[2] for path in self._project.files)
+        counts = Counter(UNKNOWN_LANGUAGES[end] for end in endings if end in UNKNOWN_LANGUAGES)
+        if self.has_real_check and "Make" not in self._guarded:
+            unchecked = (name for name, n in counts.items() if n * 10 >= len(self._project.files))
+            self.warnings += (f"no check was found for {name}; add a stage" for name in unchecked)
+
+
+def _note(trial: Trial, skipped: tuple[str, ...], demoted: bool) -> str:
+    said = {
+        "fails": "fails already",
+        "cannot start": "cannot start, since it or a program that it needs is not installed",
+        "unfinished": "did not finish its trial",
+    }.get(trial.verdict, "")
+    if not said and skipped:
+        said = f"fails already on {some_of(list(skipped))}"
+        said += "" if demoted else ", which commits leave out until you take them off its exclude"
+    if demoted:
+        said = f"{said or 'is slow'}; only full runs it, until you copy it to [[fast]]"
+    return said
