@@ -3,6 +3,9 @@
 import sys
 from pathlib import Path
 
+from newer_python import use_newer_python
+
+use_newer_python()
 sys.path[0] = str(Path(__file__).resolve().parents[1] / "src")
 try:
     from hermes_gate.agents.lifecycle import serve

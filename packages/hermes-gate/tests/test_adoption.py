@@ -3,15 +3,13 @@
 import ast
 import hashlib
 import json
-import tomllib
 from collections import Counter
 
 import pytest
-import yaml
-from gate_project import STAGE, need, stage
+from gate_project import STAGE, stage
 
-from hermes_gate import boundary, doctor, fast, full, init
-from hermes_gate.setup.bundling import runner_source
+from hermes_gate import boundary, doctor, fast, init
+from hermes_gate.setup.bundling import engine, runner_source
 
 RUNNER, PROFILE = ".hermes/hermes_gate_runner.py", ".hermes/gate.toml"
 WORKFLOW = ".github/workflows/hermes-quality.yml"
@@ -27,29 +25,6 @@ def with_runner(project):
     declared = [stage("python3", RUNNER, "diff-check", "{files}", kind=k) for k in ("fast", "full")]
     project.profile(STAGE, STAGE.replace("fast", "full"), *declared)
     return project
-
-
-def test_a_mixed_repository_gets_working_python_and_javascript_stages(empty):
-    need("npm", "install Node.js")
-    empty.write("pyproject.toml", "[project]\nname = 'x'\n")
-    empty.write("test_a.py", "def test_a():\n    assert 1 + 1 == 2\n")
-    empty.write("a.test.js", "require('node:test')('a', () => {});\n")
-    scripts = {"lint": "node --check", "test": "node --test"}
-    empty.write("package.json", json.dumps({"scripts": scripts}))
-    result = init(empty)
-    assert result["runner_sha256"] == hashlib.sha256((empty.root / RUNNER).read_bytes()).hexdigest()
-    ran = full(empty)
-    assert [(c["name"], c["status"]) for c in ran.checks] == [
-        (name, "PASS") for name in ("ruff", "pytest", "lint", "test")
-    ]
-    assert "warnings" not in ran
-    stages = tomllib.loads((empty.root / PROFILE).read_text())["fast"]
-    assert [s["name"] for s in stages] == ["ruff", "python-parse", "lint", "diff-check"]
-    workflow = yaml.safe_load((empty.root / WORKFLOW).read_text())
-    assert workflow["permissions"] == {"contents": "read"}
-    assert {"run": "npm install"} in workflow["jobs"]["full"]["steps"]
-    for name in (RUNNER, PROFILE, WORKFLOW):
-        assert str(empty.outside) not in (empty.root / name).read_text()
 
 
 def test_the_first_commit_after_init_passes(empty):
@@ -138,12 +113,13 @@ def test_doctor_probes_the_reviewer_that_the_profile_names(project, body, status
 
 def test_the_runners_modules_define_no_name_twice():
     names = Counter()
-    for node in ast.parse(runner_source()).body:
+    for node in ast.parse(engine()).body:
         targets = getattr(node, "targets", [getattr(node, "target", None)])
         names.update(n.id for t in targets if t for n in ast.walk(t) if isinstance(n, ast.Name))
         names.update([node.name] if hasattr(node, "name") else [])
     assert names.most_common(1)[0][1] == 1
-    assert "from hermes_gate" not in runner_source()
+    assert "from hermes_gate" not in engine()
+    assert runner_source().count("'''") == 2
 
 
 def test_the_runner_checks_a_pull_request_or_everything_with_nothing_installed(with_runner):

@@ -48,8 +48,7 @@ def test_stop_reports_only_what_the_session_broke(project, session):
     project.write("a.py", "BROKEN\n")
     for source in ("resume", "compact"):
         session("session-start", source=source)
-        answer = session("stop")
-        assert (answer["continue"], "lint: FAIL" in answer["systemMessage"]) == (True, True)
+        assert "lint: FAIL" in session("stop")["reason"]
     session("session-start", source="clear")
     assert session("stop") == {"continue": True}
 
@@ -159,7 +158,7 @@ def test_the_plugin_works_from_a_copy_of_its_folder_with_nothing_installed(proje
     commit = {**here, "tool_name": "Bash", "tool_input": {"command": "git commit"}}
     assert send("SessionStart", here)["hookSpecificOutput"]["hookEventName"] == "SessionStart"
     project.write("a.py", "BROKEN\n", add=True)
-    assert "lint: FAIL" in send("Stop", here)["systemMessage"]
+    assert "lint: FAIL" in send("Stop", here)["reason"]
     assert send("PreToolUse", commit)["hookSpecificOutput"]["permissionDecision"] == "deny"
     project.write("a.py", add=True)
     assert project.cli("fast", program=(plugin / "bin/hermes-gate",)).returncode == 0

@@ -14,9 +14,9 @@ from hermes_gate.engine.plan import Job
 from hermes_gate.engine.profile import Stage, build_profile, parse_toml
 from hermes_gate.engine.scope import Scope, Since, scope_of
 from hermes_gate.engine.storage import digest, read_sealed, write_sealed
-from hermes_gate.judging.boundaries import has_receipt
 from hermes_gate.environments import files
 from hermes_gate.environments.surroundings import Surroundings
+from hermes_gate.judging.boundaries import has_receipt
 from hermes_gate.receipts.identity import Keys
 from hermes_gate.receipts.reviewed import is_reviewed, review_key
 from hermes_gate.receipts.store import Store

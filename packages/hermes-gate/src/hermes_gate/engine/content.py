@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, join_names, split_names
 from hermes_gate.engine.globs import matcher
+from hermes_gate.engine.listing import names_state, untracked_paths
 from hermes_gate.engine.storage import digest, file_digest, remember
 
 DELETED, SYMLINK, SUBMODULE = "000000", "120000", "160000"
@@ -22,6 +23,7 @@ class Look(NamedTuple):
 
     began: int
     index_file: str  # A private one, which holds every file's times.
+    names: str
     submodules: list[str]
 
 
@@ -60,11 +62,11 @@ def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
     began, index = repo.clock(), repo.copy_index()
     compare = ("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
     modified = repo.start(*compare, index=index)
-    untracked = repo.start("ls-files", "-z", "--others", "--exclude-standard", index=index)
     try:
-        facts = _index_facts(repo, index)
+        facts, names = _index_facts(repo, index), names_state(repo)
+        others = untracked_paths(repo, index, _index_checksum(repo, index))
     finally:
-        fields, others = split_names(modified()), split_names(untracked())
+        fields = split_names(modified())
     if _reveal_hidden_entries(repo, index, facts):
         fields = split_names(repo.run(*compare, index=index))
     statuses = dict(zip(fields[1::2], fields[::2], strict=True))
@@ -75,7 +77,7 @@ def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
         inner = working_content(submodule, exclusions)
         if inner.identity != submodule.head_tree:
             dirty[path] = inner.identity
-    look = Look(began, index, facts["submodules"])
+    look = Look(began, index, names, facts["submodules"])
     return Content("working", tree, dirty, index_tree=facts["tree"], look=look)
 
 
@@ -122,11 +124,11 @@ def _index_facts(repo: Repository, index: str) -> dict[str, Any]:
             "submodules": sorted({path for _, mode, path in rows if mode == SUBMODULE}),
         }
 
-    facts: dict[str, Any] = remember(repo.shared_state, "index", index_checksum(repo, index), read)
+    facts: dict[str, Any] = remember(repo.shared_state, "index", _index_checksum(repo, index), read)
     return read() if facts["tree"] and not repo.has_tree(facts["tree"]) else facts  # After a gc.
 
 
-def index_checksum(repo: Repository, index: str) -> str:
+def _index_checksum(repo: Repository, index: str) -> str:
     """Git ends an index with its checksum, or with zeros under `index.skipHash`."""
     if not os.path.exists(index):
         return repo.empty_tree

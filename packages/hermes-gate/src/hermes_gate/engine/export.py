@@ -74,7 +74,9 @@ def export_folder(repo: Repository) -> Iterator[str]:
 
 def open_export(root: str) -> Repository:
     """Named outright, so that Git never takes a repository above it for a damaged export."""
-    return Repository(root, {"GIT_DIR": f"{root}/.git", "GIT_WORK_TREE": root})
+    export = Repository(root, {"GIT_DIR": f"{root}/.git", "GIT_WORK_TREE": root})
+    export.is_export = True
+    return export
 
 
 def write_export(repo: Repository, content: Content, root: str) -> list[str]:

@@ -64,6 +64,7 @@ class Repository:
         self.shared_state = os.path.join(self.common_dir, "hermes-gate")
         self._scratch = os.path.join(self.shared_state, "tmp", os.urandom(8).hex())
         self.private_objects = ""
+        self.is_export = False
         self.answers: dict[tuple[str, ...], str | None] = {}  # Of programs asked by this command.
         self._env = {
             **neutral_environment(),

@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from hermes_gate.engine.content import submodules
 from hermes_gate.engine.export import CACHE_TAG
 from hermes_gate.engine.git import Repository, split_names
+from hermes_gate.engine.listing import IGNORED
 from hermes_gate.engine.storage import remove
 
 MOST_COPIED_FILES, MOST_COPIED_BYTES = 2000, 50 * 1024 * 1024
@@ -17,12 +18,6 @@ NOT_PORTABLE = (CACHE_TAG, "CMakeCache.txt", "build.ninja", ".git")
 ENVIRONMENT_MARKS = ("pyvenv.cfg", "conda-meta")
 # Copies date from 1990, so that a build tool never takes one for newer than its sources.
 LONG_AGO = (631_152_000, 631_152_000)
-
-
-def ignored_paths(repo: Repository) -> list[str]:
-    """A folder that is ignored as a whole is listed once, with a final slash."""
-    listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
-    return split_names(repo.run(*listing))
 
 
 def package_lender(repo: Repository) -> str:
@@ -55,12 +50,12 @@ class Lender:
             stream.write(os.fsencode(patterns))
 
     def _lend_untracked(self, repo: Repository) -> None:
-        ignored = ignored_paths(repo)
+        ignored = split_names(repo.run(*IGNORED))
         untracked = split_names(repo.run("ls-files", "-z", "--others", "--directory"))
         for path in (*untracked, *ignored):
             source = os.path.join(repo.root, path.rstrip("/"))
             installed = os.path.basename(source) in self._dependency_dirs
-            if installed or _holds(source, ENVIRONMENT_MARKS) or path.endswith(".yarn/cache/"):
+            if installed or _has_any(source, ENVIRONMENT_MARKS) or path.endswith(".yarn/cache/"):
                 self._link(source)
         for path in ignored:
             self._copy(os.path.join(repo.root, path.rstrip("/")), path)
@@ -77,7 +72,7 @@ class Lender:
 
     def _link(self, source: str) -> None:
         link = self._mirror + source
-        is_stand_in = _holds(source, ENVIRONMENT_MARKS) and _holds(link, (CACHE_TAG,))
+        is_stand_in = _has_any(source, ENVIRONMENT_MARKS) and _has_any(link, (CACHE_TAG,))
         if is_stand_in and self._is_inside(link):  # A check made it before the user had one.
             remove(link)
         if os.path.exists(source) and self._make_room(link):
@@ -88,7 +83,7 @@ class Lender:
         import shutil
 
         copy = self._mirror + source
-        if os.path.lexists(copy) or _holds(source, NOT_PORTABLE):
+        if os.path.lexists(copy) or _has_any(source, NOT_PORTABLE):
             return
         files = _files_to_copy(source)
         if files is None:
@@ -113,7 +108,7 @@ class Lender:
         return f"{os.path.realpath(os.path.dirname(path))}/".startswith(f"{self._mirror}/")
 
 
-def _holds(folder: str, names: tuple[str, ...]) -> bool:
+def _has_any(folder: str, names: tuple[str, ...]) -> bool:
     return any(os.path.exists(os.path.join(folder, name)) for name in names)
 
 
@@ -125,7 +120,7 @@ def _files_to_copy(source: str) -> list[str] | None:
         if os.path.islink(path) or os.path.isfile(path):
             files.append(path)
             size += os.lstat(path).st_size
-        elif not path.endswith("/__pycache__") and not _holds(path, NOT_PORTABLE):
+        elif not path.endswith("/__pycache__") and not _has_any(path, NOT_PORTABLE):
             with contextlib.suppress(OSError), os.scandir(path) as entries:
                 unread += (entry.path for entry in entries)
         if len(files) > MOST_COPIED_FILES or size > MOST_COPIED_BYTES:

@@ -8,10 +8,10 @@ import time
 from typing import Any
 
 from hermes_gate.engine.git import Repository
+from hermes_gate.engine.listing import SETTLED_NS
 from hermes_gate.engine.storage import digest, file_digest, remember
 
 LARGE_FILE = 256 * 1024
-SETTLED_NS = 2_000_000_000
 MOST_FILES_IN_FOLDER = 10_000
 TOO_LARGE = "too many files"
 BY_PRODUCTS = frozenset((".git", "__pycache__"))
@@ -49,7 +49,6 @@ class Fingerprints:
                 return "special"
             self._stamps[path] = stamp(status)
             executable = bool(status.st_mode & stat.S_IXUSR)
-            # A file written a moment ago could be written again without a new time.
             if status.st_size < LARGE_FILE or time.time_ns() - status.st_ctime_ns < SETTLED_NS:
                 return [executable, file_digest(path)]
             key = digest([path, self._stamps[path]])

@@ -5,11 +5,11 @@ import functools
 import os
 from typing import Any
 
-from hermes_gate.engine.content import SYMLINK, tree_entries
+from hermes_gate.engine.content import SYMLINK, Content, changes_between, tree_entries
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.globs import matcher
 from hermes_gate.engine.profile import Profile, Stage
-from hermes_gate.engine.scope import Scope
+from hermes_gate.engine.scope import Scope, head_or_empty
 from hermes_gate.engine.storage import digest, remember
 from hermes_gate.environments.files import Fingerprints
 from hermes_gate.environments.settings import ignored_inputs, outside_settings
@@ -73,11 +73,24 @@ def current_keys(repo: Repository, profile: Profile) -> Keys:
     return Keys(repo, Surroundings.current(repo, profile), profile.exclusions)
 
 
+def _has_links(repo: Repository, tree: str) -> bool:
+    def search() -> bool:
+        return f"{SYMLINK} blob".encode() in repo.run("ls-tree", "-r", "-z", tree)
+
+    return bool(remember(repo.shared_state, "has-links", tree, search))
+
+
 def link_targets(repo: Repository, tree: str) -> list[str]:
     """Where the tree's symbolic links lead, for those that lead to nothing in the tree."""
 
     def find() -> list[str]:
-        if SYMLINK.encode() + b" blob" not in repo.run("ls-tree", "-r", "-z", tree):
+        if tree != repo.head_tree:  # Reading the difference is far less work than reading all.
+            changes = changes_between(repo, head_or_empty(repo), Content("commit", tree, {}))
+            if not _has_links(repo, repo.head_tree) and SYMLINK not in (
+                e.mode for e in changes.values()
+            ):
+                return []
+        if not _has_links(repo, tree):
             return []
         entries = tree_entries(repo, tree)
         links = {path: entry.object_id for path, entry in entries.items() if entry.mode == SYMLINK}

@@ -59,9 +59,10 @@ def wire(repo: Repository) -> list[Path]:
 
 
 def _job(name: str) -> str:
-    lines = [f"{name}:", "  commands:", "    hermes-gate:", f"      run: {launcher_call(name)}"]
-    lines += ["      priority: 1000"] + ["      use_stdin: true"] * (name == "pre-push")
-    return "".join(f"{line}\n" for line in lines)
+    """lefthook skips a command that has no files, as when another branch is pushed: it gets one."""
+    keys = [f"run: true {{files}}; {launcher_call(name)}", f"files: echo {LEFTHOOK_FILE}"]
+    keys += ["use_stdin: true"] * (name == "pre-push")
+    return f"{name}:\n  commands:\n    zz-hermes-gate:\n" + "".join(f"      {k}\n" for k in keys)
 
 
 def _extended(settings: Path, text: str) -> str:
