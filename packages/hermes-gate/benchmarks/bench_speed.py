@@ -31,6 +31,7 @@ PRE_COMMIT_CONFIG = r"""repos:
 # (ours, the peer, the largest ratio allowed with 10 files changed, and with 2,000)
 GOALS = (
     ("fast, cached", "0.1.7 fast, cached", {10: 0.7, 2000: 0.7}),
+    ("fast, cold", "prek", {10: 2.0, 2000: 2.0}),
     ("fast, cached", "prek", {10: 1.5, 2000: 1.0}),
     ("boundary commit", "prek", {10: 1.5, 2000: 1.0}),
 )
@@ -41,6 +42,7 @@ class Case(NamedTuple):
     copy: str
     argv: list[str | Path]
     forget: str = ""  # Removed from .git/hermes-gate before each run.
+    edit: bool = False  # One more line is added to a changed file before each run.
 
 
 def run(*argv: str | Path, cwd: Path) -> None:
@@ -80,6 +82,9 @@ def timed(case: Case, root: Path) -> tuple[float, float]:
     """CPU time with children, and wall time, in milliseconds."""
     if case.forget:
         shutil.rmtree(root / ".git" / "hermes-gate" / case.forget, ignore_errors=True)
+    if case.edit:
+        with (root / "src/package_0/module_0.py").open("a") as stream:
+            stream.write("# More.\n")
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     run(*case.argv, cwd=root)
     wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -91,7 +96,7 @@ def measure(cases: list[Case], top: Path, changed: int) -> dict[str, list[float]
     for copy in {case.copy for case in cases}:
         run("cp", "-a", "original", copy, cwd=top)
     (top / "export" / "untracked.txt").touch()
-    time.sleep(1.1)  # Git reads again any file that is as new as its index.
+    time.sleep(2.1)  # Git and the gate read again whatever has only just been written.
     for copy in {case.copy for case in cases}:
         run("git", "status", cwd=top / copy)
     rounds = [[timed(case, top / case.copy) for case in cases] for _ in range(ROUNDS + 1)][1:]
@@ -107,9 +112,11 @@ def main() -> None:
         ours = install(top / "ours", Path(__file__).resolve().parents[1])
         theirs = install(top / "theirs", "hermes-gate==0.1.7")
         os.environ.update(PRE_COMMIT_HOME=str(top / "pre-commit"), PREK_HOME=str(top / "prek"))
+        os.environ["XDG_CACHE_HOME"] = str(top / "cache")
         cases = [
             Case("git status", "prek", ["git", "status", "--short"]),
             Case("fast, cold", "ours", [ours, "fast"], forget="passes"),
+            Case("fast, after an edit", "edited", [ours, "fast"], edit=True),
             Case("fast, cached", "ours", [ours, "fast"]),
             Case("boundary commit", "ours", [ours, "boundary", "commit"]),
             Case("boundary commit, no memo", "ours", [ours, "boundary", "commit"], forget="memo"),

@@ -2,11 +2,12 @@ import io
 import json
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from gate_project import LINT, STAGE, Project
+from gate_project import LINT, STAGE, Project, need
 
 from hermes_gate.cli import main
 
@@ -16,13 +17,14 @@ GIT_CONFIG = "[user]\nname = T\nemail = t@example.invalid\n[init]\ndefaultBranch
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "HERMES_GATE_", "CODEX_")):
+        if name.startswith(("GIT_", "XDG_", "HERMES_GATE_", "CODEX_", "VIRTUAL_ENV", "UV_PROJECT")):
             monkeypatch.delenv(name)
     for folder in ("home", "bin"):
         (tmp_path / folder).mkdir()
     (tmp_path / "home" / ".gitconfig").write_text(GIT_CONFIG)
     path = (tmp_path / "bin", Path(sys.executable).parent, os.environ["PATH"])
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, path)))
+    monkeypatch.setenv("RUSTUP_HOME", os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")))
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
@@ -81,6 +83,22 @@ def refusal(project, ask):
         return answer["hookSpecificOutput"]["permissionDecisionReason"]
 
     return call
+
+
+@pytest.fixture(scope="session")
+def node_tools(tmp_path_factory):
+    """The real hook managers and package managers, from the npm registry."""
+    need("npm", "install Node.js")
+    folder = tmp_path_factory.mktemp("node-tools")
+    wanted = ("husky@9", "lint-staged@15", "simple-git-hooks@2", "pnpm@9", "yarn@1")
+    options = ("--silent", "--no-audit", "--no-fund", "--ignore-scripts", "--prefix", folder)
+    subprocess.run(["npm", "install", *options, *wanted], check=True, cwd=folder)
+    return folder / "node_modules/.bin"
+
+
+@pytest.fixture
+def with_node_tools(node_tools, monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{node_tools}")
 
 
 @pytest.fixture(scope="session", autouse=True)

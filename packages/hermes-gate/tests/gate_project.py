@@ -15,6 +15,7 @@ LINT = """for file; do
 done"""
 STAGE = '[[fast]]\nname = "lint"\nargv = ["lint", "{files}"]\nglobs = ["**/*.py"]\n'
 COMPLETE = {"type": "complete", "status": "review_completed"}
+NO_REVIEW = "[review]\nrequired = false\n"
 GATE = str(Path(sys.executable).with_name("hermes-gate"))
 
 
@@ -26,6 +27,13 @@ def stage(*argv, kind="fast", **keys):
 def need(program, hint):
     if shutil.which(program) is None:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is missing: {hint}")
+
+
+def make_venv(folder):
+    """Returns its site-packages."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    (site,) = Path(folder).glob("lib/*/site-packages")
+    return site
 
 
 def wait_until(condition):
@@ -110,6 +118,13 @@ class Project:
     def runner(self, *words):
         program = (sys.executable, "-I", "-S", ".hermes/hermes_gate_runner.py")
         return self.cli(*words, program=program)
+
+    def try_commit(self, *words):
+        return self.git("commit", "-m", "Change", *words, check=False)
+
+    def with_real_remote(self):
+        self.git("init", "-q", "--bare", str(self.outside / "remote.git"))
+        self.git("push", "-q", "origin", "main")
 
     def worktree(self):
         self.git("worktree", "add", "-q", str(self.outside / "linked"))

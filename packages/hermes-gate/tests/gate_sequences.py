@@ -67,7 +67,15 @@ FIXED = {".hermes/gate.toml": PROFILE, ".gitignore": "_version.py\n.lintrc\n", "
 WEIGHTS = {
     5: ("edit", "fast"),
     3: ("commit", "push", "boundaries"),
-    2: ("go_back", "stage_one", "stage_all", "merge_theirs", "rebase", "change_worktree", "upgrade"),
+    2: (
+        "go_back",
+        "stage_one",
+        "stage_all",
+        "merge_theirs",
+        "rebase",
+        "change_worktree",
+        "upgrade",
+    ),
     1: (
         *("chmod", "delete", "rename", "note", "commit_unchecked", "merge_own", "set_variable"),
         *("set_ignored_settings", "fast_staged"),
@@ -217,7 +225,9 @@ class Sequence:
         self.commit_everything()
         self.colleague_pushes()
         git(self.here.root, "rebase", "-q", "origin/main")
-        rewritten = (Commit(object(), c.files) for c in self.here.history[1:] if not c.merges_theirs)
+        rewritten = (
+            Commit(object(), c.files) for c in self.here.history[1:] if not c.merges_theirs
+        )
         self.here.history[1:] = rewritten
 
     def change_worktree(self):

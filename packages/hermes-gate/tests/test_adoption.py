@@ -159,3 +159,34 @@ def test_diff_check_applies_gits_rules_to_new_lines_of_the_named_files(with_runn
     done = project.runner("diff-check", f"./{name}")
     expected = (0, "") if where == "old line" else (1, f"{name}:1: trailing whitespace.\n+bad \n")
     assert (done.returncode, done.stdout) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code"),
+    [
+        ("a.md", "A line break  \nhere.\n", 0),
+        ("a.md", "A stray space \n", 1),
+        ("a.rst", "Heading\n=======\n", 0),
+        ("a.rst", "<<<<<<< ours\n=======\n>>>>>>> theirs\n", 1),
+        ("a.bat", "echo one\r\n", 0),
+        ("a.bat", "echo one \r\n", 1),
+        ("a.patch", " \n", 0),
+    ],
+)
+def test_diff_check_knows_what_a_format_means_by_its_spaces(with_runner, name, text, code):
+    with_runner.write(name, text, add=True)
+    assert with_runner.runner("diff-check", name).returncode == code
+
+
+def test_diff_check_finds_no_new_line_in_a_moved_file(with_runner):
+    with_runner.commit("old.csv", "a \n")
+    with_runner.git("mv", "old.csv", "new.csv")
+    assert fast(with_runner, staged=True).status == "PASS"
+    assert with_runner.runner("diff-check", "new.csv").returncode == 0
+
+
+def test_doctor_points_out_what_an_older_profile_leaves_unchecked(with_runner):
+    with_runner.write("build/release.py")
+    with_runner.profile(stage("python3", RUNNER, "diff-check", "{files}"))
+    only_whitespace, hidden = doctor(with_runner)["warnings"]
+    assert ("only whitespace" in only_whitespace, hidden.endswith("in build")) == (True, True)

@@ -164,3 +164,61 @@ def test_the_plugin_works_from_a_copy_of_its_folder_with_nothing_installed(proje
     assert project.cli("fast", program=(plugin / "bin/hermes-gate",)).returncode == 0
     assert send("PreToolUse", commit) == {}
     assert [send(event, "malformed") for event in events] == [{"continue": True}] * 3
+
+
+def test_stop_sends_the_agent_back_three_times_and_again_only_for_new_work(project, session):
+    session("session-start")
+    project.write("a.py", "BROKEN\n")
+    answers = [session("stop", stop_hook_active=bool(n)) for n in range(5)]
+    assert [answer.get("decision") for answer in answers] == ["block"] * 3 + [None] * 2
+    assert answers[0].keys() == {"decision", "reason"}  # Codex refuses keys that it does not know.
+    assert "lint: FAIL" in answers[0]["reason"]
+    assert "sent back 3 times" in answers[-1]["systemMessage"]
+    assert "decision" not in session("stop", stop_hook_active=False)
+    project.write("a.py", "BROKEN again\n")
+    assert "decision" not in session("stop", stop_hook_active=True)
+    project.write("a.py", "BROKEN in the next turn\n")
+    assert session("stop", stop_hook_active=False)["decision"] == "block"
+    project.write("a.py")
+    assert session("stop", stop_hook_active=True) == {"continue": True}
+
+
+def test_stop_sees_what_the_session_committed_and_not_what_it_found_or_pulled(project, session):
+    project.git("switch", "-qc", "earlier")
+    project.commit("earlier.py", "BROKEN\n")
+    project.git("switch", "-q", "main")
+    session("session-start")
+    project.write("pulled.py", "BROKEN\n")
+    project.publish()
+    project.git("merge", "-q", "earlier")
+    project.commit("own.py")
+    assert session("stop") == {"continue": True}
+    project.commit("own.py", "BROKEN\n")
+    assert session("stop")["decision"] == "block"
+
+
+def test_stop_fails_open_on_a_fault_of_its_own_but_not_on_a_profile_that_was_broken(
+    project, session
+):
+    session("session-start")
+    project.write(".hermes/gate.toml", "[")
+    assert "restore .hermes/gate.toml" in session("stop")["reason"]
+    project.git("checkout", ".hermes")
+    project.write("a.py", "BROKEN\n")
+    (project.root / ".git/index").write_bytes(b"junk")
+    assert session("stop").keys() == {"continue", "systemMessage"}
+
+
+@pytest.mark.parametrize(
+    ("override", "read"), [("Mine.\n", "AGENTS.override.md"), ("", "AGENTS.md")]
+)
+def test_the_instruction_goes_where_codex_reads_it(project, override, read):
+    home = project.at(Path.home() / ".codex")
+    project.cli("install-codex")
+    path = home.write("AGENTS.override.md", override)
+    assert doctor(project)["codex"]["instruction"] == (not override)
+    assert json.loads(project.cli("install-codex").stdout)["agents_path"] == str(home.root / read)
+    assert "hermes-gate fast" in (home.root / read).read_text()
+    assert doctor(project)["codex"]["status"] == "PASS"
+    project.cli("uninstall-codex")
+    assert path.read_text() == override

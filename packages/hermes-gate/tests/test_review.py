@@ -93,6 +93,8 @@ def test_a_finding_is_reported_in_one_shape(project):
         ([json.dumps(FINDING)[:40], COMPLETE], ""),
         ([{"type": "complete", "status": "review_skipped"}], ""),
         ([COMPLETE | {"findings": 2}], ""),
+        ([COMPLETE | {"outcome": "failed"}], ""),
+        ([COMPLETE | {"unreviewedFileCount": 3}], ""),
         ([{"type": "error", "message": "not authenticated"}, COMPLETE], ""),
         ([{"type": "status"}], ""),
         ([], ""),
@@ -177,3 +179,15 @@ def test_the_automatic_fallback_reviews_committed_work_only(project, document, s
     project.commit()
     result = review(project)
     assert (result.status, result["receipt"]["fallback_provider"]) == (status, "hermes-pr-review")
+
+
+@pytest.mark.parametrize("sign", [{"reused": True}, {"message": "No fresh file review was done."}])
+@pytest.mark.parametrize(("obeys", "status"), [(True, "FAIL"), (False, "REVIEW_UNAVAILABLE")])
+def test_asking_again_does_not_turn_a_failed_review_into_a_pass(project, sign, obeys, status):
+    assert reviewed(project, FINDING, COMPLETE).status == "FAIL"
+    first, reused = project.outside / "coderabbit.jsonl", json.dumps(COMPLETE | sign)
+    fresh = f'case "$*" in *--fresh) exec cat {first};; esac\n' * obeys
+    project.tool("coderabbit", f"{fresh}echo '{reused}'")
+    assert review(project).status == status
+    project.commit()
+    assert boundary("push", project)["missing"] == ["review"]

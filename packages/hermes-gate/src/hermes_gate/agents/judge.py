@@ -8,7 +8,7 @@ from typing import Any
 from hermes_gate.engine.content import working_content
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
-from hermes_gate.engine.profile import PROFILE_PATH, Profile
+from hermes_gate.engine.profile import Profile
 from hermes_gate.engine.scope import Since, scope_of, unsent
 from hermes_gate.envelope import with_profile
 from hermes_gate.judging.checking import check
@@ -92,9 +92,6 @@ def _judge(request: dict[str, Any]) -> tuple[str, str]:
 def _check_all_work(repo: Repository, profile: Profile) -> dict[str, Any]:
     """Committed or not: a stray untracked file must not hide the commits beneath it."""
     since = unsent(repo, repo.head) if repo.head else Since(repo.empty_tree)
-    if repo.head and since.base == repo.empty_tree:  # No remote has any: all since the adoption.
-        added = repo.ask("log", "--format=%H", "--diff-filter=A", "--", PROFILE_PATH).split()
-        since = Since((added and repo.commit_id(f"{added[-1]}^")) or since.base)
     scope = scope_of(repo, working_content(repo, profile.exclusions), since, profile.exclusions)
     return check(repo, profile, "fast", scope).outcome._asdict()
 

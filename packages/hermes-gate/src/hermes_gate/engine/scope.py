@@ -16,6 +16,7 @@ from hermes_gate.engine.content import (
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.globs import matcher
+from hermes_gate.engine.profile import PROFILE_PATH
 
 
 class Target(NamedTuple):
@@ -100,9 +101,11 @@ def uncommitted(repo: Repository) -> Since:
 
 
 def unsent(repo: Repository, tip: str, *also_known: str) -> Since:
-    """The newest commits below `tip` that a remote has; the empty tree if none has any."""
-    base, *others = _newest_published(repo, tip, also_known) or [repo.empty_tree]
-    return Since(base, tuple(others))
+    """The newest commits below `tip` that a remote has; if none has any, the gate's adoption."""
+    if published := _newest_published(repo, tip, also_known):
+        return Since(published[0], tuple(published[1:]))
+    added = repo.ask("log", "--format=%H", "--diff-filter=A", tip, "--", PROFILE_PATH).split()
+    return Since((added and repo.commit_id(f"{added[-1]}^")) or repo.empty_tree)
 
 
 def _newest_published(repo: Repository, tip: str, also_known: tuple[str, ...]) -> list[str]:
@@ -115,8 +118,8 @@ def _newest_published(repo: Repository, tip: str, also_known: tuple[str, ...]) -
 def _behind_clean_tree(repo: Repository) -> Since:
     if repo.head is None:
         return Since(repo.empty_tree)
-    if (since := unsent(repo, repo.head)).base not in (repo.head, repo.empty_tree):
-        return since
+    if (published := _newest_published(repo, repo.head, ())) not in ([], [repo.head]):
+        return Since(published[0], tuple(published[1:]))
     if base := repo.ask("merge-base", "HEAD", "@{upstream}"):
         return Since(base)
     parents = repo.ask("rev-parse", "HEAD^@").split()

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 SHELLS = frozenset(("sh", "bash", "dash", "zsh", "ksh"))
 WRAPPERS = SHELLS | {"env", "nice", "timeout", "xargs", "time", "nohup", "find"}
+KEYWORDS = ("exec", "if", "then", "else", "do", "!")
+READS_SHELL_TEXT = (".", "source", "eval")
 NODE_LAUNCHERS = PACKAGE_MANAGERS | {"npx", "corepack"}
 PYTHON_LAUNCHERS = frozenset(("uv", "poetry", "pipenv", "conda", "mamba", "micromamba"))
 RUST_TOOLS = frozenset(("cargo", "rustc", "rustfmt", "cargo-clippy", "cargo-fmt"))
@@ -139,14 +141,16 @@ class Trace:
         words = text[2:].partition("\n")[0].split()
         program = next((w for w in words if not w.endswith("/env") and not w.startswith("-")), "")
         # Where the interpreter's path is long or has a space, installers write a shell line.
-        if found := re.match(r"""#!.*\n'''exec' (".*?"|'.*?'|\S+) "\$0" "\$@"\s*$""", text, re.M):
+        if found := re.match(r"""#!.*\n'''exec' (.+) "\$0" "\$@"\s*$""", text, re.M):
             named, beside = found[1].strip("\"'"), f"{os.path.dirname(path)}/python"
             program = named if os.path.isfile(named) else beside
             self._doubt(os.path.basename(path), not os.path.isfile(program))
         self.follow(program)
-        if os.path.basename(program) in SHELLS:
+        if "/node_modules/" in path:  # pnpm's are shell scripts that only start Node.js.
+            self.follow("node")
+        elif os.path.basename(program) in SHELLS:
             self._follow_text(text)
-        elif "/node_modules/" not in path:
+        else:
             self._doubt(os.path.basename(path), re.search(STARTS_PROGRAMS, text))
 
     def _follow_arguments(self, path: str, name: str, arguments: Sequence[str]) -> None:
@@ -180,18 +184,20 @@ class Trace:
         """Shell text. Any word may be a program, and the rest of its command its arguments."""
         text = re.sub(r"(?m)^\s*#.*", "", text).replace("\\\n", " ")
         self._note_variables(text)
-        for command in re.split(r"[;&|\n()`]+", text):
+        for command in re.split(r"(?:[;|\n()`]|(?<!>)&(?!>))+", text):
             words = [word.strip("\"'") for word in command.split()]
-            if words[:1] in (["."], ["source"]) and words[1:]:
-                self._doubt(f"source {words[1]}")
-            # A program that a variable names could be any.
-            started = next(
-                (w for w in words if "=" not in w and w not in ("exec", "then", "do")), ""
-            )
-            self._doubt(started, re.match(r"\$\{?[A-Z]", started) and command.strip()[:1] != '"')
+            self._doubt(command.strip(), self._hides_a_program(words))
             for position, word in enumerate(words):
                 if re.fullmatch(r"[\w./][\w./+-]*", word):
                     self.follow(word, words[position + 1 :])
+
+    def _hides_a_program(self, words: list[str]) -> bool:
+        """Whether the command reads other shell text, or starts what only the shell can name."""
+        words = [w for w in words if w[:1] not in "-<>" and "=" not in w and w not in KEYWORDS]
+        first = words[0] if words else ""
+        if "/" in first and "*" not in first:
+            return not os.path.exists(os.path.join(self._repo.root, first))
+        return first == "$@" or (len(words) > 1 and (first in READS_SHELL_TEXT or first[0] == "$"))
 
     def _note_variables(self, text: str) -> None:
         self.variables |= set(re.findall(r"\$[{(]?([A-Za-z_]\w*)", text)) - PASSING_VARIABLES

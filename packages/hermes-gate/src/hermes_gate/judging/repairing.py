@@ -1,5 +1,6 @@
 """`repair`, and formatting at commit: the only places where the gate edits a user's files."""
 
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,8 @@ from hermes_gate.engine.workspace import Workspace
 from hermes_gate.judging.checking import check
 from hermes_gate.judging.earning import job_runner
 from hermes_gate.receipts.identity import current_keys
+
+LOCK_PATIENCE_SECONDS = 2.0
 
 
 def most_rounds(profile: Profile) -> int:
@@ -50,7 +53,7 @@ def _format_working_files(repo: Repository, profile: Profile, changed: set[str])
         if not run.fixes:
             break
         _write_fixes(repo, scope, run.fixes)
-        changed |= run.fixes.keys()
+        changed.update(run.fixes)
     return run.outcome
 
 
@@ -66,6 +69,9 @@ def restage(repo: Repository, scope: Scope, fixes: Mapping[str, bytes]) -> None:
     if Path(repo.index).name.startswith("next-index-"):
         indexes.append(f"{repo.git_dir}/index.lock")
     for index in indexes:
+        deadline = time.monotonic() + LOCK_PATIENCE_SECONDS
+        while Path(f"{index}.lock").exists() and time.monotonic() < deadline:
+            time.sleep(0.02)  # A hook that runs beside this one is staging too.
         update = ("update-index", "-z", "--index-info")
         repo.start(*update, index=index, stdin=join_names(rows), durable=True)()
     _write_fixes(repo, scope, fixes)

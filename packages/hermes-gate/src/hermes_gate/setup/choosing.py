@@ -44,7 +44,9 @@ class Choice:
 
     def consider(self, check: Check) -> None:
         if check.fast and check.tool and re.search(rf"\b{check.tool}\b", self._hooked):
-            return
+            if check.stage.takes_files or not check.full:
+                return
+            check = check._replace(fast=False)
         if check.fallback and check.language in self._guarded:
             wanted = sorted(self._guarded[check.language])
             if FILES not in check.stage.argv or not wanted:
@@ -65,15 +67,12 @@ class Choice:
         total = len(self._project.matching(*check.stage.globs))
         # A formatter that would change much of the project is not one that it keeps to.
         limit = min(total // 10, MOST_FAILING_FILES) if check.guessed else MOST_FAILING_FILES
-        works = trial.works and len(skipped) <= limit
+        # One that takes files had all of them in its trial, and will have a few at a commit.
+        is_long = trial.verdict == "unfinished" and check.stage.takes_files and not check.guessed
+        works = (trial.works or is_long) and len(skipped) <= limit
         if (check.guessed and not works) or trial.verdict == "writes":
             return [], "it rewrites tracked files" * (trial.verdict == "writes")
-        slow = trial.seconds > SLOWEST_AT_COMMIT and not check.stage.takes_files
-        # A compiler that fails today still stays if not even a formatter reads the code.
-        is_last = check.stays and check.language not in {*self._guarded, *self._formatted}
-        is_slow_only = check.stays and trial.verdict in ("passes", "unfinished")
-        at_commit = (works and not slow) or is_last or is_slow_only if check.fast else False
-        at_commit = at_commit or (works and self._is_only_check(check, trial))
+        at_commit = self._runs_at_commit(check, trial, works)
         note = _note(trial, skipped, demoted=check.fast and not at_commit)
         lenient = check.stage._replace(exclude=check.stage.exclude + as_globs(skipped) * works)
         if at_commit:
@@ -84,11 +83,16 @@ class Choice:
             self.stages["full"].append((in_full._replace(timeout=FULL_SECONDS), ""))
         return ["fast"] * at_commit + ["full"] * check.full, note
 
-    def _is_only_check(self, check: Check, trial: Trial) -> bool:
-        """Where the tests are all that a project runs, as with `xo && ava`, quick ones guard."""
-        is_test = check.stage.name.split()[0] in ("test", "make-test", "make-check")
-        is_quick = trial.check is not None and trial.seconds <= SLOWEST_TEST_AT_COMMIT
-        return is_test and is_quick and check.language not in self._linted
+    def _runs_at_commit(self, check: Check, trial: Trial, works: bool) -> bool:
+        if not check.fast:
+            # Where the tests are all that a project runs, as with `xo && ava`, quick ones guard.
+            is_test = check.stage.name.split()[0] in ("test", "make-test", "make-check")
+            is_quick = trial.check is not None and trial.seconds <= SLOWEST_TEST_AT_COMMIT
+            return works and is_test and is_quick and check.language not in self._linted
+        if check.stays:  # A compiler that fails today stays too, if nothing else reads the code.
+            is_last = check.language not in {*self._guarded, *self._formatted}
+            return works or is_last or trial.verdict == "unfinished"
+        return works and (check.stage.takes_files or trial.seconds <= SLOWEST_AT_COMMIT)
 
     def _note_cover(self, check: Check, skipped: tuple[str, ...]) -> None:
         languages = [check.language] if check.guards else []

@@ -8,10 +8,17 @@ from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository
 from hermes_gate.engine.storage import remove, write_atomically
 from hermes_gate.judging.guarding import HOOKS
-from hermes_gate.setup import husky, lefthook
+from hermes_gate.setup import husky, lefthook, simple_git_hooks
 from hermes_gate.setup.editing import read_text
 from hermes_gate.setup.location import own_executable, template
-from hermes_gate.setup.wiring import LEGACY, hooks_folder, is_ours, launchers, owner_of
+from hermes_gate.setup.wiring import (
+    LEGACY,
+    hooks_folder,
+    is_ours,
+    launcher_call,
+    launchers,
+    owner_of,
+)
 
 KEPT = ".before-hermes-gate"
 
@@ -21,7 +28,8 @@ def install(repo: Repository) -> dict[str, Any]:
     by_husky = scripts in (folder, folder.parent)
     if not by_husky:
         _refuse_if_taken(repo, folder)
-    edited = lefthook.wire(repo) + (husky.wire(scripts) if scripts else [])
+    edited = lefthook.wire(repo) + simple_git_hooks.wire(repo)
+    edited += husky.wire(scripts) if scripts else []
     script = template("git-hook.sh").replace("@GATE@", shlex.quote(own_executable()))
     for name in HOOKS:
         text = script.replace("@NAME@", name).encode(errors="surrogateescape")
@@ -55,9 +63,10 @@ def _refuse_if_taken(repo: Repository, folder: Path) -> None:
 
 
 def _slot(repo: Repository, folder: Path, name: str) -> Path | None:
-    """Where our script belongs; nowhere if lefthook starts the gate from its settings."""
+    """Where our script belongs; nowhere if a manager starts the gate from its settings."""
     owner = owner_of(folder / name)
-    if owner == "lefthook" and lefthook.settings_file(repo):
+    by_lefthook = owner == "lefthook" and lefthook.settings_file(repo)
+    if by_lefthook or launcher_call(name) in read_text(folder / name):
         return None
     return folder / f"{name}{LEGACY}" if owner == "pre-commit" else folder / name
 
@@ -89,7 +98,8 @@ def uninstall(repo: Repository) -> dict[str, Any]:
                     kept.replace(slot)
                     restored.add(name)
     remove(str(launchers(repo)))
-    edited = lefthook.unwire(repo) + (husky.unwire(scripts) if scripts else [])
+    edited = lefthook.unwire(repo) + simple_git_hooks.unwire(repo)
+    edited += husky.unwire(scripts) if scripts else []
     return {
         "status": "PASS",
         "removed": sorted(removed),

@@ -42,7 +42,7 @@ def propose(repo: Repository, no_run: bool) -> Proposal:
             check.language.startswith("JavaScript") or check.stage.name == "lint-staged"
         )
         if no_run or (uninstalled and needs_packages):
-            return Trial("fails" if check.guessed else "not tried")
+            return Trial("fails" if check.guessed and not check.fallback else "not tried")
         return try_out(repo, profile, scope, check.stage)
 
     choice, checks = Choice(project, attempt), [c for found in findings for c in found.checks]

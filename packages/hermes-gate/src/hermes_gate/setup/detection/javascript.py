@@ -109,13 +109,13 @@ class Package:
         if self.depends_on("typescript") and (settings := self._has("tsconfig.json")):
             words = [*self.command("tsc"), "--noEmit", "-p", settings]
             declared = stage(named("tsc", self.folder), *words, globs=typed)
-            yield Check(declared, settings, self._language, tool="tsc", fallback=True, stays=True)
+            yield Check(declared, settings, self._language, tool="tsc", fallback=True, guessed=True)
         if len(self._project.matching(*plain)) >= len(self._project.matching(*typed)):
             parse = ("sh", "-c", PARSE, "sh", FILES)
             declared = stage(named("node-parse", self.folder), *parse, globs=plain)
             yield Check(declared, self.source, self._language, fallback=True, guessed=True)
-        for names in FULL_SCRIPTS:
-            yield from self._script(names, fast=False)
+        for others in FULL_SCRIPTS:
+            yield from self._script(others, fast=False)
 
     def _formatter(self) -> Iterator[Check]:
         prettier = self._has(*PRETTIER_SETTINGS) or self.source * ("prettier" in self.manifest)
@@ -135,7 +135,7 @@ class Package:
             if not (commands := self._commands(name)):
                 continue
             for label, argv, text in commands:
-                keys: dict[str, Any] = {"globs": below(self.folder, LINTED if fast else ("**/*",))}
+                keys: dict[str, Any] = {"globs": below(self.folder, LINTED)}
                 keys["fixes"] = fast and bool(re.search(REWRITES, text))
                 linter = re.fullmatch(r"(eslint|oxlint|biome|xo)\b[^&|;]*", text)
                 declared = stage(named(label, self.folder), *argv, **keys)
