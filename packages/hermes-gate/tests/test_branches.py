@@ -1,9 +1,9 @@
 """Merges, rebases and old branches, through Git's own hooks: one answers for one's own work."""
 
 import pytest
-from gate_project import NO_REVIEW, STAGE, stage
+from gate_project import LINT, NO_REVIEW, STAGE, stage
 
-from hermes_gate import boundary, fast
+from hermes_gate import boundary, fast, full
 
 
 @pytest.fixture
@@ -102,3 +102,21 @@ def test_a_hook_runs_again_a_check_whose_first_run_left_a_file(project):
     project.cli("install-git-hooks")
     project.write("a.py")
     assert project.try_commit("-a").returncode == 0
+
+
+def test_a_push_takes_the_full_pass_although_hooks_run_with_more_on_their_path(
+    project, monkeypatch
+):
+    strict = "[gate]\nfull_required_local = true"
+    project.profile(strict, NO_REVIEW, STAGE, stage("lint", kind="full"))
+    project.with_real_remote()
+    project.cli("install-git-hooks")
+    project.commit("a.py")
+    assert "matching full PASS" in project.git("push", check=False).stderr
+    assert full(project)
+    front = project.at(project.outside).write("front/lint", "#!/bin/sh\n", executable=True)
+    monkeypatch.setenv("PATH", str(front.parent), prepend=":")
+    project.tool("lint", "exit 1")
+    assert "matching full PASS" in project.git("push", check=False).stderr
+    project.tool("lint", LINT)
+    project.git("push")

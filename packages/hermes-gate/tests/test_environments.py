@@ -115,7 +115,9 @@ def test_the_projects_own_environment_is_used_without_being_active(project):
 
 
 @pytest.mark.parametrize("kind", ["path", "finder", "copy"])
-@pytest.mark.parametrize("where", ["worktree", "nested worktree", "export"])
+@pytest.mark.parametrize(
+    "where", ["worktree", pytest.param("nested worktree", marks=pytest.mark.full), "export"]
+)
 def test_an_installed_project_is_imported_from_the_content_that_is_checked(project, kind, where):
     site, source = make_venv(project.outside / "env"), project.root / "src"
     project.write("src/dep/__init__.py", "OK = True\n")

@@ -106,7 +106,11 @@ def test_huskys_own_failure_and_its_list_of_refs_survive_and_other_clones_are_fr
 
 @pytest.mark.parametrize(
     ("manager", "name"),
-    [("pre-commit", "pre-commit"), ("lefthook", "lefthook"), ("husky", "lint-staged")],
+    [
+        ("pre-commit", "pre-commit"),
+        ("lefthook", "lefthook"),
+        pytest.param("husky", "lint-staged", marks=pytest.mark.full),
+    ],
 )
 def test_init_runs_the_managers_own_hooks_and_they_format_at_a_commit(project, manager, name):
     set_up(project, manager)

@@ -81,7 +81,8 @@ def test_a_python_project_commits_and_pushes_what_is_sound_and_nothing_broken(em
 
 
 def test_files_that_fail_already_are_named_and_block_no_commit_unless_they_break(empty):
-    files = {"ruff.toml": "", "setup.py": "", "new.py": "", "old[1].py": "import os\n"}
+    files = {"ruff.toml": "", "setup.py": "", "new.py": ""}
+    files |= dict.fromkeys(("old[1].py", "plain.py", "with space.py"), "import os\n")
     result = adopt(empty, files)
     assert result["warnings"][0].startswith("ruff fails already on old[1].py")
     assert "F401" in result["found"][0]["output"]
@@ -89,6 +90,8 @@ def test_files_that_fail_already_are_named_and_block_no_commit_unless_they_break
     assert (
         verdict(empty, "old[1].py", "def (\n") == verdict(empty, "new.py", "import os\n") == "FAIL"
     )
+    assert verdict(empty, "plain.py", "import os\n\nmore = 1\n") == "PASS"
+    assert verdict(empty, "plain.py", "import os\n\nundefined()\n") == "FAIL"
     assert full(empty, all_files=True).status == "FAIL"
 
 
@@ -96,7 +99,7 @@ def test_a_manager_that_cannot_run_gives_way_to_the_tools_themselves(empty):
     broken = "repos:\n- {repo: ./absent, rev: v1, hooks: [{id: ruff}]}\n"
     result = adopt(empty, {"setup.py": "", ".pre-commit-config.yaml": broken})
     assert "pre-commit fails already; only full" in result["warnings"][0]
-    assert (list(stages(empty)), list(stages(empty, "full"))) == (["ruff"], ["pre-commit", "ruff"])
+    assert (list(stages(empty)), list(stages(empty, "full"))) == (["ruff"], ["pre-commit"])
 
 
 def test_a_repository_with_no_real_check_never_passes_and_is_not_locked(empty):
@@ -133,6 +136,7 @@ def test_go_that_cannot_compile_fails(empty):
     main = "package main\n\nfunc main() {}\n"
     adopt(empty, {"go.mod": "module example.invalid/demo\n\ngo 1.19\n", "main.go": main})
     assert verdict(empty, "main.go", f"{main}\nvar a = absent\n") == "FAIL"
+    assert verdict(empty, "a_test.go", "package main\n\nvar a = absent\n") == "FAIL"
     assert verdict(empty, "main.go", f"// Sound.\n{main}") == "PASS"
     assert empty.git("status", "-s") == ""
 
@@ -148,11 +152,17 @@ def test_a_compiler_that_cannot_run_here_stays_so_that_nothing_passes(empty, man
     assert verdict(empty, manifest, "changed") == "FAIL"
 
 
+def test_a_formatter_does_not_stand_in_for_a_compiler_that_lacks_its_dependencies(empty):
+    empty.tool("cargo", '[ "$1" = fmt ] && exec lint a.rs; exit 101')
+    assert adopt(empty, {"Cargo.toml": "", "a.rs": ""}).status == "NOT_CONFIGURED"
+    assert [verdict(empty, "a.rs", text) for text in ("BROKEN", "ok")] == ["FAIL", "NOT_CONFIGURED"]
+
+
 @pytest.mark.usefixtures("with_node_tools")
 @pytest.mark.parametrize(
     ("files", "install"),
     [
-        ({"package-lock.json": "{}"}, "npm ci"),
+        pytest.param({"package-lock.json": "{}"}, "npm ci", marks=pytest.mark.full),
         pytest.param({"yarn.lock": ""}, "yarn install --frozen-lockfile", marks=pytest.mark.full),
         ({"pnpm-workspace.yaml": "packages:\n  - 'packages/*'\n"}, "pnpm install"),
     ],

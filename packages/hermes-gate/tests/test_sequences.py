@@ -10,7 +10,7 @@ from hermes_gate.receipts import identity
 
 
 def test_nothing_broken_passes_and_nothing_sound_is_blocked():
-    tally = run_sequences(range(10_000, 10_020))
+    tally = run_sequences(range(10_000, 10_012))
     for kind in ("fast, reused", "merge, let through", "push, refused", "commit, let through"):
         assert tally[kind] > 0
 

@@ -57,3 +57,32 @@ def test_what_an_agents_session_found_changed(earlier, ask):
     baseline = session_path(payload, str(earlier.root))
     shutil.copy(STORED / "session.json", baseline)
     assert ask("hook", "stop", payload=payload) == {"continue": True}
+
+
+@pytest.fixture
+def with_formatters(empty):
+    """The repository in which `init`, `fast` and an agent's session wrote `stored/formatters/`."""
+    shutil.copytree(STORED / "formatters/state", empty.root / ".git/hermes-gate")
+    empty.write(".hermes/gate.toml", (STORED / "formatters/gate.toml").read_text())
+    return empty
+
+
+def test_a_profile_with_formatters_its_pass_and_its_located_environment(with_formatters):
+    profile = load_profile(with_formatters.root)
+    roles = [(stage.name, stage.fixes, stage.sufficient) for stage in profile.checks("fast")]
+    assert roles == [("ruff-format", True, True), ("conflict-check", False, False)]
+    assert (profile.warnings, profile.path) == ([], (".venv/bin",))
+    (key,) = (path.stem for path in (STORED / "formatters/state/passes").iterdir())
+    with Repository(with_formatters) as repo:
+        job = Job(profile.checks("fast")[0], ["a.py"])
+        assert Store(repo).passed(key, job, within=float("inf")).status == "PASS"
+        assert last_surroundings(repo).locators == {"VIRTUAL_ENV": "/env"}
+
+
+def test_a_session_that_was_sent_back_and_names_commits_since_collected(project, ask):
+    project.write("a.py", "BROKEN\n")
+    payload = {"cwd": str(project.root), "session_id": "s", "stop_hook_active": True}
+    (path := session_path(payload, str(project.root))).parent.mkdir(parents=True)
+    shutil.copy(STORED / "formatters/session.json", path)
+    decisions = [ask("hook", "stop", payload=payload).get("decision") for _ in range(3)]
+    assert decisions == ["block", "block", None]

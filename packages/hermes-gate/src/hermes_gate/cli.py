@@ -67,7 +67,7 @@ def _serve_git_hook(name: str) -> int:
     result = in_repository(name, None, lambda repo: guard(repo, name, refs))
     if not result or result.get("warnings"):
         print(f"Hermes Gate\n{result}", file=sys.stderr)
-    return result.exit_code
+    return 0 if result.get("let_through") else result.exit_code
 
 
 def _run(command: str, options: dict[str, Any]) -> Result:

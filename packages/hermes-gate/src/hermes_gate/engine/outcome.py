@@ -44,4 +44,6 @@ def conclude(
 
 
 def no_real_check(kind: str) -> str:
-    return f"no [[{kind}]] stage checks the code; declare one in {PROFILE_PATH}"
+    return (
+        f"no [[{kind}]] stage checks the code; declare one in {PROFILE_PATH}, or run init --force"
+    )

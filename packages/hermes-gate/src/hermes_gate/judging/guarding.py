@@ -30,13 +30,15 @@ def guard(repo: Repository, name: str, refs: str = "") -> dict[str, Any]:
         raise GateError(f"there is no Git hook {name!r}; choose from {', '.join(HOOKS)}")
     steps = _pushed(repo, refs) if name == "pre-push" else [(None, uncommitted(repo))]
     warnings: list[str] = []
+    verdict: dict[str, Any] = {"status": "PASS"}
     for tip, since in steps:
         if is_adopted(repo, tip):
-            verdict = _guard_step(repo, name, tip, since)
-            warnings += verdict.get("warnings", [])
-            if verdict["status"] != "PASS":
-                return {**verdict, "warnings": warnings}
-    return {"status": "PASS", "warnings": warnings}
+            step = _guard_step(repo, name, tip, since)
+            warnings += step.get("warnings", [])
+            verdict = verdict if step["status"] == "PASS" else step
+            if step["status"] != "PASS" and not step.get("let_through"):
+                break
+    return {**verdict, "warnings": warnings}
 
 
 def _pushed(repo: Repository, refs: str) -> Iterator[tuple[str | None, Since]]:
@@ -69,7 +71,7 @@ def _guard_step(repo: Repository, name: str, tip: str | None, since: Since) -> d
             if {*verdict["missing"]}.isdisjoint(earlier.get("missing", ())):
                 verdict = {"status": "PASS", "warnings": profile.warnings}
     if verdict["status"] == "NOT_CONFIGURED":
-        return {"status": "PASS", "warnings": [f"NOT_CONFIGURED: {verdict['reason']}"]}
+        return {"status": "NOT_CONFIGURED", "reason": verdict["reason"], "let_through": True}
     return {**verdict, "warnings": verdict.get("warnings", []) + warnings}
 
 

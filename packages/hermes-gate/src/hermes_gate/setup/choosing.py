@@ -29,9 +29,10 @@ class Choice:
     def __init__(self, project: Project, attempt: Callable[[Check], Trial]) -> None:
         self._project, self._attempt = project, attempt
         self._hooked = ""  # The settings of the hook managers that work.
+        self._in_ci = ""  # And of those that do not work here.
         # For each language that has a guard, the files that the guard leaves out.
         self._guarded: dict[str, set[str]] = {}
-        self._formatted: set[str] = set()
+        self._formatters: dict[str, str] = {}  # By language.
         self._linted: set[str] = set()
         self.stages: dict[str, list[tuple[Stage, str]]] = {"fast": [], "full": [], "repair": []}
         self.by_products: list[str] = []
@@ -47,6 +48,10 @@ class Choice:
             if check.stage.takes_files or not check.full:
                 return
             check = check._replace(fast=False)
+        elif (
+            check.tool and check.stage.takes_files and re.search(rf"\b{check.tool}\b", self._in_ci)
+        ):
+            check = check._replace(full=False)  # There the manager runs its own version of it.
         if check.fallback and check.language in self._guarded:
             wanted = sorted(self._guarded[check.language])
             if FILES not in check.stage.argv or not wanted:
@@ -74,14 +79,41 @@ class Choice:
             return [], "it rewrites tracked files" * (trial.verdict == "writes")
         at_commit = self._runs_at_commit(check, trial, works)
         note = _note(trial, skipped, demoted=check.fast and not at_commit)
-        lenient = check.stage._replace(exclude=check.stage.exclude + as_globs(skipped) * works)
+        lenient = check.stage
+        if works and trial.failing and check.stage.name == "ruff":
+            lenient, skipped = self._with_old_faults_ignored(check, trial)
+            note = f"fails already on {some_of(list(trial.failing))}; commits ignore the rules"
+            note += " that those files break, until you take them out of its argv"
+        lenient = lenient._replace(exclude=lenient.exclude + as_globs(skipped) * works)
         if at_commit:
             self.stages["fast"].append((lenient, note))
             self._note_cover(check, skipped)
+        elif check.stays and check.language not in self._guarded:
+            self._distrust(self._formatters[check.language])
+        if is_manager and not at_commit:
+            self._in_ci += managers.commands_of(self._project, check)
         if check.full:  # It hides no old failure of the project's own linters.
+            comment = "" if at_commit else note
             in_full = lenient if check.fallback or trial.unformatted else check.stage
-            self.stages["full"].append((in_full._replace(timeout=FULL_SECONDS), ""))
+            self.stages["full"].append((in_full._replace(timeout=FULL_SECONDS), comment))
         return ["fast"] * at_commit + ["full"] * check.full, note
+
+    def _with_old_faults_ignored(self, check: Check, trial: Trial) -> tuple[Stage, tuple[str, ...]]:
+        """Ruff can keep its other rules for such a file. Returns the files that still fail."""
+
+        def attempt(option: str) -> tuple[Stage, Trial]:
+            declared = check.stage._replace(argv=(*check.stage.argv[:-1], option, FILES))
+            narrowed = declared._replace(globs=as_globs(trial.failing))
+            return declared, self._attempt(check._replace(stage=narrowed))
+
+        listing = attempt("--output-format=concise")[1].check or {}
+        faults = re.findall(r"(?m)^([\w./-]+):\d+:\d+: ([A-Z]+\d+) ", listing.get("stdout", ""))
+        if faults:
+            pairs = ",".join(sorted({f"{path}:{rule}" for path, rule in faults}))
+            declared, again = attempt(f"--extend-per-file-ignores={pairs}")
+            if again.works:
+                return declared, again.failing
+        return check.stage, trial.failing
 
     def _runs_at_commit(self, check: Check, trial: Trial, works: bool) -> bool:
         if not check.fast:
@@ -90,9 +122,20 @@ class Choice:
             is_quick = trial.check is not None and trial.seconds <= SLOWEST_TEST_AT_COMMIT
             return works and is_test and is_quick and check.language not in self._linted
         if check.stays:  # A compiler that fails today stays too, if nothing else reads the code.
-            is_last = check.language not in {*self._guarded, *self._formatted}
+            is_last = check.language not in {*self._guarded, *self._formatters}
             return works or is_last or trial.verdict == "unfinished"
         return works and (check.stage.takes_files or trial.seconds <= SLOWEST_AT_COMMIT)
+
+    def _distrust(self, formatter: str) -> None:
+        """Without the compiler it still stops bad syntax, but well-formatted is not sound."""
+        note = "passes no change alone, since the compiler does not work here; mend that, and run"
+        self.warnings.append(f"{formatter} {note} init --force")
+        self.stages["fast"] = [
+            (declared._replace(sufficient=False), self.warnings[-1])
+            if declared.name == formatter
+            else (declared, comment)
+            for declared, comment in self.stages["fast"]
+        ]
 
     def _note_cover(self, check: Check, skipped: tuple[str, ...]) -> None:
         languages = [check.language] if check.guards else []
@@ -101,7 +144,7 @@ class Choice:
             self._hooked += text
             languages = [name for name, tools in managers.GUARDS.items() if re.search(tools, text)]
         elif check.stage.fixes:
-            self._formatted.add(check.language)
+            self._formatters[check.language] = check.stage.name
         for language in languages:
             self._guarded[language] = self._guarded.get(language, {*skipped}) & {*skipped}
             self._linted |= set() if check.fallback else {language}
@@ -119,7 +162,7 @@ class Choice:
 
     def finish(self) -> None:
         """Conflict markers are never meant. With no check at all, Git's own rules are left."""
-        command = "conflict-check" if self.has_real_check else "diff-check"
+        command = "conflict-check" if self.stages["fast"] else "diff-check"
         hygiene = stage(command, "python3", RUNNER_PATH, command, FILES, sufficient=False)
         for kind in ("fast", "full"):
             self.stages[kind].append((hygiene, "It can fail a change, and never passes one alone."))

@@ -1,6 +1,7 @@
 """A profile and a CI workflow for the checks that a project has."""
 
 import json
+import textwrap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +16,7 @@ from hermes_gate.setup.location import template
 from hermes_gate.setup.trial import Trial, as_globs, try_out
 
 # Tracked files are checked wherever they lie, so these are only what tools leave behind.
-EXCLUSIONS = (RUNNER_PATH, "**/__pycache__/**", "**/.*_cache/**", "**/node_modules/**")
+EXCLUSIONS = (RUNNER_PATH, "**/__pycache__/**", "**/.*_cache/**", "**/node_modules/**", ".venv/**")
 LONGEST_LINE = 100
 
 
@@ -26,14 +27,15 @@ class Proposal(NamedTuple):
 
 
 def propose(repo: Repository, no_run: bool) -> Proposal:
-    content = working_content(repo, EXCLUSIONS)
-    scope = scope_of(repo, content, Since(repo.empty_tree), EXCLUSIONS)
+    environments = (f"{path.parent.name}/**" for path in Path(repo.root).glob("*/pyvenv.cfg"))
+    excluded = tuple(dict.fromkeys((*EXCLUSIONS, *environments)))
+    scope = scope_of(repo, working_content(repo, excluded), Since(repo.empty_tree), excluded)
     project = Project(Path(repo.root), list(scope.changes))
     findings = [source.find(project) for source in (managers, python, javascript, rust, go)]
     if not any(check for found in findings[1:] for check in found.checks):
         findings.append(make.find(project))
     path = [folder for found in findings for folder in found.path]
-    profile = build_profile({"gate": {"exclusions": list(EXCLUSIONS), "path": path}})
+    profile = build_profile({"gate": {"exclusions": list(excluded), "path": path}})
     packages = (javascript.Package(project, f) for f in project.folders_with("package.json"))
     uninstalled = {package.source: package for package in packages if not package.is_installed}
 
@@ -54,7 +56,7 @@ def propose(repo: Repository, no_run: bool) -> Proposal:
         f"the checks of {source} were not tried, and fail until you run {package.manager} install"
         for source, package in uninstalled.items()
     )
-    exclusions = [*EXCLUSIONS, *_by_product_globs(project, choice.by_products)]
+    exclusions = [*excluded, *_by_product_globs(project, choice.by_products)]
     has_submodules = any(entry.mode == SUBMODULE for entry in scope.changes.values())
     workflow = _workflow_text(project, findings, has_submodules)
     return Proposal(_profile_text(choice, exclusions, path), workflow, choice)
@@ -75,7 +77,7 @@ def _profile_text(choice: Choice, exclusions: list[str], path: list[str]) -> str
     text = template("gate.toml").replace("@SETTINGS@\n", settings)
     for kind, stages in choice.stages.items():
         for stage, note in stages:
-            comment = f"# {' '.join(note.split())}\n" if note else ""
+            comment = "".join(f"# {line}\n" for line in textwrap.wrap(note, LONGEST_LINE - 2))
             text += f"\n{comment}[[{kind}]]\n{_stage_text(stage)}"
     return text
 

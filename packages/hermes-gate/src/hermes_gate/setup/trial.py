@@ -16,6 +16,7 @@ from hermes_gate.judging.earning import job_runner, needs_of
 from hermes_gate.receipts.identity import current_keys
 
 TRIAL_SECONDS = 120.0
+PATH_WORD = r"[^\s:'\"(),]+"
 MOST_FAILING_FILES, MOST_NARROWINGS = 100, 4
 
 
@@ -81,13 +82,17 @@ def _run(repo: Repository, profile: Profile, scope: Scope, job: Job) -> tuple[Ra
 def _files_named(check: dict[str, Any], files: list[str]) -> set[str]:
     """Those of `files` that the output names as a place, by a relative or an absolute path."""
     output = re.sub(r"\x1b\[[0-9;]*m", "", f"{check['stdout']}\n{check['stderr']}")
-    # A hook manager repeats its command, with every file in it, on one line.
-    lines = (re.findall(r"[^\s:'\"(),]+", line) for line in output.splitlines())
     known, named = set(files), set[str]()
-    for words in lines:
-        endings = (["/".join(w.split("/")[n:]) for n in range(w.count("/") + 1)] for w in words)
-        found = {next((end for end in ends if end in known), "") for ends in endings} - {""}
-        named |= found if len(found) == 1 else set()
+    awkward = [path for path in files if not re.fullmatch(PATH_WORD, path)]
+    for line in output.splitlines():
+        words = (word.split("/") for word in re.findall(PATH_WORD, line))
+        endings = (["/".join(parts[n:]) for n in range(len(parts))] for parts in words)
+        found = {path for path in awkward if path in line}
+        found = found or {next((end for end in ends if end in known), "") for ends in endings} - {
+            ""
+        }
+        if len(found) == 1:  # A hook manager repeats its command, with every file, on one line.
+            named |= found
     return named
 
 

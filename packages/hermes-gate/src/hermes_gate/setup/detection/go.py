@@ -39,10 +39,13 @@ def _checks(project: Project, folder: str) -> Iterator[Check]:
 
     def go(command: str, source: str, *words: str) -> Check:
         argv = ("go", *("-C", folder) * bool(folder), command, *words, "./...")
-        declared = stage(named(f"go-{command}", folder), *argv, globs=below(folder, SOURCES))
+        name = named("go-compile" if command == "list" else f"go-{command}", folder)
+        declared = stage(name, *argv, globs=below(folder, SOURCES))
         return Check(declared, source, named("Go", folder))
 
     if source := project.runs("go vet"):
         yield go("vet", source)
+    # This compiles the tests too, and runs none.
+    yield go("list", manifest, "-test", "-export")._replace(full=False, fallback=True, guessed=True)
     yield go("build", manifest, "-o", "/dev/null")._replace(fallback=True, stays=True)
     yield go("test", manifest)._replace(fast=False)
