@@ -70,6 +70,38 @@ def test_a_pass_covers_the_files_of_all_its_runs_until_it_is_revoked(repo, empty
     assert covered() == []
 
 
+def test_a_pass_can_be_asked_for_by_its_age(repo, monkeypatch):
+    store, job = Store(repo), Job(LINT, [])
+    monkeypatch.setattr(time, "time", lambda: 100)
+    store.add_pass("key", job, PASSED)
+    with store.editing("undated") as record:
+        record.update(files=[], outcome=PASSED)
+    monkeypatch.setattr(time, "time", lambda: 160)
+    asked = (("key", None), ("key", 60), ("key", 59), ("undated", 160), ("undated", 159))
+    assert [bool(store.passed(key, job, age)) for key, age in asked] == [1, 1, 0, 1, 0]
+
+
+def test_a_boundary_takes_a_stage_that_cannot_be_traced_for_an_hour(repo, empty, monkeypatch):
+    empty.tool("make", "")
+    empty.commit("a.py")
+    scope = scope_of(repo, commit_content(repo, "HEAD"), Since(repo.empty_tree), ())
+    profiles, now = [profile_of(stage(tool)) for tool in ("lint", "make")], time.time()
+    for (declared,) in (profile.checks("fast") for profile in profiles):
+        Store(repo).add_pass(
+            keys(repo).of_stage("fast", declared, scope), Job(declared, []), PASSED
+        )
+    for age, held in ((3000, [True, True]), (4000, [True, False])):
+        monkeypatch.setattr(time, "time", lambda age=age: now + age)
+        assert [has_receipt(repo, p, keys(repo), "fast", scope) for p in profiles] == held
+
+
+def test_the_variables_that_keys_rested_on_add_up(repo):
+    looking = keys(repo, A="1", B="1", C="1")
+    for name in "AB":
+        looking.of_command(LINT._replace(env=(name,)))
+    assert looking.watched == {"A", "B"}
+
+
 def test_a_key_holds_the_kind_the_content_and_for_a_diff_the_base(repo, empty):
     empty.commit("a.py")
     content, nothing = commit_content(repo, "HEAD"), repo.empty_tree
