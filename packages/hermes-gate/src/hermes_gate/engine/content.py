@@ -9,11 +9,22 @@ from typing import Any, NamedTuple
 from hermes_gate.engine.errors import GateError
 from hermes_gate.engine.git import Repository, join_names, split_names
 from hermes_gate.engine.globs import matcher
+from hermes_gate.engine.listing import names_state, untracked_paths
 from hermes_gate.engine.storage import digest, file_digest, remember
 
 DELETED, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+REGULAR = ("100644", "100755")
 # An untracked, excluded file is taken for a tool's by-product, except in these folders.
 NEVER_GENERATED = (".hermes/", "vendor/")
+
+
+class Look(NamedTuple):
+    """How the working tree was when it was read."""
+
+    began: int
+    index_file: str  # A private one, which holds every file's times.
+    names: str
+    submodules: list[str]
 
 
 class Content(NamedTuple):
@@ -22,6 +33,7 @@ class Content(NamedTuple):
     dirty_submodules: dict[str, str]
     commit: str | None = None
     index_tree: str = ""  # Beside the working tree; empty during a merge conflict.
+    look: Look | None = None
 
     @property
     def identity(self) -> str:
@@ -47,29 +59,36 @@ def index_content(repo: Repository, index: str | None = None) -> Content:
 
 def working_content(repo: Repository, exclusions: tuple[str, ...]) -> Content:
     """The tree that `git add -A` would stage, were Git told to overlook nothing."""
-    index = repo.copy_index()
+    began, index = repo.clock(), repo.copy_index()
     compare = ("diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
     modified = repo.start(*compare, index=index)
-    untracked = repo.start("ls-files", "-z", "--others", "--exclude-standard", index=index)
     try:
-        facts = _index_facts(repo, index)
+        facts, names = _index_facts(repo, index), names_state(repo)
+        others = untracked_paths(repo, index, _index_checksum(repo, index))
     finally:
-        fields, others = split_names(modified()), split_names(untracked())
+        fields = split_names(modified())
     if _reveal_hidden_entries(repo, index, facts):
         fields = split_names(repo.run(*compare, index=index))
     statuses = dict(zip(fields[1::2], fields[::2], strict=True))
-    excluded = matcher(exclusions)
-    for path in others:
-        # A final slash marks a nested repository, which is content once it is a submodule.
-        if not path.endswith("/") and (path.startswith(NEVER_GENERATED) or not excluded(path)):
-            statuses[path] = "A"
+    statuses |= dict.fromkeys(new_content(others, exclusions), "A")
     tree = _overlay(repo, index, statuses) if statuses or not facts["tree"] else facts["tree"]
     dirty = {}
     for path, submodule in submodules(repo, facts["submodules"]):
         inner = working_content(submodule, exclusions)
         if inner.identity != submodule.head_tree:
             dirty[path] = inner.identity
-    return Content("working", tree, dirty, index_tree=facts["tree"])
+    look = Look(began, index, names, facts["submodules"])
+    return Content("working", tree, dirty, index_tree=facts["tree"], look=look)
+
+
+def new_content(untracked: list[str], exclusions: tuple[str, ...]) -> list[str]:
+    """A final slash marks a nested repository, which is content once it is a submodule."""
+    excluded = matcher(exclusions)
+    return [
+        path
+        for path in untracked
+        if not path.endswith("/") and (path.startswith(NEVER_GENERATED) or not excluded(path))
+    ]
 
 
 def submodules(repo: Repository, paths: list[str]) -> Iterator[tuple[str, Repository]]:
