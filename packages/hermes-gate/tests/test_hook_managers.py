@@ -7,7 +7,7 @@ import pytest
 import yaml
 from gate_project import NO_REVIEW, STAGE
 
-from hermes_gate import doctor, fast, init
+from hermes_gate import boundary, doctor, fast, init
 
 FORMAT = "ruff format"
 HOOK = f"{{id: format, name: format, entry: {FORMAT}, language: system, types: [python]}}"
@@ -120,6 +120,47 @@ def test_init_runs_the_managers_own_hooks_and_they_format_at_a_commit(project, m
     assert fast(project).checks[0]["reason"] == "it would change a.py"
     project.commit()
     assert (project.git("show", "HEAD:a.py"), project.git("status", "-s")) == ("a = 2", "")
+
+
+def test_init_names_the_files_that_a_manager_would_reformat(project):
+    set_up(project, "pre-commit")
+    project.write("old.py", "a  =  2\n")
+    project.commit()
+    assert "pre-commit would reformat old.py" in init(project, force=True)["warnings"][0]
+    assert "never_reused: pre-commit (the gate cannot tell what pre-commit" in str(doctor(project))
+
+
+@pytest.mark.parametrize(
+    ("manager", "variable", "value"),
+    [
+        ("pre-commit", "SKIP", "format"),
+        ("lefthook", "LEFTHOOK", "0"),
+        ("lefthook", "LEFTHOOK_EXCLUDE", "format"),
+    ],
+)
+def test_a_run_that_skipped_checks_is_no_receipt_for_a_whole_one(
+    project, monkeypatch, ask, manager, variable, value
+):
+    set_up(project, manager)
+    init(project, force=True, no_run=True)
+    project.commit()
+    project.write("a.py", "a  =  2\n")
+    project.git("add", "a.py")
+    with monkeypatch.context() as skipping:
+        skipping.setenv(variable, value)
+        assert fast(project, staged=True).status == "PASS"
+        assert boundary("commit", project).status == "PASS"
+    assert boundary("commit", project).status == "FAIL"
+    call = {"cwd": str(project.root), "tool_name": "Bash", "tool_input": {"command": "git commit"}}
+    answer = ask("hook", "pre-tool-use", payload=call)
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_the_runner_passes_the_projects_ruff_whichever_rules_it_selects(project):
+    init(project, force=True, no_run=True)
+    project.write("ruff.toml", "lint.select = ['ALL']\n")
+    done = project.cli(program=["ruff", "check", ".hermes"])
+    assert done.returncode == 0, done.stdout
 
 
 def test_the_projects_own_hooks_leave_the_gates_files_as_they_are(project):

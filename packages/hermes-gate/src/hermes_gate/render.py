@@ -6,7 +6,7 @@ from typing import Any
 
 SHOWN_ELSEWHERE = frozenset(
     ("schema", "command", "status", "reason", "elapsed_ms", "receipt", "checks", "findings")
-) | {"warnings", "cached", "tree", "found"}
+) | {"warnings", "cached", "tree", "found", "never_reused"}
 
 
 def as_text(result: Mapping[str, Any], checks: list[dict[str, Any]]) -> str:
@@ -16,6 +16,10 @@ def as_text(result: Mapping[str, Any], checks: list[dict[str, Any]]) -> str:
     for key, value in result.items():
         if key not in SHOWN_ELSEWHERE and value not in (None, "", [], {}):
             lines.append(f"{key}: {_plain(value)}")
+    lines += (
+        f"never_reused: {name} (the gate cannot tell what {cause} depends on)"
+        for name, cause in result.get("never_reused", {}).items()
+    )
     lines += (f"warning: {warning}" for warning in result.get("warnings", []))
     summary = " ".join(filter(None, (result.get("command"), result["status"])))
     cached, reason = bool(result.get("cached")), str(result.get("reason", ""))

@@ -18,7 +18,7 @@ from hermes_gate.engine.stopping import stop_reason
 from hermes_gate.engine.storage import read_sealed, write_sealed
 from hermes_gate.environments.surroundings import Surroundings
 from hermes_gate.judging.exemption import only_moves_files, touches_code
-from hermes_gate.receipts.identity import Keys, current_keys
+from hermes_gate.receipts.identity import SKIP_VARIABLES, Keys, current_keys
 from hermes_gate.receipts.latest import make_receipt, save_latest
 from hermes_gate.receipts.store import NO_RECEIPT, Store
 
@@ -125,7 +125,9 @@ def _check_staged_part(repo: Repository, profile: Profile, working: Scope) -> li
 
 def _note_surroundings(repo: Repository, keys: Keys) -> None:
     last = last_surroundings(repo)
-    current = keys.surroundings.only({*keys.watched, *(last.variables if last else ())})
+    names = {*keys.watched, *(last.variables if last else ())}
+    # An agent's hook trusts these, and must not take a run that skipped checks for a whole one.
+    current = keys.surroundings.only(names.difference(SKIP_VARIABLES))
     if current != last:
         write_sealed(
             os.path.join(repo.state, "surroundings.json"), SURROUNDINGS_SCHEMA, "", current

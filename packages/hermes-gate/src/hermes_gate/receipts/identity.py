@@ -16,9 +16,11 @@ from hermes_gate.environments.settings import ignored_inputs, outside_settings
 from hermes_gate.environments.surroundings import Surroundings
 from hermes_gate.environments.tracing import Trace
 
+# Each makes a hook manager leave checks out, and still exit with 0.
+SKIP_VARIABLES = ("SKIP", "PREK_SKIP", "LEFTHOOK", "LEFTHOOK_EXCLUDE")
 ALWAYS_WATCHED = (
     *("PYTHONPATH", "PYTHONHOME", "PYTHONOPTIMIZE", "PYTHONWARNINGS", "PYTEST_ADDOPTS"),
-    *("MYPYPATH", "NODE_ENV", "NODE_OPTIONS", "NODE_PATH"),
+    *("MYPYPATH", "NODE_ENV", "NODE_OPTIONS", "NODE_PATH", *SKIP_VARIABLES),
 )
 
 

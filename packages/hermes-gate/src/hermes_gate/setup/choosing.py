@@ -79,6 +79,10 @@ class Choice:
             return [], "it rewrites tracked files" * (trial.verdict == "writes")
         at_commit = self._runs_at_commit(check, trial, works)
         note = _note(trial, skipped, demoted=check.fast and not at_commit)
+        if is_manager and at_commit and trial.unformatted:
+            unformatted = f"would reformat {some_of(list(trial.unformatted))}; a commit formats"
+            unformatted += " the files that it changes, and full --all fails until all are done"
+            note = "; ".join(filter(None, (note, unformatted)))
         lenient = check.stage
         if works and trial.failing and check.stage.name == "ruff":
             lenient, skipped = self._with_old_faults_ignored(check, trial)
