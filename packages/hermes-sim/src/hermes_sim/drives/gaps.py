@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hermes_evidence.portable import hypot, sqrt
-from hermes_sim.drives.sampled import Mover, Sampled
+from hermes_sim.drives.sampled import SPEED, Mover, Sampled
 from hermes_sim.drives.signals import Flags, stretches
 from hermes_sim.engine.contacts import ContactFinder
 from hermes_sim.scenario.stage import Stage
@@ -22,6 +22,8 @@ _BLIND_S = 2.0
 _LOOKAHEAD_S, _LOST_TARGET_S = 10.0, 2.5
 _STOPPED_MPS, _CREEPING_MPS, _JUST_STOPPED_S = 0.3, 0.6, 1.0
 _CLAIM_SLACK_S = 0.3
+# A box may be a little off, and a range sensor reads nothing under its least range.
+_KNOCK_S, _NEAR_BOX_M, _NEAR_RANGE_M = 0.2, 0.5, 1.5
 _SIGNALS = {
     "warning": ("the warning", ("warning",)),
     "demand": ("the demand", ("demand", "braking")),
@@ -85,6 +87,7 @@ class GapFinder:
                 add(*_SIGNALS[name], hole)
         for id, mover in enumerate(log.others, 1):
             gaps += self._of_actor(id, mover, ended=contact is not None)
+            gaps += () if contact else self._knock(id, mover)
         gaps += self._unseen_contact(contact)
         return tuple(sorted(gaps, key=lambda gap: (gap.first, gap.channel, gap.subject)))
 
@@ -103,6 +106,7 @@ class GapFinder:
             last = max(count - self._brief - 1, 0) + int(late[-1])
             if own[last] and self._looms(id, last, _LOOKAHEAD_S):
                 self.unresolved = self.unresolved or mover.name
+        yield from self._replaced(id, own, known) if sharing else ()
         for hole in stretches(~known):
             before = hole.start - 1 if hole.start else None
             after = hole.stop if hole.stop < count else None
@@ -128,6 +132,36 @@ class GapFinder:
                 last=hole[-1],
                 harmless=harmless,
             )
+
+    def _replaced(self, id: int, own: Flags, known: Flags) -> Iterator[Gap]:
+        """A range that jumps away has lost its target, as a radar's does just before a contact."""
+        name, objects = self._log.others[id - 1].name, self._columns.objects
+        for hole in stretches(~own):
+            last, others = hole.start - 1, np.flatnonzero(known[hole.start : hole.stop])
+            if last < 0 or not len(others) or not self._looms(id, last, _LOST_TARGET_S):
+                continue
+            after = hole.start + int(others[0])
+            lost_m = next(each.gap_m for each in objects[last] if each.id == id)
+            if not any(each.in_path and each.gap_m < lost_m for each in objects[after]):
+                yield Gap(channel="objects", subject=name, first=hole[0], last=hole[-1])
+
+    def _knock(self, id: int, mover: Mover) -> Iterator[Gap]:
+        """Right by the ego, its speed changes as only a blow or a stuck reading would make it."""
+        log, boxes = self._log, self._stage.boxes
+        span, near_m = log.steps_in(_KNOCK_S), _NEAR_RANGE_M if log.straight else _NEAR_BOX_M
+        speeds = np.abs(np.where(mover.present, mover.states[:, SPEED], np.nan))
+        sudden = np.abs(speeds[span:] - speeds[:-span]) > _HARDEST_MPS2 * span * log.step_s
+        for run in stretches(sudden):
+            steps = range(mover.first + run.start, min(mover.first + run.stop + span, self._count))
+            pairs = ((self._columns.bodies[n][0], self._columns.bodies[n][id]) for n in steps)
+            if any(
+                ego
+                and other
+                and clearance(ego, boxes[0].outline, other, boxes[id].outline) < near_m
+                for ego, other in pairs
+            ):
+                subject = f"what changed the speed of {mover.name} at once"
+                yield Gap(channel="objects", subject=subject, first=steps[0], last=steps[-1])
 
     def _safe_s(self, id: int, number: int | None) -> float:
         """How long before or after this step the actor cannot have touched the ego."""

@@ -13,7 +13,7 @@ from hermes_sim.trace.model import Trace
 MAX_MOMENTS = 20
 _BEFORE_S, _AFTER_S = 10.0, 20.0
 _TTC_S, _EGO_BRAKES_MPS2, _LEAD_BRAKES_MPS2 = 4.0, 2.5, 1.5
-_WATCHED_M = 100.0
+_WATCHED_M, _MOVING_MPS = 100.0, 0.5
 
 
 @frozen(kw_only=True)
@@ -49,7 +49,7 @@ def _signs(trace: Trace) -> Iterator[_Sign]:
                 yield _Sign(
                     (1, lead.ttc_s), step, "closing", f"{lead.ttc_s:.1f} s from hitting {name}"
                 )
-            if (accel := lead.accel_mps2) < -_LEAD_BRAKES_MPS2:
+            if (accel := lead.accel_mps2) < -_LEAD_BRAKES_MPS2 and lead.speed_mps > _MOVING_MPS:
                 yield _Sign((3, accel), step, "lead", f"{name} brakes at {-accel:.1f} m/s2")
         if step.warning and not warned:
             yield _Sign((2, 0.0), step, "warning", "a warning")

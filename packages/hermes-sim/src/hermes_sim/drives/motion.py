@@ -102,7 +102,8 @@ class Kinematics:
             return raw
         total = np.append(0.0, np.cumsum(0.5 * (known[1:] + known[:-1]) * self._step_s))
         noise *= math.sqrt(max(signals.period_s(self._own[name]) / self._step_s, 1.0))
-        drift = smoothed(Signal(self._grid, raw - total), 0, *_PLACE, noise)
+        apart = signals.broken(Signal(self._grid, raw - total), math.inf, self.cuts)
+        drift = smoothed(apart, 0, *_PLACE, noise)
         steadied: Floats = total + on_grid(drift, self._grid)
         return steadied
 

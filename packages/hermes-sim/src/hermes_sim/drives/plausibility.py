@@ -6,11 +6,13 @@ from collections import defaultdict
 
 import numpy as np
 
+from hermes_sim.drives.sampled import ACCEL, SPEED, Sampled
 from hermes_sim.formats.logs.samples import Floats, unreadable
 
 _SPAN_S, _FEWEST_SPANS = 1.0, 2
 _ASKEW_RAD = 0.35
 _FASTEST_MPS = 130.0
+_TELLING_MPS2, _CONTRARY_S, _CONTRARY_RATIO = 1.0, 0.4, 4
 # channel: (what it is the rate of, the least change that tells, the ratio that is let pass)
 _RATES = {
     "speed": ("position", 1.0, 1.2),
@@ -70,3 +72,21 @@ class Plausibility:
                 )
                 fix = "check its unit; heading is anticlockwise from x, compass clockwise from y"
                 raise unreadable(self._file, why, fix)
+
+
+def require_signed_demands(log: Sampled, file: str) -> None:
+    """Many buses give a braking demand as a positive number, which would read as no braking."""
+    known = {name: np.nan_to_num(values) for name, values in log.controls.items()}
+    accels = np.where(log.ego.states[:, SPEED] > 0, log.ego.states[:, ACCEL], 0.0)
+    zeros = np.zeros(len(log))
+    for name, other, flag in (
+        ("demand", "driver_demand", "driver_braking"),
+        ("driver_demand", "demand", "braking"),
+    ):
+        asks = known.get(name, zeros)
+        alone = (known.get(other, zeros) >= 0) & (known.get(flag, zeros) <= 0)
+        contrary = np.sum(alone & (asks > _TELLING_MPS2) & (accels < -_TELLING_MPS2))
+        agreeing = np.sum((np.abs(asks) > _TELLING_MPS2) & (accels * np.sign(asks) > _TELLING_MPS2))
+        if contrary > max(log.steps_in(_CONTRARY_S), _CONTRARY_RATIO * agreeing):
+            why = f"the {name} of {log.ego.name} is positive while it brakes"
+            raise unreadable(file, why, "a demand is negative to brake, so add scale: -1 to it")

@@ -13,7 +13,7 @@ from hermes_sim.drives import signals
 from hermes_sim.drives.frames import CONTROLS, Frame, local_signals
 from hermes_sim.drives.geography import Plane
 from hermes_sim.drives.motion import Kinematics, States
-from hermes_sim.drives.plausibility import Plausibility
+from hermes_sim.drives.plausibility import Plausibility, require_signed_demands
 from hermes_sim.drives.sampled import ACCEL, HEADING, SLIP, SPEED, Blanks, Mover, Sampled, X, Y
 from hermes_sim.drives.shapes import shape_of
 from hermes_sim.formats.logs.maps import DEFAULT_MAX_GAP_S
@@ -37,7 +37,9 @@ def sample(log: Log, *, on_road: bool) -> Sampled:
     sampler = _Sampler(log, on_road)
     others = sampler.nearest(mover for track in log.others for mover in sampler.movers(track))
     sampler.frame.checks.require()
-    return sampler.result(others)
+    sampled = sampler.result(others)
+    require_signed_demands(sampled, log.file)
+    return sampled
 
 
 def _fixes(log: Log, track: Track) -> dict[str, Signal]:

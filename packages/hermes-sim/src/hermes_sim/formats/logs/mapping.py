@@ -16,6 +16,7 @@ from hermes_sim.formats.logs import units
 from hermes_sim.formats.logs.maps import SIZES, ActorMap, Channel, LogMap
 from hermes_sim.formats.logs.samples import Floats, Track, require_room, unreadable
 from hermes_sim.formats.logs.tables import BLANKS, OWN_TIME, Batch, Table, Wanted
+from hermes_sim.world.action import MAX_WARNING
 
 _WORDS = {"true": 1.0, "on": 1.0, "yes": 1.0, "false": 0.0, "off": 0.0, "no": 0.0}
 _CLOCK = re.compile(r"(\d{1,3}):(\d\d):(\d\d(?:[.,]\d+)?)")
@@ -40,7 +41,7 @@ class _Source:
 
     def __init__(self, table: Table, name: str, channel: Channel) -> None:
         self._file, self._channel, self._factor = table.file, channel, 1.0
-        dimension = units.DIMENSIONS[name]
+        self._is_warning, dimension = name == "warning", units.DIMENSIONS[name]
         text = not dimension or channel.values is not None or channel.unit == units.DATE
         self.wanted = None if channel.column is None else Wanted(table.find(channel.column), text)
         self._words = {_label(k).casefold(): v for k, v in (channel.values or {}).items()}
@@ -65,6 +66,10 @@ class _Source:
         if (np.abs(scaled) > _MAX_MAGNITUDE).any():
             why = f"{channel.column} holds {np.nanmax(np.abs(values)):g}, which is no measurement"
             raise unreadable(self._file, why, "check its unit, or list the value under missing")
+        if self._is_warning and len(odd := values[(scaled < 0) | (scaled > MAX_WARNING)]):
+            why = f"{channel.column} holds {odd[0]:g}, and a warning is from 0 to {MAX_WARNING}"
+            fix = "list it under missing if it means not available, or give it a level with values"
+            raise unreadable(self._file, why, fix)
         return scaled
 
     def _number(self, cell: str) -> float:
@@ -110,7 +115,8 @@ class _Actor:
 
     def collect(self, batch: Batch, times: Floats, tracks: dict[str, Track]) -> None:
         here = {n: s for n, s in self._sources.items() if s.wanted is None or s.wanted in batch}
-        if not any(source.wanted for source in here.values()):
+        surveyed = bool(here) and not self.wanted
+        if not (surveyed or any(source.wanted for source in here.values())):
             return
         if self.id and self.id not in batch:
             raise unreadable(self._file, f"{self.id.column} is not sampled with its channels")
