@@ -242,6 +242,16 @@ def test_a_stage_whose_needs_cannot_be_told_is_run_every_time(project, monkeypat
     assert boundary("commit", project).status == "FAIL"
 
 
+def test_a_word_in_the_interpreters_path_is_not_a_program_that_it_starts(project, tmp_path):
+    (python := tmp_path / ".nox" / "python").parent.mkdir()
+    python.symlink_to(os.path.realpath(sys.executable))
+    (checker := tmp_path / "checker").write_text(f"#!{python}\nprint('fine')\n")
+    checker.chmod(0o755)
+    project.profile(stage(str(checker), name="it"))
+    project.write("a.py", add=True)
+    assert [fast(project).cached for _ in range(2)] == [False, True]
+
+
 def test_declared_tools_make_such_a_stage_reusable(project):
     project.tool("make", "lint")
     project.profile(stage("make", tools=["lint"]))

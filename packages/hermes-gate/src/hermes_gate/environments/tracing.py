@@ -150,8 +150,9 @@ class Trace:
             self.follow("node")
         elif os.path.basename(program) in SHELLS:
             self._follow_text(text)
-        else:
-            self._doubt(os.path.basename(path), re.search(STARTS_PROGRAMS, text))
+        else:  # The interpreter's own path may hold any word, as `.nox/tests/bin/python` does.
+            code = text[found.end() :] if found else text.partition("\n")[2]
+            self._doubt(os.path.basename(path), re.search(STARTS_PROGRAMS, code))
 
     def _follow_arguments(self, path: str, name: str, arguments: Sequence[str]) -> None:
         if name in PYTHON_LAUNCHERS:

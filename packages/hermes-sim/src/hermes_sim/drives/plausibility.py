@@ -87,6 +87,6 @@ def require_signed_demands(log: Sampled, file: str) -> None:
         alone = (known.get(other, zeros) >= 0) & (known.get(flag, zeros) <= 0)
         contrary = np.sum(alone & (asks > _TELLING_MPS2) & (accels < -_TELLING_MPS2))
         agreeing = np.sum((np.abs(asks) > _TELLING_MPS2) & (accels * np.sign(asks) > _TELLING_MPS2))
-        if contrary > max(log.steps_in(_CONTRARY_S), _CONTRARY_RATIO * agreeing):
+        if contrary > max(log.steps_in(_CONTRARY_S), _CONTRARY_RATIO * int(agreeing)):
             why = f"the {name} of {log.ego.name} is positive while it brakes"
             raise unreadable(file, why, "a demand is negative to brake, so add scale: -1 to it")
