@@ -66,9 +66,10 @@ def _test_of(log: RecordedTrace, match: Match) -> RecordedTrace:
         last = len(steps)
     elif own.contact:
         rests = (step.number for step in steps[like.anchor :] if not step.ego.speed_mps)
-        last = min(
-            next(rests, len(steps)) + round(_AT_REST_S / step_s), last + round(_LATE_S / step_s)
-        )
+        # Behind a lead that brakes gently, the outcome is open until the ego too has stopped.
+        lead = own.steps[-1].bodies[own.contact.id]
+        late = len(steps) if lead and lead.accel_mps2 < 0 else last + round(_LATE_S / step_s)
+        last = min(next(rests, len(steps)) + round(_AT_REST_S / step_s), late)
     places = (round((since_s + n * step_s) / own.step_s) for n in range(last - first + 1))
     speeds = [own.steps[min(n, len(own.steps) - 1)].raw.driver.set_speed_mps for n in places]
     return log.excerpt(
