@@ -94,8 +94,7 @@ def estimate(
     runner = Runner.load(**{k: given.pop(k) for k in RunChoices.__annotations__ if k in given})
     population = Population.load(suite, runner.setup, for_runs, **given)
     name = new_name(f"estimate-{population.name}") if run_id is None else run_id
-    with BundleWriter(artifact_root, name, kind=ESTIMATE_KIND):
-        pass  # A name that is taken, or a root that cannot be written, fails before any run.
+    BundleWriter(artifact_root, name, kind=ESTIMATE_KIND).require_writable()
     with runner.workers(jobs, executor) as (pool, sent):
         track = _Track(population, failure, sent, pool, case_timeout_s, max_runs, progress)
         drawn = draw(population, track.answer, max_runs=max_runs, precision=precision)

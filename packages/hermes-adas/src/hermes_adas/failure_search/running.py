@@ -79,8 +79,7 @@ def search(
     exam.require_kind(RUN_KIND)
     axes, title = axes_of(scenario, vary, fixed), scenario.build(fixed).name
     name = new_name(f"search-{title}") if run_id is None else run_id
-    with BundleWriter(artifact_root, name, kind=RUN_KIND):
-        pass  # A name that is taken, or a root that cannot be written, fails before any run.
+    BundleWriter(artifact_root, name, kind=RUN_KIND).require_writable()
     folder = Path(artifact_root) / name
     with runner.workers(jobs, executor) as (pool, sent):
         track = _Track(scenario, axes, fixed, sent, exam, pool, case_timeout_s)

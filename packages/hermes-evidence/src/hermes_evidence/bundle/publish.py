@@ -68,6 +68,11 @@ class BundleWriter:
         if os.path.lexists(self.path):
             raise cannot_write(self.path, FileExistsError())
 
+    def require_writable(self) -> None:
+        """As `require_new`, and also if the root cannot be written."""
+        with self:
+            pass
+
     def __enter__(self) -> Self:
         self.require_new()
         try:
